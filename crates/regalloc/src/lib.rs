@@ -1,0 +1,1 @@
+//! Internal to wavec: this interface may change in any release.

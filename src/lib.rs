@@ -1,0 +1,1 @@
+//! Compiles LLVM IR to AMD GPU code objects, without LLVM.
