@@ -1,1 +1,18 @@
+//! What the hardware is: processors, registers and the instruction table.
+//!
 //! Internal to wavec: this interface may change in any release.
+
+mod constant;
+mod modifiers;
+mod opcode;
+mod operand;
+mod register;
+mod resources;
+mod subtarget;
+
+pub use constant::{inline_constant, literal_value};
+pub use modifiers::{Cache, Dpp8, Dpp16, Matrix, Modifiers, Sdwa, Select, Switches, Unused};
+pub use opcode::{Encoding, Flags, Form, Format, OpInfo, Opcode, Unit, op};
+pub use operand::{Kinds, OperandInfo, Type};
+pub use register::{Bank, PhysReg};
+pub use subtarget::{Generation, Isa, Setting, Subtarget, TargetError};

@@ -1,0 +1,82 @@
+//! One machine instruction, independent of its encoding.
+
+use wavec_target::{Form, Modifiers, Opcode, PhysReg};
+
+/// A def or a source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Operand {
+    /// Absent: `off` in assembly, or a role that the instruction lacks.
+    #[default]
+    Off,
+    /// A register or tuple, and its size in bytes. A 16-bit VALU operand has two bytes.
+    Reg(PhysReg, u8),
+    /// The bits that the instruction sees (see [`wavec_target::literal_value`]), encoded inline
+    /// where possible.
+    Const(u64),
+    /// The same, but in a literal dword even where an inline constant exists.
+    Literal(u64),
+}
+
+impl Operand {
+    pub const fn reg(self) -> Option<PhysReg> {
+        match self {
+            Operand::Reg(reg, _) => Some(reg),
+            _ => None,
+        }
+    }
+
+    pub const fn constant(self) -> Option<u64> {
+        match self {
+            Operand::Const(value) | Operand::Literal(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub const fn is_off(self) -> bool {
+        matches!(self, Operand::Off)
+    }
+}
+
+/// An instruction, with its operands in the table's order (see `opcode.rs` in `wavec-target`).
+///
+/// The VCC of a 32-bit form and a tied source are listed like any other operand. A branch keeps
+/// its distance in dwords, from the next instruction, in `mods.imm`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub opcode: Opcode,
+    pub form: Form,
+    pub defs: [Operand; Inst::MAX_DEFS],
+    pub srcs: [Operand; Inst::MAX_SRCS],
+    pub mods: Modifiers,
+}
+
+impl Inst {
+    pub const MAX_DEFS: usize = 2;
+    pub const MAX_SRCS: usize = 5;
+
+    /// An instruction in its full form, without modifiers. The operands left out are `Off`.
+    pub fn new(opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Self {
+        Self {
+            opcode,
+            form: Form::Full,
+            defs: std::array::from_fn(|i| defs.get(i).copied().unwrap_or_default()),
+            srcs: std::array::from_fn(|i| srcs.get(i).copied().unwrap_or_default()),
+            mods: Modifiers::default(),
+        }
+    }
+
+    /// An instruction whose only operand is its 16-bit immediate.
+    pub fn with_imm(opcode: Opcode, imm: u16) -> Self {
+        Self { mods: Modifiers::with_imm(imm), ..Self::new(opcode, &[], &[]) }
+    }
+}
+
+/// What one encoding holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Decoded {
+    pub inst: Inst,
+    /// The second half of a VOPD pair. Both halves read their sources before either writes.
+    pub dual: Option<Inst>,
+    /// The length of the encoding in bytes.
+    pub size: usize,
+}

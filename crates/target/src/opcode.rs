@@ -1,0 +1,363 @@
+//! Operations, and what the instruction table says about each.
+//!
+//! The rows are in `table/`, whose `README.md` gives their syntax. The compiled table holds no
+//! pointers, so loading it costs nothing.
+//!
+//! # Operand order
+//!
+//! It is the same in every form and on every generation. SCC, exec and an implicit M0 are flags,
+//! not operands. A role that an instruction lacks has [`Type::Absent`], or is cut off at the end.
+//!
+//! | format | defs | sources |
+//! |---|---|---|
+//! | ALU | result, carry or other mask | `src0`, `src1`, `src2`, then an implicit VCC |
+//! | compare | mask (none for `v_cmpx` from gfx10 on) | `src0`, `src1` |
+//! | SOPK, SOPP | result | the register read; the immediate is [`crate::Modifiers::imm`] |
+//! | SMEM | result | base, offset register, data |
+//! | DS | result | address, `data0`, `data1` |
+//! | FLAT, GLOBAL, SCRATCH | result | vector address, scalar address, data |
+//! | MUBUF, MTBUF | result | vector address, descriptor, scalar offset, data |
+//! | EXP | | four values |
+//!
+//! What an instruction reads from its own result register is a last, tied source: the addend of
+//! `v_fmac`, or the old value of `v_writelane`, `v_permlane16`, `s_cmov`, `s_addk` and the `d16`
+//! loads (in the data role). A FLAT, buffer or scalar atomic returns a value if it has a def.
+//! `v_fmaak` is `a * b + K` and `v_fmamk` is `a * K + b`, with the sources in that order.
+
+use std::fmt;
+
+use crate::{Generation, Isa, Kinds, OperandInfo, Subtarget, Type};
+
+/// One operation, whatever its name, number and form on a given processor.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Opcode(u16);
+
+/// A space of opcode numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Format {
+    Pseudo,
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    Smem,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Vop3p,
+    Vintrp,
+    Vinterp,
+    Ldsdir,
+    Ds,
+    Flat,
+    Global,
+    Scratch,
+    Mubuf,
+    Mtbuf,
+    Exp,
+}
+
+/// What executes an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    Pseudo,
+    Salu,
+    /// The SOPP instructions: branches, waits, barriers and messages.
+    Control,
+    Smem,
+    Valu,
+    /// The transcendental part of the VALU.
+    Trans,
+    /// MFMA and WMMA.
+    Matrix,
+    Lds,
+    /// FLAT, GLOBAL, SCRATCH and buffer instructions.
+    Vmem,
+    Export,
+}
+
+impl Unit {
+    /// Whether this is any part of the vector ALU.
+    pub const fn is_vector_alu(self) -> bool {
+        matches!(self, Unit::Valu | Unit::Trans | Unit::Matrix)
+    }
+}
+
+/// Which of an operation's encodings an instruction takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// The most general one: VOP3 (`_e64`) or VOP3P for a VALU operation, and the only one for
+    /// everything else, `v_fmaak` and other VALU operations without a 64-bit form included.
+    #[default]
+    Full,
+    /// VOP1, VOP2 or VOPC: no modifiers, a VGPR as `src1`, and VCC for every mask.
+    E32,
+    Sdwa,
+    Dpp16,
+    Dpp8,
+    /// DPP on the 64-bit form.
+    FullDpp16,
+    FullDpp8,
+    /// The first half of a VOPD pair. The second half follows it at once.
+    DualX,
+    DualY,
+}
+
+impl Form {
+    pub const fn is_dpp(self) -> bool {
+        matches!(self, Form::Dpp16 | Form::Dpp8 | Form::FullDpp16 | Form::FullDpp8)
+    }
+}
+
+bitflags::bitflags! {
+    /// What an operation does, and which modifiers it takes. A row names them in lower case.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Flags: u64 {
+        const READS_SCC = 1;
+        const WRITES_SCC = 1 << 1;
+        const READS_M0 = 1 << 2;
+        /// Set for every vector instruction that obeys exec, and for scalar ones that read it.
+        const READS_EXEC = 1 << 3;
+        const WRITES_EXEC = 1 << 4;
+        /// Reads VCC without an operand for it.
+        const READS_VCC = 1 << 5;
+        const LOADS = 1 << 6;
+        const STORES = 1 << 7;
+        /// Comes with `LOADS` and `STORES`.
+        const ATOMIC = 1 << 8;
+        /// Has an effect beyond its defs and the memory that it addresses.
+        const SIDE_EFFECTS = 1 << 9;
+        /// May continue somewhere other than at the next instruction.
+        const BRANCH = 1 << 10;
+        /// A lane's result depends on other lanes.
+        const CROSS_LANE = 1 << 11;
+        /// Must be skipped when no lane is active.
+        const NEEDS_LANES = 1 << 12;
+        /// The result must not overlap a source (but may be exactly a matrix accumulator).
+        const EARLY_CLOBBER = 1 << 13;
+        const WRITES_MODE = 1 << 14;
+        const CLAMP = 1 << 15;
+        const OMOD = 1 << 16;
+        /// Takes `op_sel` on every generation from gfx9 on.
+        const OP_SEL = 1 << 17;
+        /// Takes `op_sel_hi`, and wants it set by default.
+        const PACKED = 1 << 18;
+        /// The `v_fma_mix` family: `op_sel_hi` makes a source a half, and is clear by default.
+        const MIX = 1 << 19;
+        /// A DS operation with `offset0` and `offset1`.
+        const TWO_OFFSETS = 1 << 20;
+        /// Has no 64-bit form, although it is VOP1 or VOP2.
+        const NO_E64 = 1 << 21;
+        const NO_SDWA = 1 << 22;
+        const NO_DPP = 1 << 23;
+        /// May read only one scalar value on any generation.
+        const NARROW_BUS = 1 << 24;
+        /// Runs at the rate of doubles.
+        const DOUBLE = 1 << 25;
+        /// A load that can write LDS in place of a register.
+        const TO_LDS = 1 << 26;
+        /// Exists only for GDS.
+        const GDS_ONLY = 1 << 27;
+        /// A dot product.
+        const DOT = 1 << 28;
+    }
+}
+
+/// One row of the table, without its per-processor part.
+#[derive(Debug)]
+pub struct OpInfo {
+    /// The format on gfx11, or else on the newest processor with the operation.
+    pub format: Format,
+    pub unit: Unit,
+    pub flags: Flags,
+    /// The operation that gives the same result with `src0` and `src1` exchanged.
+    pub commuted: Option<Opcode>,
+    /// The source that shares its register with the first def.
+    pub tied: Option<u8>,
+    def_count: u8,
+    src_count: u8,
+    profile: u16,
+    name: u16,
+}
+
+impl OpInfo {
+    pub fn defs(&self) -> &'static [OperandInfo] {
+        &OPERANDS[usize::from(self.profile)..][..usize::from(self.def_count)]
+    }
+
+    pub fn srcs(&self) -> &'static [OperandInfo] {
+        let first = usize::from(self.profile) + usize::from(self.def_count);
+        &OPERANDS[first..][..usize::from(self.src_count)]
+    }
+
+    /// Whether any of `flags` is set.
+    pub const fn has(&self, flags: Flags) -> bool {
+        self.flags.intersects(flags)
+    }
+}
+
+/// An operation's place in one column of the table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoding {
+    /// The shortest format that it has there.
+    pub format: Format,
+    pub number: u16,
+    name: u16,
+}
+
+impl Encoding {
+    /// The mnemonic there, without a suffix.
+    pub fn name(&self) -> &'static str {
+        name(self.name)
+    }
+}
+
+include!(concat!(env!("OUT_DIR"), "/table.rs"));
+
+fn name(index: u16) -> &'static str {
+    let index = usize::from(index);
+    &NAMES[NAME_STARTS[index] as usize..NAME_STARTS[index + 1] as usize]
+}
+
+impl Opcode {
+    /// The number of values that [`Opcode::index`] takes.
+    pub const COUNT: usize = OPCODE_COUNT;
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..OPCODE_COUNT as u16).map(Self)
+    }
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub fn info(self) -> &'static OpInfo {
+        &INFO[self.index()]
+    }
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(self, flags: Flags) -> bool {
+        self.info().has(flags)
+    }
+
+    /// The name of the row, and of the constant in [`op`].
+    pub fn name(self) -> &'static str {
+        name(self.info().name)
+    }
+
+    /// The operation whose row has this name.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::spelled(name).find(|opcode| opcode.name() == name)
+    }
+
+    /// The operations that some processor, or the table, calls `mnemonic`.
+    pub fn spelled(mnemonic: &str) -> impl Iterator<Item = Self> {
+        let first = SPELLINGS.partition_point(|&(index, _)| name(index) < mnemonic);
+        let same = SPELLINGS[first..].iter().take_while(move |row| name(row.0) == mnemonic);
+        same.map(|&(_, opcode)| Self(opcode))
+    }
+
+    /// The operation with this number in this format.
+    pub fn from_number(isa: Isa, format: Format, number: u16) -> Option<Self> {
+        let column = &BY_NUMBER[COLUMN_STARTS[isa as usize]..COLUMN_STARTS[isa as usize + 1]];
+        let found = column.binary_search_by_key(&(format, number), |&opcode| {
+            let encoding = Self(opcode).cell(isa);
+            (encoding.format, encoding.number)
+        });
+        found.ok().map(|index| Self(column[index]))
+    }
+
+    #[inline]
+    fn cell(self, isa: Isa) -> Encoding {
+        let cell = CELLS[isa as usize * OPCODE_COUNT + self.index()];
+        Encoding {
+            format: FORMATS[cell as usize & 31],
+            number: (cell >> 5) as u16 & 0x7ff,
+            name: (cell >> 16) as u16,
+        }
+    }
+
+    /// The operation's format, number and name in a column, if it exists there.
+    #[inline]
+    pub fn encoding(self, isa: Isa) -> Option<Encoding> {
+        Some(self.cell(isa)).filter(|cell| cell.format != Format::Pseudo)
+    }
+
+    pub fn is_pseudo(self) -> bool {
+        self.info().format == Format::Pseudo
+    }
+
+    /// Whether the processor has the operation. Pseudo-instructions are available everywhere.
+    pub fn is_available(self, subtarget: &Subtarget) -> bool {
+        self.encoding(subtarget.isa()).is_some() || self.is_pseudo()
+    }
+
+    /// The operation's number in a VOPD pair.
+    pub fn dual_number(self, isa: Isa) -> Option<u8> {
+        let row = DUAL.iter().find(|row| row.0 == self.0)?;
+        (isa >= Isa::Gfx11 && self.encoding(isa).is_some()).then_some(row.1)
+    }
+
+    pub fn from_dual_number(isa: Isa, number: u8) -> Option<Self> {
+        let mut found = DUAL.iter().filter(|row| row.1 == number).map(|row| Self(row.0));
+        found.find(|opcode| opcode.dual_number(isa).is_some())
+    }
+
+    /// Whether the processor has the operation in this form.
+    pub fn has_form(self, form: Form, subtarget: &Subtarget) -> bool {
+        let Some(Encoding { format, .. }) = self.encoding(subtarget.isa()) else {
+            return form == Form::Full && self.is_pseudo();
+        };
+        let info = self.info();
+        let short = matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
+        let wide = || {
+            let mut operands = info.defs().iter().chain(info.srcs());
+            operands.any(|operand| operand.ty != Type::Mask && operand.bytes(subtarget) > 4)
+        };
+        let dpp = || !info.has(Flags::NO_DPP) && (!wide() || short && subtarget.has_packed_f32());
+        let compare_without_dpp = format == Format::Vopc && !subtarget.has_vop3_dpp();
+        let full_dpp = || {
+            let long = matches!(format, Format::Vop3 | Format::Vop3p);
+            subtarget.has_vop3_dpp() && (long || short && !info.has(Flags::NO_E64)) && dpp()
+        };
+        let dual = || self.dual_number(subtarget.isa()).filter(|_| subtarget.has_vopd());
+        match form {
+            Form::Full => true,
+            Form::E32 => short && !info.has(Flags::NO_E64) || format == Format::Vintrp,
+            Form::Sdwa => {
+                let accumulates = info.tied.is_some() && subtarget.generation() > Generation::Gfx8;
+                short
+                    && subtarget.has_sdwa()
+                    && !info.has(Flags::NO_SDWA)
+                    && !wide()
+                    && !accumulates
+            }
+            Form::Dpp16 => short && dpp() && !compare_without_dpp,
+            Form::Dpp8 => short && dpp() && !compare_without_dpp && subtarget.has_dpp8(),
+            Form::FullDpp16 | Form::FullDpp8 => full_dpp(),
+            Form::DualX => dual().is_some_and(|number| number < 16),
+            Form::DualY => dual().is_some(),
+        }
+    }
+
+    /// How many different SGPRs and literals this VALU operation may read.
+    pub fn constant_bus_limit(self, subtarget: &Subtarget) -> u32 {
+        if self.has(Flags::NARROW_BUS) { 1 } else { subtarget.constant_bus_limit() }
+    }
+}
+
+impl fmt::Debug for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
