@@ -1,1 +1,27 @@
-//! Internal to wavec: this interface may change in any release.
+//! LLVM IR for the amdgcn target: the data model, a reader, a printer, a verifier, a builder and
+//! analyses. This crate is internal to wavec and has no stable interface.
+//!
+//! A [`Module`] owns interned [`Types`] and [`Constants`], [`Global`]s and [`Function`]s. A function
+//! owns arenas of instructions and blocks. Everything is named by a 32-bit id, and there are no use
+//! lists: passes sweep. [`Op`] documents each instruction's operands.
+
+#[macro_use]
+mod id;
+
+mod attributes;
+mod constant;
+mod error;
+mod function;
+mod inst;
+mod intrinsic;
+mod module;
+mod types;
+
+pub use attributes::*;
+pub use constant::*;
+pub use error::*;
+pub use function::*;
+pub use inst::*;
+pub use intrinsic::*;
+pub use module::*;
+pub use types::*;

@@ -1,0 +1,214 @@
+//! A module: types, constants, global variables and functions.
+
+use std::ops::{Index, IndexMut};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::*;
+
+id!(
+    /// An entry of [`Module::globals`].
+    GlobalId,
+    "global"
+);
+id!(
+    /// An entry of [`Module::functions`].
+    FuncId,
+    "function"
+);
+
+/// A global variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    pub name: Box<str>,
+    pub loc: Loc,
+    /// The type of the contents.
+    pub ty: Type,
+    pub space: AddrSpace,
+    /// Absent from a declaration.
+    pub initializer: Option<Const>,
+    /// As written, or else the type's own.
+    pub align: Align,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub is_constant: bool,
+    pub externally_initialized: bool,
+    pub section: Option<Box<str>>,
+}
+
+impl Global {
+    /// An internal variable, yet to be given an initializer.
+    pub fn new(name: &str, ty: Type, space: AddrSpace, align: Align) -> Self {
+        Global {
+            name: name.into(),
+            loc: Loc::NONE,
+            ty,
+            space,
+            initializer: None,
+            align,
+            linkage: Linkage::Internal,
+            visibility: Visibility::Default,
+            is_constant: false,
+            externally_initialized: false,
+            section: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModuleFlags {
+    /// 4, 5 or 6, if the module says.
+    pub code_object_version: Option<u32>,
+    /// From `!opencl.ocl.version`: major and minor.
+    pub opencl_version: Option<(u32, u32)>,
+    /// From `!llvm.printf.fmts`.
+    pub printf_formats: Vec<Box<str>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub source_filename: Option<Box<str>>,
+    pub triple: Option<Box<str>>,
+    pub flags: ModuleFlags,
+    pub types: Types,
+    pub consts: Constants,
+    /// Variables only: `llvm.used` and its like are in [`Module::used`].
+    pub globals: Vec<Global>,
+    pub functions: Vec<Function>,
+    /// The addresses that `llvm.used` and `llvm.compiler.used` keep alive.
+    pub used: Vec<Const>,
+    pub asms: Vec<InlineAsm>,
+    pub(crate) intrinsic_names: IndexSet<Box<str>, FxBuildHasher>,
+}
+
+/// What one index of a `getelementptr` adds to the address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GepStep {
+    Bytes(i64),
+    /// The index, sign-extended or truncated to the index width, times a stride in bytes.
+    Scaled(Value, u64),
+}
+
+/// The steps of a `getelementptr` over `source` with these indices.
+pub fn gep_steps<'a>(
+    types: &'a Types,
+    consts: &'a Constants,
+    source: Type,
+    indices: &'a [Value],
+) -> impl Iterator<Item = GepStep> + 'a {
+    let mut current = None;
+    indices.iter().map_while(move |&index| {
+        let (next, stride) = match current {
+            None => (source, types.alloc_size(source)),
+            Some(ty) if matches!(types.kind(ty), TypeKind::Struct { .. }) => {
+                // Over a vector of pointers, a field number is a splat.
+                let index = index.as_const()?;
+                let field = consts.as_uint(consts.parts(index).next().unwrap_or(index))?;
+                let (next, offset) = types.member(ty, u64::try_from(field).ok()?)?;
+                current = Some(next);
+                return Some(GepStep::Bytes(offset as i64));
+            }
+            Some(ty) => types.member(ty, 1)?,
+        };
+        current = Some(next);
+        Some(match index.as_const().and_then(|index| consts.as_int(types, index)) {
+            Some(known) => GepStep::Bytes((known as i64).wrapping_mul(stride as i64)),
+            None => GepStep::Scaled(index, stride),
+        })
+    })
+}
+
+impl Module {
+    pub fn new() -> Self {
+        Module::default()
+    }
+
+    pub fn function_ids(&self) -> impl ExactSizeIterator<Item = FuncId> + use<> {
+        (0..self.functions.len()).map(FuncId::new)
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<FuncId> {
+        self.functions.iter().position(|function| *function.name == *name).map(FuncId::new)
+    }
+
+    pub fn add_function(&mut self, function: Function) -> FuncId {
+        self.functions.push(function);
+        FuncId::new(self.functions.len() - 1)
+    }
+
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        self.globals.push(global);
+        GlobalId::new(self.globals.len() - 1)
+    }
+
+    pub fn global_address(&mut self, global: GlobalId) -> Const {
+        self.consts.intern(Type::ptr(self[global].space), ConstKind::Global(global))
+    }
+
+    pub fn function_address(&mut self, function: FuncId) -> Const {
+        self.consts.intern(Type::FLAT_PTR, ConstKind::Function(function))
+    }
+
+    #[inline]
+    pub fn value_type(&self, function: &Function, value: Value) -> Type {
+        function.value_type(&self.consts, value)
+    }
+
+    /// The value of a scalar integer constant, zero-extended and cut to 64 bits.
+    #[inline]
+    pub fn const_u64(&self, value: Value) -> Option<u64> {
+        self.consts.as_uint(value.as_const()?).map(|value| value as u64)
+    }
+
+    /// The function that `callee` names directly.
+    pub fn as_function(&self, callee: Value) -> Option<FuncId> {
+        match *self.consts.kind(callee.as_const()?) {
+            ConstKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// What each index of a `getelementptr` adds to its base; nothing for another instruction.
+    pub fn gep_steps<'a>(
+        &'a self,
+        function: &'a Function,
+        gep: Inst,
+    ) -> impl Iterator<Item = GepStep> + 'a {
+        let (source, indices) = match function[gep].op {
+            Op::Gep(source) => (source, &function.operands(gep)[1..]),
+            _ => (Type::VOID, &[][..]),
+        };
+        gep_steps(&self.types, &self.consts, source, indices)
+    }
+
+    /// An intrinsic call's name as written, without `llvm.`: `amdgcn.wmma.f32.16x16x16.f16.v8f32`.
+    /// Empty for another instruction.
+    pub fn intrinsic_name(&self, call: &InstData) -> &str {
+        let Op::Intrinsic(intrinsic) = call.op else { return "" };
+        let written = self.intrinsic_names.get_index((call.extra as usize).wrapping_sub(1));
+        written.map_or(intrinsic.name(), |name| name)
+    }
+}
+
+macro_rules! index_by {
+    ($id:ty, $field:ident, $output:ty) => {
+        impl Index<$id> for Module {
+            type Output = $output;
+
+            fn index(&self, id: $id) -> &$output {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl IndexMut<$id> for Module {
+            fn index_mut(&mut self, id: $id) -> &mut $output {
+                &mut self.$field[id.index()]
+            }
+        }
+    };
+}
+
+index_by!(GlobalId, globals, Global);
+index_by!(FuncId, functions, Function);
+index_by!(AsmId, asms, InlineAsm);
