@@ -1,0 +1,51 @@
+//! The instructions that hardware only approximates.
+//!
+//! They give the nearest value unless perturbed. Perturbed, an inexact f32 result is either of the
+//! two values within 1 ulp of the true one, and an f64 result is within the documented 2^29 ulp.
+//! The choice depends on the seed and the operand alone, as a circuit's would.
+
+use std::f64::consts::TAU;
+
+use super::{Lane, Name, Operation};
+use crate::float::{Format, Rounding};
+use crate::{low_mask, scramble};
+
+fn approximate(x: &Lane<'_>, function: fn(f64) -> f64) -> u64 {
+    let format = x.format();
+    // The f32 forms know no denormals.
+    let flush = |bits| if format == Format::F32 { format.flush(bits) } else { bits };
+    let exact = function(format.value(flush(x.flushed(0))));
+    let nearest = format.nearest(exact);
+    let Some(noise) = x.settings.perturb.map(|seed| scramble(scramble(seed) ^ x.a)) else {
+        return flush(nearest);
+    };
+    flush(match format {
+        Format::F32 if (exact as f32).is_normal() => {
+            format.round(exact, if noise & 1 == 0 { Rounding::Up } else { Rounding::Down })
+        }
+        Format::F64 if exact.is_normal() && nearest & low_mask(52) != 0 => {
+            nearest ^ noise & low_mask(29)
+        }
+        _ => nearest,
+    })
+}
+
+/// The sine of `turns` whole turns, exact at every quarter turn.
+fn sine(turns: f64) -> f64 {
+    let reduced = turns - turns.round();
+    let folded = if reduced.abs() > 0.25 { 0.5f64.copysign(reduced) - reduced } else { reduced };
+    if turns == 0.0 { turns } else { (folded * TAU).sin() }
+}
+
+pub(super) fn lookup(name: Name<'_>) -> Option<Operation> {
+    Some(match name.stem.strip_prefix("s_").unwrap_or(name.stem) {
+        "rcp" | "rcp_iflag" => name.op(1, |x| approximate(x, f64::recip)),
+        "rsq" => name.op(1, |x| approximate(x, |x| x.sqrt().recip())),
+        "sqrt" => name.op(1, |x| approximate(x, f64::sqrt)),
+        "exp" | "exp_legacy" => name.op(1, |x| approximate(x, f64::exp2)),
+        "log" | "log_legacy" => name.op(1, |x| approximate(x, f64::log2)),
+        "sin" => name.op(1, |x| x.format().nearest(sine(x.float(0)))),
+        "cos" => name.op(1, |x| x.format().nearest(sine(0.25 - x.float(0).fract().abs()))),
+        _ => return None,
+    })
+}
