@@ -104,13 +104,14 @@ fn write_info(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) -> 
         infos.push(format!(
             "OpInfo {{ format: Format::{}, unit: Unit::{}, flags: FLAGS_{flags}, \
              commuted: {commuted}, tied: {:?}, def_count: {}, src_count: {}, profile: {profile}, \
-             name: {} }}",
+             name: {}, immediate: Immediate::{} }}",
             FORMATS[row.format],
             row.unit,
             row.tied,
             row.defs.len(),
             row.srcs.len(),
             names[row.name.as_str()],
+            row.immediate.as_deref().unwrap_or("None"),
         ));
     }
     for (flags, index) in flag_sets {

@@ -11,12 +11,13 @@ pub const FORMATS: [&str; 22] = [
 ];
 
 /// The letters of an operand's kinds, in the order of the bits of `Kinds`.
-const KIND_LETTERS: &str = "svaik?c-|x";
+const KIND_LETTERS: &str = "svaik?c-|xh";
 
 /// The table's name, the `Type` and the size in bytes.
-const TYPES: [(&str, &str, u8); 14] = [
+const TYPES: [(&str, &str, u8); 15] = [
     ("i16", "I16", 2),
     ("f16", "F16", 2),
+    ("f16w", "F16", 4),
     ("bf16", "Bf16", 2),
     ("i32", "I32", 4),
     ("f32", "F32", 4),
@@ -56,6 +57,7 @@ pub struct Row {
     pub commuted: Option<String>,
     pub tied: Option<usize>,
     pub dual: Option<u16>,
+    pub immediate: Option<String>,
     pub cells: [Option<Cell>; COLUMNS.len()],
 }
 
@@ -67,6 +69,11 @@ pub fn format_named(name: &str) -> Result<usize, String> {
 fn number(text: &str) -> Result<u16, String> {
     let parsed = text.strip_prefix("0x").map_or(text.parse(), |hex| u16::from_str_radix(hex, 16));
     parsed.map_err(|_| format!("`{text}` is not a number"))
+}
+
+fn capitalised(word: &str) -> String {
+    let mut letters = word.chars();
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
 /// The kinds of an operand that names none.
@@ -153,6 +160,9 @@ impl Row {
     fn property(&mut self, word: &str) -> Result<(), String> {
         match word.split_once('=') {
             Some(("commutes", twin)) => self.commuted = Some(twin.into()),
+            Some(("imm", kind)) => {
+                self.immediate = Some(kind.split('_').map(capitalised).collect())
+            }
             Some(("dual", text)) => self.dual = Some(number(text)?),
             Some(_) => return Err(format!("unknown property `{word}`")),
             None if word == "commutes" => self.commuted = Some(self.name.clone()),

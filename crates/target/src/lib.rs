@@ -12,7 +12,7 @@ mod subtarget;
 
 pub use constant::{inline_constant, literal_value};
 pub use modifiers::{Cache, Dpp8, Dpp16, Matrix, Modifiers, Sdwa, Select, Switches, Unused};
-pub use opcode::{Encoding, Flags, Form, Format, OpInfo, Opcode, Unit, op};
+pub use opcode::{Encoding, Flags, Form, Format, Immediate, OpInfo, Opcode, Unit, op};
 pub use operand::{Kinds, OperandInfo, Type};
 pub use register::{Bank, PhysReg};
 pub use subtarget::{Generation, Isa, Setting, Subtarget, TargetError};

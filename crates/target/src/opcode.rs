@@ -26,7 +26,7 @@
 
 use std::fmt;
 
-use crate::{Generation, Isa, Kinds, OperandInfo, Subtarget, Type};
+use crate::{Generation, Isa, Kinds, Modifiers, OperandInfo, Subtarget, Type};
 
 /// One operation, whatever its name, number and form on a given processor.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -162,7 +162,44 @@ bitflags::bitflags! {
         const GDS_ONLY = 1 << 27;
         /// A dot product.
         const DOT = 1 << 28;
+        /// Has a 64-bit form on CDNA only.
+        const NO_E64_ON_RDNA = 1 << 29;
+        /// An MFMA whose encoding starts with that of `v_mfma_ld_scale_b32`.
+        const SCALED = 1 << 30;
     }
+}
+
+/// What [`crate::Modifiers::imm`] means to an operation, and so how assembly spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Immediate {
+    None,
+    Decimal,
+    Hex,
+    /// Decimal, and left out when zero.
+    Optional,
+    /// A signed distance in dwords from the next instruction.
+    Label,
+    Waitcnt,
+    Depctr,
+    Delay,
+    Hwreg,
+    Sendmsg,
+    GprIndex,
+    Version,
+    Bitop3,
+    ByteSel,
+    IndexKey,
+    /// An attribute times four plus a channel, with `high` or the wait counts above bit 7.
+    Attribute,
+    WaitExp,
+    /// The mode of `s_atc_probe`.
+    Probe,
+    /// The length of a scalar prefetch.
+    Prefetch,
+    /// The offset field, and not `imm`, is a swizzle pattern.
+    Swizzle,
+    BufferFormat,
+    ExportTarget,
 }
 
 /// One row of the table, without its per-processor part.
@@ -176,6 +213,7 @@ pub struct OpInfo {
     pub commuted: Option<Opcode>,
     /// The source that shares its register with the first def.
     pub tied: Option<u8>,
+    pub immediate: Immediate,
     def_count: u8,
     src_count: u8,
     profile: u16,
@@ -190,6 +228,15 @@ impl OpInfo {
     pub fn srcs(&self) -> &'static [OperandInfo] {
         let first = usize::from(self.profile) + usize::from(self.def_count);
         &OPERANDS[first..][..usize::from(self.src_count)]
+    }
+
+    /// How source `index` reads a constant. Only the `v_fma_mix` family depends on `mods`.
+    pub fn src_type(&self, index: usize, mods: &Modifiers) -> Type {
+        match self.srcs().get(index) {
+            Some(_) if self.has(Flags::MIX) && mods.op_sel_hi >> index & 1 != 0 => Type::F16,
+            Some(source) => source.ty,
+            None => Type::Absent,
+        }
     }
 
     /// Whether any of `flags` is set.
@@ -307,6 +354,11 @@ impl Opcode {
         found.find(|opcode| opcode.dual_number(isa).is_some())
     }
 
+    /// Whether this is a VOP1 or VOP2 operation whose full form is its 32-bit one.
+    pub fn is_short_only(self, subtarget: &Subtarget) -> bool {
+        self.has(Flags::NO_E64) || self.has(Flags::NO_E64_ON_RDNA) && subtarget.is_rdna()
+    }
+
     /// Whether the processor has the operation in this form.
     pub fn has_form(self, form: Form, subtarget: &Subtarget) -> bool {
         let Some(Encoding { format, .. }) = self.encoding(subtarget.isa()) else {
@@ -322,12 +374,12 @@ impl Opcode {
         let compare_without_dpp = format == Format::Vopc && !subtarget.has_vop3_dpp();
         let full_dpp = || {
             let long = matches!(format, Format::Vop3 | Format::Vop3p);
-            subtarget.has_vop3_dpp() && (long || short && !info.has(Flags::NO_E64)) && dpp()
+            subtarget.has_vop3_dpp() && (long || short && !self.is_short_only(subtarget)) && dpp()
         };
         let dual = || self.dual_number(subtarget.isa()).filter(|_| subtarget.has_vopd());
         match form {
             Form::Full => true,
-            Form::E32 => short && !info.has(Flags::NO_E64) || format == Format::Vintrp,
+            Form::E32 => short && !self.is_short_only(subtarget) || format == Format::Vintrp,
             Form::Sdwa => {
                 let accumulates = info.tied.is_some() && subtarget.generation() > Generation::Gfx8;
                 short
