@@ -2,6 +2,7 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+pub mod access;
 mod constant;
 mod modifiers;
 mod opcode;

@@ -334,6 +334,8 @@ features! {
     has_dpp_scalar_src1: Gfx115 | Gfx12,
     /// 16-bit operations address either half of a VGPR, and keep the other half.
     has_true16: Gfx11 | Gfx115 | Gfx12,
+    /// LDS and scratch accesses of any size work at any address.
+    has_unaligned_lds_and_scratch: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     has_packed_16: Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     has_packed_f32: Gfx90a | Gfx942 | Gfx950,
     has_scalar_float: Gfx115 | Gfx12,

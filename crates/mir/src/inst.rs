@@ -1,0 +1,56 @@
+//! One machine instruction.
+
+use smallvec::SmallVec;
+use wavec_target::access::Access;
+use wavec_target::{Flags, Form, Modifiers, Opcode, op};
+
+use crate::{Def, Operand};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Inst {
+    pub opcode: Opcode,
+    pub form: Form,
+    pub mods: Modifiers,
+    pub access: Option<Access>,
+    /// The source-location id.
+    pub loc: u32,
+    pub defs: SmallVec<[Def; 2]>,
+    pub srcs: SmallVec<[Operand; 3]>,
+}
+
+impl Inst {
+    /// In its full form, with no modifiers and no location.
+    pub fn new(opcode: Opcode, defs: &[Def], srcs: &[Operand]) -> Self {
+        Self {
+            opcode,
+            form: Form::Full,
+            mods: if opcode.has(Flags::PACKED) {
+                Modifiers::packed()
+            } else {
+                Modifiers::default()
+            },
+            access: None,
+            loc: 0,
+            defs: SmallVec::from_slice(defs),
+            srcs: SmallVec::from_slice(srcs),
+        }
+    }
+
+    pub fn with_imm(opcode: Opcode, imm: u16) -> Self {
+        Self { mods: Modifiers::with_imm(imm), ..Self::new(opcode, &[], &[]) }
+    }
+
+    pub fn is_phi(&self) -> bool {
+        matches!(self.opcode, op::P_PHI | op::P_LINEAR_PHI)
+    }
+
+    /// Whether the instruction is needed even if no temporary that it defines is.
+    pub fn has_effects(&self) -> bool {
+        let effects = Flags::SIDE_EFFECTS | Flags::STORES | Flags::BRANCH | Flags::WRITES_EXEC;
+        let writes_register =
+            |def: &Def| def.temp().is_none() && def.reg != wavec_target::PhysReg::NULL;
+        self.opcode.has(effects)
+            || self.access.is_some_and(|access| !access.is_simple())
+            || self.defs.iter().any(writes_register)
+    }
+}
