@@ -1,1 +1,29 @@
+//! The selection DAG: nodes, `get_node`, known bits, combines and dumps.
+//!
 //! Internal to wavec: this interface may change in any release.
+
+mod builder;
+mod cfg;
+mod combine;
+mod dag;
+pub mod dump;
+mod fold;
+mod graph;
+mod known;
+mod op;
+mod payload;
+mod rebuild;
+mod types;
+mod usage;
+
+pub use builder::{Operand, Operands, float_bits, float_value};
+pub use cfg::{Block, BlockId, Cfg, Exit, Loop};
+pub use combine::{combine, widest_access};
+pub use dag::Dag;
+pub use graph::{Graph, Node, Value};
+pub use known::Known;
+pub use op::Op;
+pub use payload::{AtomicOp, Divergence, Machine, Memory};
+pub use rebuild::{Rebuilder, Visit};
+pub use types::{Flags, Ty, low_bits, sign_extend};
+pub use usage::Usage;

@@ -1,0 +1,44 @@
+//! The combiner: the rewrites that depend on a node's users.
+//!
+//! One run is one backward and one forward sweep. It is run a fixed number of times, never to a
+//! fixed point.
+
+mod arithmetic;
+mod demanded;
+mod merge;
+
+pub use merge::widest_access;
+
+use crate::{Dag, Flags, Op, Rebuilder};
+
+pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
+    rebuilder.usage.count_uses(dag);
+    rebuilder.usage.find_demanded_bits(dag);
+    let mut merges = merge::Plan::new(dag, &rebuilder.usage);
+    let fusable = arithmetic::fusable_products(dag, &rebuilder.usage);
+    // Whether a node's undemanded bits may have changed. Its users' promises were about those too.
+    let mut inexact = vec![false; dag.node_count()];
+    rebuilder.rebuild(dag, |dag, visit| {
+        if visit.args.is_empty() {
+            return None;
+        }
+        let value = visit.value;
+        let partial = visit.usage.demanded(value) != visit.old.ty(value).mask();
+        if visit.old.data_args(value).iter().any(|arg| inexact[arg.index()]) {
+            visit.node.flags -= Flags::WRAP;
+            inexact[value.index()] = partial;
+        }
+        if matches!(visit.node.op, Op::Load | Op::Store) {
+            return merges.rewrite(dag, visit).or_else(|| {
+                let narrowed = demanded::load(dag, visit);
+                inexact[value.index()] = narrowed.is_some();
+                narrowed
+            });
+        }
+        if partial && let Some(simpler) = demanded::simplify(dag, visit) {
+            inexact[value.index()] = true;
+            return Some(simpler);
+        }
+        arithmetic::rewrite(dag, visit, &fusable)
+    });
+}

@@ -1,0 +1,121 @@
+//! Folds of integer comparisons and of selects.
+
+use smallvec::SmallVec;
+
+use super::{constant, float};
+use crate::{Dag, Flags, Op, Ty, Value};
+
+pub(super) fn integers(dag: &mut Dag, op: Op, ty: Ty, a: Value, b: Value) -> Option<Value> {
+    if a == b {
+        return Some(dag.boolean(matches!(op, Op::Eq | Op::Ule | Op::Sle)));
+    }
+    if let Some(holds) = by_known_bits(dag, op, a, b) {
+        return Some(dag.boolean(holds));
+    }
+    if ty != Ty::I64 {
+        return None;
+    }
+    let op = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {
+        match op {
+            Op::Slt => Op::Ult,
+            Op::Sle => Op::Ule,
+            _ => op,
+        }
+    } else if dag.signed_bits(a).max(dag.signed_bits(b)) <= 32 {
+        op
+    } else if op == Op::Slt && dag.is_constant(b, 0) {
+        let high = dag.extract(a, 1);
+        return Some(dag.slt(high, 0));
+    } else {
+        return None;
+    };
+    let (a, b) = (dag.low(a), dag.low(b));
+    Some(dag.make(op, Ty::I32, (a, b)))
+}
+
+fn by_known_bits(dag: &Dag, op: Op, a: Value, b: Value) -> Option<bool> {
+    if matches!(op, Op::Slt | Op::Sle) && !(dag.is_non_negative(a) && dag.is_non_negative(b)) {
+        return None;
+    }
+    let (a, b) = (dag.known(a), dag.known(b));
+    let (holds, fails) = match op {
+        Op::Eq => (false, a.ones & b.zeros | a.zeros & b.ones != 0),
+        Op::Ne => (a.ones & b.zeros | a.zeros & b.ones != 0, false),
+        Op::Ult | Op::Slt => (a.max() < b.min(), a.min() >= b.max()),
+        _ => (a.max() <= b.min(), a.min() > b.max()),
+    };
+    (holds || fails).then_some(holds)
+}
+
+pub(super) fn select(
+    dag: &mut Dag,
+    ty: Ty,
+    condition: Value,
+    a: Value,
+    b: Value,
+    flags: Flags,
+) -> Option<Value> {
+    if a == b || dag.op(b) == Op::Undef || dag.is_constant(condition, 1) {
+        return Some(a);
+    }
+    if dag.op(a) == Op::Undef || matches!(dag.op(condition), Op::Const | Op::Undef) {
+        return Some(b);
+    }
+    if let Some((negated, 1)) = dag.as_op_with_constant(condition, Op::Xor) {
+        return Some(dag.make_with(Op::Select, ty, (negated, b, a), flags));
+    }
+    if ty == Ty::I1 {
+        return Some(select_booleans(dag, condition, a, b));
+    }
+    for (arm, inner_arm) in [(a, 1), (b, 2)] {
+        if let Some(inner) = dag.as_op::<3>(arm, Op::Select).filter(|inner| inner[0] == condition) {
+            let mut args = [condition, a, b];
+            args[inner_arm] = inner[inner_arm];
+            return Some(dag.get_node(Op::Select, ty, &args, 0, Flags::empty()));
+        }
+    }
+    let compare = *dag.node(condition);
+    let is_extremum = compare.op.is_compare() && compare.ty.storage() == ty;
+    if is_extremum && (dag.args(condition) == [a, b] || dag.args(condition) == [b, a]) {
+        let picks_less = dag.arg(condition, 0) == a;
+        let (min, max) = match compare.op {
+            Op::Ult | Op::Ule => (Op::UMin, Op::UMax),
+            Op::Slt | Op::Sle => (Op::SMin, Op::SMax),
+            _ => return float::extremum(dag, compare, picks_less, a, b, flags),
+        };
+        if ty == Ty::I32 {
+            return Some(dag.make(if picks_less { min } else { max }, ty, (a, b)));
+        }
+    }
+    None
+}
+
+fn select_booleans(dag: &mut Dag, condition: Value, a: Value, b: Value) -> Value {
+    match (dag.as_constant(a), dag.as_constant(b)) {
+        (Some(1), _) => dag.or(condition, b),
+        (_, Some(0)) => dag.and(condition, a),
+        (_, Some(_)) => {
+            let fails = dag.not(condition);
+            dag.or(fails, a)
+        }
+        _ => {
+            let fails = dag.not(condition);
+            let (a, b) = (dag.and(condition, a), dag.and(fails, b));
+            dag.or(a, b)
+        }
+    }
+}
+
+/// An operation on constants and one select of two constants is a select of two constants.
+pub(super) fn into_constant_arms(dag: &mut Dag, op: Op, ty: Ty, args: &[Value]) -> Option<Value> {
+    let position = args.iter().position(|&arg| dag.op(arg) == Op::Select)?;
+    let [condition, a, b] = dag.as_op(args[position], Op::Select)?;
+    let mut bits: SmallVec<[u64; 4]> = args.iter().map(|&arg| dag.node(arg).imm).collect();
+    let mut with = |arm| {
+        bits[position] = dag.as_constant(arm)?;
+        constant::evaluate(op, ty, &bits)
+    };
+    let (a, b) = (with(a)?, with(b)?);
+    let result = op.result_type(ty);
+    (result != Ty::I64).then(|| dag.select(result, condition, a, b))
+}

@@ -1,0 +1,52 @@
+//! Folds that take apart what was just put together, and the reverse.
+
+use crate::{Dag, Op, Ty, Value};
+
+pub(super) fn build(dag: &mut Dag, ty: Ty, dwords: &[Value]) -> Option<Value> {
+    if let [only] = *dwords {
+        return Some(only);
+    }
+    if dwords.iter().all(|&dword| dag.op(dword) == Op::Undef) {
+        return Some(dag.undef(ty));
+    }
+    let [source] = dag.as_op(dwords[0], Op::Extract)?;
+    let in_place = |(index, &dword): (usize, &Value)| {
+        dag.as_op(dword, Op::Extract) == Some([source]) && dag.node(dword).imm == index as u64
+    };
+    (dag.ty(source) == ty && dwords.iter().enumerate().all(in_place)).then_some(source)
+}
+
+pub(super) fn extract(dag: &mut Dag, tuple: Value, dword: u32) -> Option<Value> {
+    match dag.op(tuple) {
+        _ if dag.ty(tuple) == Ty::I32 => Some(tuple),
+        Op::Build => Some(dag.arg(tuple, dword as usize)),
+        Op::Undef => Some(dag.undef(Ty::I32)),
+        _ => None,
+    }
+}
+
+pub(super) fn pack(dag: &mut Dag, low: Value, high: Value) -> Option<Value> {
+    let (bare_low, bare_high) = (low_half(dag, low), low_half(dag, high));
+    if (bare_low, bare_high) != (low, high) {
+        return Some(dag.make(Op::Pack, Ty::I32, (bare_low, bare_high)));
+    }
+    let is_zero = |dag: &Dag, half| dag.known(half).max() as u16 == 0;
+    if dag.op(high) == Op::Undef || dag.as_op_with_constant(high, Op::Lshr) == Some((low, 16)) {
+        Some(low)
+    } else if dag.op(low) == Op::Undef || is_zero(dag, low) {
+        Some(dag.shl(high, 16))
+    } else if is_zero(dag, high) {
+        Some(dag.and(low, 0xffff))
+    } else {
+        None
+    }
+}
+
+/// The simplest value with the same low 16 bits.
+fn low_half(dag: &Dag, value: Value) -> Value {
+    match (dag.op(value), dag.args(value)) {
+        (Op::And, &[source, mask]) if dag.known(mask).ones as u16 == u16::MAX => source,
+        (Op::Pack, &[low, _]) => low,
+        _ => value,
+    }
+}

@@ -1,0 +1,65 @@
+//! What memory nodes and machine nodes say beyond their operands.
+
+use wavec_target::access::Access;
+use wavec_target::{Modifiers, Opcode};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum AtomicOp {
+    Swap,
+    CompareSwap,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    Increment,
+    Decrement,
+    FAdd,
+    FMin,
+    FMax,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Memory {
+    pub access: Access,
+    /// A narrow load extends the sign.
+    pub signed: bool,
+    /// The load goes through the scalar cache.
+    pub scalar: bool,
+    pub atomic: Option<AtomicOp>,
+    /// The cache-policy operand of a buffer intrinsic.
+    pub policy: u8,
+}
+
+/// When a machine node's result differs between lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Divergence {
+    FromOperands,
+    Always,
+    Never,
+}
+
+/// An instruction whose sources are the node's operands, in the order of the instruction table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Machine {
+    pub opcode: Opcode,
+    pub modifiers: Modifiers,
+    pub divergence: Divergence,
+    /// The first operand is no source: it is the value of the lanes that are not written.
+    pub keeps_old_value: bool,
+}
+
+impl From<Opcode> for Machine {
+    fn from(opcode: Opcode) -> Self {
+        Self {
+            opcode,
+            modifiers: Modifiers::default(),
+            divergence: Divergence::FromOperands,
+            keeps_old_value: false,
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The forward sweep: copies the live nodes into a fresh arena through `get_node`, letting a
+//! rewrite replace each. Combining and lowering are both such sweeps, so no node is ever changed
+//! in place and none needs a list of users.
+
+use smallvec::SmallVec;
+
+use crate::{BlockId, Dag, Graph, Known, Node, Op, Usage, Value};
+
+/// The arenas of a sweep, kept between sweeps and functions.
+#[derive(Default)]
+pub struct Rebuilder {
+    pub usage: Usage,
+    old: Graph,
+    values: Vec<Value>,
+    chains: Vec<Value>,
+}
+
+/// One old node on its way into the new arena.
+pub struct Visit<'a> {
+    pub old: &'a Graph,
+    pub usage: &'a Usage,
+    pub value: Value,
+    pub node: Node,
+    /// The operands, in the new arena.
+    pub args: &'a [Value],
+    values: &'a [Value],
+    /// Where the new chain goes on from, if a rewrite makes that differ from the new value.
+    pub chain: Option<Value>,
+}
+
+impl Visit<'_> {
+    /// What became of an earlier old node.
+    pub fn renamed(&self, old: Value) -> Value {
+        self.values[old.index()]
+    }
+
+    /// The node as it was, on the new operands.
+    pub fn copy(&self, dag: &mut Dag) -> Value {
+        dag.get_node(self.node.op, self.node.ty, self.args, self.node.imm, self.node.flags)
+    }
+}
+
+impl Rebuilder {
+    /// Needs `usage` to describe `dag`.
+    pub fn rebuild(
+        &mut self,
+        dag: &mut Dag,
+        mut rewrite: impl FnMut(&mut Dag, &mut Visit) -> Option<Value>,
+    ) {
+        std::mem::swap(&mut dag.graph, &mut self.old);
+        let size = self.old.node_count();
+        dag.graph.reset(dag.cfg.blocks.len());
+        dag.graph.nodes.reserve(size);
+        dag.graph.args.reserve(self.old.args.len());
+        dag.clear_sharing(size);
+        for map in [&mut self.values, &mut self.chains] {
+            map.clear();
+            map.resize(size, Value(u32::MAX));
+        }
+        let mut phis = Vec::new();
+        let mut args = SmallVec::<[Value; 32]>::new();
+        for value in self.old.values().filter(|&value| self.usage.is_live(value)) {
+            let node = *self.old.node(value);
+            (dag.block, dag.loc) = (node.block, node.loc);
+            if node.op == Op::Phi {
+                self.values[value.index()] = self.copy_phi(dag, value, &mut phis);
+                continue;
+            }
+            args.clear();
+            let chained = self.old.args(value).len() - self.old.data_args(value).len();
+            let (chains, data) = self.old.args(value).split_at(chained);
+            let live = chains.iter().filter(|&&chain| self.usage.is_live(chain));
+            args.extend(live.map(|chain| self.chains[chain.index()]));
+            args.extend(data.iter().map(|arg| self.values[arg.index()]));
+            let (old, usage, values) = (&self.old, &self.usage, &self.values[..]);
+            let mut visit = Visit { old, usage, value, node, args: &args, values, chain: None };
+            let new = rewrite(dag, &mut visit).unwrap_or_else(|| {
+                let new = visit.copy(dag);
+                if matches!(node.op, Op::Input | Op::Load) {
+                    dag.assume(new, node.known);
+                }
+                new
+            });
+            self.chains[value.index()] = visit.chain.unwrap_or(new);
+            self.values[value.index()] = new;
+        }
+        for phi in phis {
+            let incoming = self.old.incoming(phi).iter();
+            let renamed = incoming.map(|&(block, value)| (block, self.values[value.index()]));
+            dag.set_incoming(self.values[phi.index()], renamed);
+        }
+        for block in dag.cfg.ids() {
+            dag.block = block;
+            args.clear();
+            args.extend(self.old.exit_values(block).iter().map(|x| self.values[x.index()]));
+            dag.set_exit(self.old.exit_chain(block).map(|x| self.chains[x.index()]), &args);
+        }
+    }
+
+    /// Copies a phi, with what all of its values have in common if none comes round a loop.
+    fn copy_phi(&self, dag: &mut Dag, phi: Value, unfinished: &mut Vec<Value>) -> Value {
+        let node = self.old.node(phi);
+        let incoming = self.old.incoming(phi);
+        let known = |&(_, value): &(BlockId, Value)| match self.values[value.index()] {
+            Value(u32::MAX) => Known::nothing(node.ty),
+            value => dag.known(value),
+        };
+        let common = incoming.iter().map(known).reduce(Known::either);
+        if let Some(bits) = common.and_then(Known::as_constant) {
+            return dag.constant(node.ty, bits);
+        }
+        let new = dag.phi(node.ty, node.divergent);
+        common.into_iter().for_each(|common| dag.assume(new, common));
+        unfinished.push(phi);
+        new
+    }
+}
