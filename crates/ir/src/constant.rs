@@ -53,6 +53,17 @@ impl Constants {
         Const::new(index)
     }
 
+    /// Changes what an id means. No other constant may mean `kind` already.
+    pub(crate) fn redefine(&mut self, constant: Const, kind: ConstKind) {
+        let replaced = self.entries.replace_index(constant.index(), (self.ty(constant), kind));
+        debug_assert!(replaced.is_ok());
+    }
+
+    #[inline]
+    pub(crate) fn get_type(&self, constant: Const) -> Option<Type> {
+        self.types.get(constant.index()).copied()
+    }
+
     /// Every constant, each after the constants that it is made of.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Const> + use<> {
         (0..self.types.len()).map(Const::new)

@@ -184,7 +184,6 @@ pub struct CallSite {
     /// Marked `tail` or `musttail`: the callee does not touch the caller's stack.
     pub tail: bool,
     pub must_tail: bool,
-    pub noinline: bool,
     pub result: ParamAttrs,
     /// One entry per argument.
     pub args: Vec<ParamAttrs>,
@@ -257,6 +256,37 @@ pub enum Op {
 }
 
 impl Op {
+    /// The opcode in text IR.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Op::Binary(op) => op.keyword(),
+            Op::Cast(op) => op.keyword(),
+            Op::FNeg => "fneg",
+            Op::ICmp(_) => "icmp",
+            Op::FCmp(_) => "fcmp",
+            Op::Select => "select",
+            Op::Freeze => "freeze",
+            Op::Phi => "phi",
+            Op::Alloca(..) => "alloca",
+            Op::Load(_) => "load",
+            Op::Store(_) => "store",
+            Op::AtomicRmw(..) => "atomicrmw",
+            Op::CmpXchg(..) => "cmpxchg",
+            Op::Fence(_) => "fence",
+            Op::ExtractElement => "extractelement",
+            Op::InsertElement => "insertelement",
+            Op::ShuffleVector => "shufflevector",
+            Op::ExtractValue => "extractvalue",
+            Op::InsertValue => "insertvalue",
+            Op::Switch => "switch",
+            Op::Ret => "ret",
+            Op::Unreachable => "unreachable",
+            Op::Gep(_) => "getelementptr",
+            Op::Br | Op::CondBr => "br",
+            Op::Intrinsic(_) | Op::Call(_) | Op::InlineAsm(_) => "call",
+        }
+    }
+
     #[inline]
     pub fn is_terminator(self) -> bool {
         matches!(self, Op::Br | Op::CondBr | Op::Switch | Op::Ret | Op::Unreachable)

@@ -8,20 +8,28 @@
 #[macro_use]
 mod id;
 
+pub mod analysis;
 mod attributes;
+mod builder;
 mod constant;
 mod error;
 mod function;
 mod inst;
 mod intrinsic;
 mod module;
+mod printer;
+mod reader;
 mod types;
+mod verify;
 
 pub use attributes::*;
+pub use builder::Builder;
 pub use constant::*;
 pub use error::*;
 pub use function::*;
 pub use inst::*;
 pub use intrinsic::*;
 pub use module::*;
+pub use reader::{MAX_INPUT_BYTES, decode_text, parse};
 pub use types::*;
+pub use verify::{verify, verify_function};

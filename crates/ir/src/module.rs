@@ -182,6 +182,12 @@ impl Module {
         gep_steps(&self.types, &self.consts, source, indices)
     }
 
+    /// The intrinsic with this name, and what an instruction stores to recall the name.
+    pub(crate) fn resolve_intrinsic(&mut self, name: &str) -> (Intrinsic, u32) {
+        let (index, _) = self.intrinsic_names.insert_full(name.into());
+        (Intrinsic::from_name(name), index as u32 + 1)
+    }
+
     /// An intrinsic call's name as written, without `llvm.`: `amdgcn.wmma.f32.16x16x16.f16.v8f32`.
     /// Empty for another instruction.
     pub fn intrinsic_name(&self, call: &InstData) -> &str {

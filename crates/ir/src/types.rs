@@ -249,6 +249,49 @@ impl Types {
         self.vector_len(shape).map_or(scalar, |len| self.vector(scalar, len))
     }
 
+    #[inline]
+    pub(crate) fn contains(&self, ty: Type) -> bool {
+        ty.index() < self.layouts.len()
+    }
+
+    /// Whether a value of this module can have this type.
+    #[inline]
+    pub(crate) fn is_value(&self, ty: Type) -> bool {
+        ty != Type::VOID && self.contains(ty)
+    }
+
+    /// Says how a type is malformed or past a limit, given that its parts are not.
+    pub(crate) fn check(&self, ty: Type) -> Result<(), String> {
+        Err(match *self.kind(ty) {
+            TypeKind::Int(bits) if !(1..=MAX_INT_BITS).contains(&bits) => {
+                format!("an integer must have 1 to {MAX_INT_BITS} bits")
+            }
+            TypeKind::Ptr(AddrSpace(space)) if space > MAX_ADDR_SPACE => {
+                format!("address space {space} is not supported")
+            }
+            TypeKind::Vector { len, .. } if !(1..=MAX_VECTOR_LEN).contains(&len) => {
+                format!("a vector must have 1 to {MAX_VECTOR_LEN} elements")
+            }
+            TypeKind::Vector { element, .. }
+                if self.bits(element) == 0 || self.is_vector(element) =>
+            {
+                "a vector's elements must be numbers or pointers".into()
+            }
+            TypeKind::Array { element: Type::VOID, .. } => "an array cannot hold void".into(),
+            _ if self.fields(ty).contains(&Type::VOID) => "a struct cannot hold void".into(),
+            _ if self.depth(ty) > MAX_NESTING => {
+                format!("types nest deeper than {MAX_NESTING} levels")
+            }
+            _ if self.store_size(ty) > MAX_TYPE_BYTES => "a type is larger than 2^48 bytes".into(),
+            _ => return Ok(()),
+        })
+    }
+
+    /// A struct's fields; none for another type.
+    pub fn fields(&self, ty: Type) -> &[Type] {
+        if let TypeKind::Struct { fields, .. } = self.kind(ty) { fields } else { &[] }
+    }
+
     /// Every type, each after the types that it is made of.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Type> + use<> {
         (0..self.layouts.len()).map(Type::new)

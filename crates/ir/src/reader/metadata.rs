@@ -1,0 +1,274 @@
+//! Metadata. Nodes are only located as they pass; those that a backend needs are read at the end.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Reader, Result, to_string};
+use crate::*;
+
+/// What an attachment or a named node means to a backend.
+#[derive(Clone, Copy)]
+enum Meaning {
+    FpMath(FuncId, Inst),
+    Range(FuncId, Inst),
+    MemoryModel(FuncId, Inst),
+    ExcludedSpaces(FuncId, Inst),
+    RequiredSize(FuncId),
+    SizeHint(FuncId),
+    VectorHint(FuncId),
+    KernelArgs(FuncId, fn(&mut KernelArgInfo) -> &mut Box<str>),
+    ModuleFlags,
+    OpenClVersion,
+    PrintfFormats,
+}
+
+#[derive(Default)]
+pub(super) struct Metadata {
+    /// Where each numbered tuple starts.
+    tuples: FxHashMap<u64, u32>,
+    /// Where each reference that matters is.
+    references: Vec<(Meaning, u32)>,
+    /// Bytes of tuples read so far. Many references to a long tuple would take quadratic time.
+    bytes_read: usize,
+}
+
+enum Item {
+    Text(Box<str>),
+    Constant(Const),
+    /// A node or a reference to one, by position.
+    Node(u32),
+    Null,
+}
+
+impl Item {
+    fn text(&self) -> &str {
+        if let Item::Text(text) = self { text } else { "" }
+    }
+}
+
+type Items = SmallVec<[Item; 4]>;
+
+impl Reader<'_> {
+    /// Skips `!7`, `!"text"`, `!{...}` or `!Kind(...)`.
+    pub(super) fn skip_metadata(&mut self) -> Result<()> {
+        self.eat_word("distinct");
+        if self.peek() != b'!' {
+            return self.fail("expected metadata");
+        } else if self.peek_at(1) == b'{' {
+            return self.skip_brackets();
+        }
+        self.name()?;
+        if self.peek() == b'(' { self.skip_brackets() } else { Ok(()) }
+    }
+
+    pub(super) fn metadata_definition(&mut self) -> Result<()> {
+        let name = self.name()?;
+        self.expect(b'=')?;
+        self.eat_word("distinct");
+        let pos = self.pos as u32;
+        let references = &mut self.metadata.references;
+        match &*name {
+            b"llvm.module.flags" => references.push((Meaning::ModuleFlags, pos)),
+            b"opencl.ocl.version" => references.push((Meaning::OpenClVersion, pos)),
+            b"llvm.printf.fmts" => references.push((Meaning::PrintfFormats, pos)),
+            _ if self.peek_at(1) != b'{' => {}
+            _ => self.metadata.tuples.extend(super::cursor::decimal(&name).map(|id| (id, pos))),
+        }
+        self.skip_metadata()
+    }
+
+    pub(super) fn function_attachment(&mut self, function: Option<FuncId>) -> Result<()> {
+        let name = self.name()?;
+        let meaning = function.and_then(|id| {
+            Some(match &*name {
+                b"reqd_work_group_size" => Meaning::RequiredSize(id),
+                b"work_group_size_hint" => Meaning::SizeHint(id),
+                b"vec_type_hint" => Meaning::VectorHint(id),
+                b"kernel_arg_name" => Meaning::KernelArgs(id, |arg| &mut arg.name),
+                b"kernel_arg_type" => Meaning::KernelArgs(id, |arg| &mut arg.type_name),
+                b"kernel_arg_base_type" => Meaning::KernelArgs(id, |arg| &mut arg.base_type_name),
+                b"kernel_arg_type_qual" => Meaning::KernelArgs(id, |arg| &mut arg.type_qualifiers),
+                b"kernel_arg_access_qual" => {
+                    Meaning::KernelArgs(id, |arg| &mut arg.access_qualifier)
+                }
+                _ => return None,
+            })
+        });
+        self.metadata.references.extend(meaning.map(|meaning| (meaning, self.pos as u32)));
+        self.skip_metadata()
+    }
+
+    /// Reads `!kind !node` after an instruction, which is absent if it was dropped.
+    pub(super) fn inst_attachment(&mut self, inst: Option<Inst>) -> Result<()> {
+        let name = self.name()?;
+        let Some(inst) = inst else { return self.skip_metadata() };
+        let function = FuncId::new(self.module.functions.len());
+        let mut later = |meaning| {
+            self.metadata.references.push((meaning, self.pos as u32));
+            MemFlags::empty()
+        };
+        let flag = match &*name {
+            b"fpmath" => later(Meaning::FpMath(function, inst)),
+            b"range" => later(Meaning::Range(function, inst)),
+            b"mmra" => later(Meaning::MemoryModel(function, inst)),
+            b"noalias.addrspace" => later(Meaning::ExcludedSpaces(function, inst)),
+            b"nontemporal" => MemFlags::NONTEMPORAL,
+            b"invariant.load" => MemFlags::INVARIANT,
+            b"amdgpu.noclobber" => MemFlags::NO_CLOBBER,
+            b"amdgpu.no.fine.grained.memory" => MemFlags::NO_FINE_GRAINED_MEMORY,
+            b"amdgpu.no.remote.memory" => MemFlags::NO_REMOTE_MEMORY,
+            b"amdgpu.ignore.denormal.mode" => MemFlags::IGNORE_DENORMAL_MODE,
+            _ => MemFlags::empty(),
+        };
+        if let Some(access) = self.function[inst].op.mem_access_mut() {
+            access.flags |= flag;
+        }
+        self.skip_metadata()
+    }
+
+    /// The items of the tuple that is at `pos`, or that a reference there names.
+    fn tuple(&mut self, pos: u32) -> Result<Items> {
+        let mut items = Items::new();
+        self.at(pos, |reader| {
+            reader.expect(b'!')?;
+            if reader.peek().is_ascii_digit() {
+                let id = reader.number()?;
+                let Some(&tuple) = reader.metadata.tuples.get(&id) else {
+                    return Err(Error::new(
+                        Loc(pos),
+                        format!("no metadata tuple is named '!{id}'"),
+                    ));
+                };
+                reader.pos = tuple as usize + 1;
+            }
+            let start = reader.pos;
+            reader.expect(b'{')?;
+            reader.list(b'}', |reader| reader.item().map(|item| items.push(item)))?;
+            reader.metadata.bytes_read += reader.pos - start;
+            if reader.metadata.bytes_read / 16 > reader.text.len() {
+                return Err(Error::new(Loc(pos), "the module's metadata is too large"));
+            }
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    fn item(&mut self) -> Result<Item> {
+        let pos = self.pos as u32;
+        Ok(match self.rest() {
+            [b'!', b'"', ..] => Item::Text(to_string(&self.name()?)),
+            [b'!', ..] => self.skip_metadata().map(|()| Item::Node(pos))?,
+            _ if self.eat_word("null") => Item::Null,
+            _ => Item::Constant(self.typed_constant()?),
+        })
+    }
+
+    /// The tuples among `items`.
+    fn inner_tuples(&mut self, items: &[Item]) -> Result<Vec<Items>> {
+        let nodes = items.iter().filter_map(|item| match item {
+            Item::Node(pos) => Some(*pos),
+            _ => None,
+        });
+        nodes.map(|pos| self.tuple(pos)).collect()
+    }
+
+    fn item_number(&self, items: &[Item], index: usize) -> Option<u32> {
+        let Item::Constant(constant) = items.get(index)? else { return None };
+        self.module.consts.as_uint(*constant)?.try_into().ok()
+    }
+
+    fn three_numbers(&self, items: &[Item]) -> Option<[u32; 3]> {
+        let number = |index| self.item_number(items, index);
+        Some([number(0)?, number(1)?, number(2)?])
+    }
+
+    pub(super) fn apply_metadata(&mut self) -> Result<()> {
+        for (meaning, pos) in std::mem::take(&mut self.metadata.references) {
+            let items = self.tuple(pos)?;
+            self.apply(meaning, &items)?;
+        }
+        // A tuple may have named a symbol for the first time.
+        self.check_symbols_defined()
+    }
+
+    fn add_mem_flags(&mut self, function: FuncId, inst: Inst, flags: MemFlags) {
+        if let Some(access) = self.module[function][inst].op.mem_access_mut() {
+            access.flags |= flags;
+        }
+    }
+
+    fn apply(&mut self, meaning: Meaning, items: &[Item]) -> Result<()> {
+        match (meaning, items) {
+            (Meaning::FpMath(function, inst), &[Item::Constant(ulps)]) => {
+                if let ConstKind::Float(bits) = *self.module.consts.kind(ulps) {
+                    let quarters = f32::from_bits(bits as u32) * 4.0;
+                    self.module[function][inst].fpmath_quarter_ulps = quarters as u8;
+                }
+            }
+            (Meaning::Range(function, inst), &[Item::Constant(start), Item::Constant(end)]) => {
+                let range = self.int_range(start, end);
+                self.module[function].ranges.extend(range.map(|range| (inst, range)));
+            }
+            (Meaning::MemoryModel(function, inst), _) => {
+                let inner = self.inner_tuples(items)?;
+                for tag in inner.iter().map(|tag| &tag[..]).chain([items]) {
+                    let [key, space] = tag else { continue };
+                    let flags = match (key.text(), space.text()) {
+                        ("amdgpu-synchronize-as" | "amdgpu-as", "local") => MemFlags::SYNC_LOCAL,
+                        ("amdgpu-synchronize-as" | "amdgpu-as", "global") => MemFlags::SYNC_GLOBAL,
+                        _ => continue,
+                    };
+                    self.add_mem_flags(function, inst, flags);
+                }
+            }
+            (Meaning::ExcludedSpaces(function, inst), _) => {
+                let private = u32::from(AddrSpace::PRIVATE.0);
+                let excludes_private = items.chunks(2).any(|range| {
+                    let bounds = self.item_number(range, 0).zip(self.item_number(range, 1));
+                    bounds.is_some_and(|(start, end)| (start..end).contains(&private))
+                });
+                if excludes_private {
+                    self.add_mem_flags(function, inst, MemFlags::NOT_PRIVATE);
+                }
+            }
+            (Meaning::RequiredSize(function), _) => {
+                self.module[function].attrs.reqd_work_group_size = self.three_numbers(items);
+            }
+            (Meaning::SizeHint(function), _) => {
+                self.module[function].attrs.work_group_size_hint = self.three_numbers(items);
+            }
+            (Meaning::VectorHint(function), &[Item::Constant(example), _]) => {
+                let hint = (self.module.consts.ty(example), self.item_number(items, 1) == Some(1));
+                self.module[function].attrs.vec_type_hint = Some(hint);
+            }
+            (Meaning::KernelArgs(function, field), _) => {
+                let Function { attrs, params, .. } = &mut self.module[function];
+                attrs.kernel_args.resize(params.len(), KernelArgInfo::default());
+                for (arg, item) in attrs.kernel_args.iter_mut().zip(items) {
+                    *field(arg) = item.text().into();
+                }
+            }
+            (Meaning::ModuleFlags, _) => {
+                for flag in self.inner_tuples(items)? {
+                    let key = flag.get(1).map_or("", Item::text);
+                    if matches!(key, "amdhsa_code_object_version" | "amdgpu_code_object_version") {
+                        let version = self.item_number(&flag, 2).map(|hundreds| hundreds / 100);
+                        self.module.flags.code_object_version = version;
+                    }
+                }
+            }
+            (Meaning::OpenClVersion, [Item::Node(first), ..]) => {
+                let version = self.tuple(*first)?;
+                self.module.flags.opencl_version =
+                    self.item_number(&version, 0).zip(self.item_number(&version, 1));
+            }
+            (Meaning::PrintfFormats, _) => {
+                let formats = self.inner_tuples(items)?;
+                self.module.flags.printf_formats =
+                    formats.iter().filter_map(|it| Some(it.first()?.text().into())).collect();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
