@@ -1,6 +1,6 @@
 //! One machine instruction, independent of its encoding.
 
-use wavec_target::{Form, Modifiers, Opcode, PhysReg};
+use wavec_target::{Form, Modifiers, OpInfo, Opcode, OperandInfo, PhysReg, Type};
 
 /// A def or a source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,4 +79,51 @@ pub struct Decoded {
     pub dual: Option<Inst>,
     /// The length of the encoding in bytes.
     pub size: usize,
+}
+
+/// The place of an operand in an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Def(usize),
+    Src(usize),
+}
+
+impl std::ops::Index<Slot> for Inst {
+    type Output = Operand;
+
+    fn index(&self, slot: Slot) -> &Operand {
+        match slot {
+            Slot::Def(index) => &self.defs[index],
+            Slot::Src(index) => &self.srcs[index],
+        }
+    }
+}
+
+impl std::ops::IndexMut<Slot> for Inst {
+    fn index_mut(&mut self, slot: Slot) -> &mut Operand {
+        match slot {
+            Slot::Def(index) => &mut self.defs[index],
+            Slot::Src(index) => &mut self.srcs[index],
+        }
+    }
+}
+
+impl Slot {
+    /// What the table says about this operand, if the operation has it.
+    pub fn info(self, info: &OpInfo) -> Option<&'static OperandInfo> {
+        let found = match self {
+            Slot::Def(index) => info.defs().get(index),
+            Slot::Src(index) => info.srcs().get(index),
+        };
+        found.filter(|operand| operand.ty != Type::Absent)
+    }
+}
+
+impl std::fmt::Display for Slot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Slot::Def(index) => write!(f, "result {index}"),
+            Slot::Src(index) => write!(f, "source {index}"),
+        }
+    }
 }

@@ -2,6 +2,9 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+mod codec;
 mod inst;
+mod syntax;
 
-pub use inst::{Decoded, Inst, Operand};
+pub use codec::{Cause, DecodeError, EncodeError, Encoded, decode, encode, encode_dual};
+pub use inst::{Decoded, Inst, Operand, Slot};

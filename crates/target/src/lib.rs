@@ -10,6 +10,7 @@ mod operand;
 mod register;
 mod resources;
 mod subtarget;
+pub mod wait;
 
 pub use constant::{inline_constant, literal_value};
 pub use modifiers::{Cache, Dpp8, Dpp16, Matrix, Modifiers, Sdwa, Select, Switches, Unused};

@@ -67,6 +67,9 @@ impl Cache {
     pub const SC0: Self = Self::GLC;
     pub const SC1: Self = Self::SCC;
     pub const NT: Self = Self::SLC;
+    /// Two bits that assemblers accept on gfx12, and that its first processors ignore.
+    pub const NV: Self = Self(32);
+    pub const SCALE_OFFSET: Self = Self(64);
 
     /// gfx12's policy: a temporal hint below 8, and a scope from 0 (CU) to 3 (system).
     pub const fn hinted(temporal_hint: u8, scope: u8) -> Self {

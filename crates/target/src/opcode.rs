@@ -346,7 +346,7 @@ impl Opcode {
     /// The operation's number in a VOPD pair.
     pub fn dual_number(self, isa: Isa) -> Option<u8> {
         let row = DUAL.iter().find(|row| row.0 == self.0)?;
-        (isa >= Isa::Gfx11 && self.encoding(isa).is_some()).then_some(row.1)
+        (isa >= Isa::Gfx11).then_some(row.1)
     }
 
     pub fn from_dual_number(isa: Isa, number: u8) -> Option<Self> {
@@ -361,9 +361,7 @@ impl Opcode {
 
     /// Whether the processor has the operation in this form.
     pub fn has_form(self, form: Form, subtarget: &Subtarget) -> bool {
-        let Some(Encoding { format, .. }) = self.encoding(subtarget.isa()) else {
-            return form == Form::Full && self.is_pseudo();
-        };
+        let format = self.cell(subtarget.isa()).format;
         let info = self.info();
         let short = matches!(format, Format::Vop1 | Format::Vop2 | Format::Vopc);
         let wide = || {
@@ -378,10 +376,13 @@ impl Opcode {
         };
         let dual = || self.dual_number(subtarget.isa()).filter(|_| subtarget.has_vopd());
         match form {
-            Form::Full => true,
+            Form::Full => self.is_available(subtarget),
             Form::E32 => short && !self.is_short_only(subtarget) || format == Format::Vintrp,
             Form::Sdwa => {
-                let accumulates = info.tied.is_some() && subtarget.generation() > Generation::Gfx8;
+                // `v_mac` lost its SDWA form after gfx8.
+                let accumulates = info.tied.is_some()
+                    && subtarget.generation() > Generation::Gfx8
+                    && self != op::V_PK_FMAC_F16;
                 short
                     && subtarget.has_sdwa()
                     && !info.has(Flags::NO_SDWA)

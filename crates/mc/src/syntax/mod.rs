@@ -1,0 +1,6 @@
+//! The assembly syntax of single instructions, as LLVM spells it.
+
+mod immediate;
+mod names;
+mod order;
+mod print;
