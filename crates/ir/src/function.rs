@@ -383,6 +383,13 @@ impl Function {
         self.blocks[block.index()].insert(position, inst);
     }
 
+    /// Takes the last instruction out of a block.
+    pub fn pop_inst(&mut self, block: Block) -> Option<Inst> {
+        let inst = self.blocks[block.index()].pop()?;
+        self[inst].block = Block::NONE;
+        Some(inst)
+    }
+
     /// Empties a block, so that a pass can append its instructions again, with changes.
     pub fn take_insts(&mut self, block: Block) -> Vec<Inst> {
         let insts = std::mem::take(&mut self.blocks[block.index()]);

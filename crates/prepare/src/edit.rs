@@ -1,0 +1,89 @@
+//! Edits that several passes make.
+
+use wavec_ir::*;
+
+/// Instructions to be replaced by other values, all in one sweep.
+#[derive(Default)]
+pub struct Replacements {
+    /// Empty until the first replacement.
+    by_inst: Vec<Option<Value>>,
+}
+
+impl Replacements {
+    pub fn is_empty(&self) -> bool {
+        self.by_inst.is_empty()
+    }
+
+    pub fn contains(&self, inst: Inst) -> bool {
+        self.by_inst.get(inst.index()).is_some_and(Option::is_some)
+    }
+
+    /// `value` must not lead back to `inst`.
+    pub fn set(&mut self, inst: Inst, value: Value) {
+        if inst.index() >= self.by_inst.len() {
+            self.by_inst.resize(inst.index() + 1, None);
+        }
+        self.by_inst[inst.index()] = Some(value);
+    }
+
+    fn next(&self, value: Value) -> Option<Value> {
+        *self.by_inst.get(value.as_inst()?.index())?
+    }
+
+    /// What `value` stands for in the end.
+    #[inline]
+    pub fn resolve(&mut self, mut value: Value) -> Value {
+        while let Some(next) = self.next(value) {
+            // Halving the path keeps long chains from taking quadratic time.
+            let next = self.next(next).unwrap_or(next);
+            if let Some(inst) = value.as_inst() {
+                self.by_inst[inst.index()] = Some(next);
+            }
+            value = next;
+        }
+        value
+    }
+
+    /// Rewrites every use, and takes the replaced instructions out of their blocks.
+    pub fn apply(mut self, function: &mut Function) {
+        if !self.is_empty() {
+            for block in function.blocks() {
+                function.retain_insts(block, |inst, _| !self.contains(inst));
+            }
+            function.map_operands(|value| self.resolve(value));
+        }
+    }
+}
+
+/// Makes a phi that is in no block yet.
+pub fn new_phi(function: &mut Function, ty: Type, incoming: &[(Value, Block)], loc: Loc) -> Inst {
+    let phi = function.create(Op::Phi, ty, &[], loc);
+    incoming.iter().for_each(|&(value, from)| function.add_incoming(phi, value, from));
+    phi
+}
+
+pub fn append_branch(function: &mut Function, block: Block, to: Block, loc: Loc) {
+    let branch = function.create(Op::Br, Type::VOID, &[], loc);
+    function.set_targets(branch, &[to]);
+    function.append(block, branch);
+}
+
+/// Makes the phis of `block` name `new` where they named `old`.
+pub fn rename_predecessor(function: &mut Function, block: Block, old: Block, new: Block) {
+    for index in 0..function.phis(block).len() {
+        let sources = function.targets_mut(function.insts(block)[index]);
+        sources.iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
+    }
+}
+
+/// Puts each instruction at the start of its block.
+pub fn prepend_all(function: &mut Function, mut insts: Vec<(Block, Inst)>) {
+    insts.sort_unstable();
+    for group in insts.chunk_by(|a, b| a.0 == b.0) {
+        let block = group[0].0;
+        let old = function.take_insts(block);
+        for inst in group.iter().map(|&(_, inst)| inst).chain(old) {
+            function.append(block, inst);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Passes on the control-flow graph.
+
+mod close_loops;
+mod exits;
+mod irreducible;
+mod loop_shape;
+mod switches;
+mod tidy;
+
+pub use tidy::tidy;
+use wavec_ir::analysis::Flow;
+use wavec_ir::{FuncId, Module};
+
+const MAX_ROUNDS: u32 = 4;
+
+/// Gives a function the graph and the loop-closed values that the crate promises.
+pub fn normalize(module: &mut Module, id: FuncId) {
+    if module[id].block_count() == 1 {
+        return exits::unify(module, id);
+    }
+    // Phis that lost edges may be down to one value, which may decide more branches.
+    let mut rounds = 0;
+    while tidy(module, id) {
+        rounds += 1;
+        if rounds == MAX_ROUNDS {
+            break;
+        }
+        crate::simplify::run(module, id);
+        crate::dead_code::remove(&mut module[id]);
+    }
+    tidy::hide_constant_conditions(module, id);
+    switches::lower(module, id);
+    exits::unify(module, id);
+    let mut flow = Flow::new(&module[id]);
+    if !flow.loops.is_reducible() {
+        irreducible::add_dispatch_headers(module, id);
+        switches::lower(module, id);
+        flow = Flow::new(&module[id]);
+    }
+    let function = &mut module[id];
+    if loop_shape::add_preheaders_and_latches(function, &flow) {
+        flow = Flow::new(function);
+    }
+    close_loops::close(function, &flow);
+}
