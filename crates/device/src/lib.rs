@@ -9,7 +9,6 @@ pub mod expect;
 pub mod float;
 pub mod lanes;
 pub mod launch;
-pub mod matrix;
 pub mod memory;
 
 /// The low `bits` bits set, for `bits` up to 64.

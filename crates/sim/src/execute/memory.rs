@@ -1,0 +1,526 @@
+//! Loads, stores and atomics in every address space, with their bounds checks.
+//!
+//! A load that starts inside a buffer may run on to the end of its 64-byte line, as compilers
+//! widen aligned loads; the bytes past the buffer are undefined.
+
+use rustc_hash::FxHashMap;
+use wavec_device::alu::Mode;
+use wavec_device::expect::Buffers;
+use wavec_device::launch::Launch;
+use wavec_device::memory::{Bits, Slot};
+use wavec_device::{set_bits, sign_extend};
+use wavec_mc::{Inst, Operand};
+use wavec_target::{Flags, Format, PhysReg, Switches};
+
+use super::Machine;
+use super::address::Location;
+use super::atomic::Atomic;
+use super::operand::{read_dword, write};
+use crate::fault::{Fault, FaultKind};
+use crate::wave::{UNDEFINED, Wave};
+
+const LINE_BYTES: u64 = 64;
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    /// `half` is the half of the register that a `d16` load fills.
+    Load {
+        signed: bool,
+        half: Option<u32>,
+    },
+    /// Stores from this bit of the register up.
+    Store(u32),
+    Atomic(Atomic),
+    /// Loads into LDS at M0, one slot a lane.
+    LoadToLds {
+        signed: bool,
+    },
+    /// `ds_append` and `ds_consume`: adds this much for each active lane.
+    Count(i64),
+    /// An LDS load whose elements of this many bits are then transposed within 16 lanes.
+    Transposed(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Access {
+    inst: Inst,
+    kind: Kind,
+    bytes: u32,
+    is_buffer: bool,
+    /// The byte offset of each address: two for the `2addr` forms.
+    offsets: Vec<i64>,
+    /// What is stored, for each address; or the operands of an atomic.
+    data: [Operand; 2],
+}
+
+/// Who stored an undefined byte.
+#[derive(Clone, Copy, Debug)]
+pub struct Store {
+    pub offset: u64,
+    pub group: [u32; 3],
+    pub wave: u32,
+    pub lane: usize,
+}
+
+/// The last store of undefined bits to each byte of global memory.
+#[derive(Default)]
+pub struct Stores(FxHashMap<u64, Store>);
+
+impl Stores {
+    /// The first byte that ends up undefined, unless the launch's expectation leaves it out.
+    pub fn first_that_matters(
+        &self,
+        launch: &Launch,
+        buffers: &Buffers,
+    ) -> Option<(usize, usize, Store)> {
+        if self.0.is_empty() {
+            return None;
+        }
+        launch.args.iter().zip(&buffers.0).enumerate().find_map(|(index, (argument, buffer))| {
+            let is_undefined = |&byte: &usize| buffer.undefined[byte] != 0;
+            let byte = match argument.expectation() {
+                Some(expect) => {
+                    let size = expect.element.bytes();
+                    expect
+                        .compared()
+                        .flat_map(|element| element * size..(element + 1) * size)
+                        .find(is_undefined)
+                }
+                None => (0..buffer.len()).find(is_undefined),
+            }?;
+            Some((
+                index,
+                byte,
+                *self.0.get(&(Slot::Argument(index).base(buffer.len()) + byte as u64))?,
+            ))
+        })
+    }
+}
+
+/// The size and signedness in a word such as `b128`, `i8` or `ushort`.
+fn element(word: &str) -> Option<(u32, bool)> {
+    let bits: u32 = match word {
+        "ubyte" | "sbyte" => 8,
+        "ushort" | "sshort" => 16,
+        "dword" => 32,
+        "dwordx3" => 96,
+        "dwordx4" => 128,
+        _ => word.strip_prefix(['b', 'u', 'i'])?.parse().ok()?,
+    };
+    Some((bits / 8, word.starts_with(['i', 's'])))
+}
+
+impl Access {
+    pub fn new(inst: &Inst) -> Option<Self> {
+        let (name, format) = (inst.opcode.name(), inst.opcode.info().format);
+        if inst.mods.switches.intersects(Switches::GDS | Switches::TFE) {
+            return None;
+        }
+        let is_buffer = name.contains("buffer_");
+        let mut words: Vec<_> = name
+            .split('_')
+            .skip(1)
+            .filter(|&word| !matches!(word, "buffer" | "atomic" | "rtn"))
+            .collect();
+        let mut take = |word: &str| {
+            words.iter().position(|&other| other == word).map(|at| words.remove(at)).is_some()
+        };
+        let (two, strided, d16, high) = (take("2addr"), take("stride64"), take("d16"), take("hi"));
+        let to_lds = take("lds") || inst.mods.switches.contains(Switches::LDS);
+        let (kind, bytes) = match words[..] {
+            ["load", word] => {
+                let (bytes, signed) = element(word)?;
+                (
+                    if to_lds {
+                        Kind::LoadToLds { signed }
+                    } else {
+                        Kind::Load { signed, half: d16.then_some(high.into()) }
+                    },
+                    bytes,
+                )
+            }
+            ["store", word] if !to_lds && format != Format::Smem => {
+                (Kind::Store(16 * u32::from(high)), element(word)?.0)
+            }
+            ["append"] => (Kind::Count(1), 4),
+            ["consume"] => (Kind::Count(-1), 4),
+            ["read", "b64", "tr", word @ ("b8" | "b16")] => {
+                (Kind::Transposed(8 * element(word)?.0), 8)
+            }
+            _ => {
+                let atomic = Atomic::parse(&words.join("_")).filter(|_| format != Format::Smem)?;
+                (Kind::Atomic(atomic), atomic.bits / 8)
+            }
+        };
+        let offsets = match two {
+            true => [inst.mods.offset.into(), inst.mods.offset1.into()]
+                .map(|n: i64| n * i64::from(bytes) * if strided { 64 } else { 1 })
+                .into(),
+            false => vec![inst.mods.offset.into()],
+        };
+        let data = match (format, inst.srcs[if format == Format::Mubuf { 3 } else { 2 }]) {
+            (Format::Ds, _) => [inst.srcs[1], inst.srcs[2]],
+            (_, data @ Operand::Reg(reg, size)) => [data, Operand::Reg(reg.advance(bytes), size)],
+            (_, data) => [data; 2],
+        };
+        Some(Self { inst: *inst, kind, bytes, is_buffer, offsets, data })
+    }
+}
+
+fn extend(bits: Bits, bytes: u32, signed: bool) -> Bits {
+    if signed { bits.map(|bits| sign_extend(bits, 8 * bytes) as u64) } else { bits }
+}
+
+impl Machine<'_> {
+    pub(super) fn access(
+        &mut self,
+        access: &Access,
+        wave: &mut Wave,
+        offset: u64,
+    ) -> Result<(), Fault> {
+        let inst = &access.inst;
+        if inst.opcode.info().format == Format::Smem {
+            let location = self.locate(inst, access.is_buffer, access.offsets[0], wave, 0)?;
+            return self.scalar_load(access, location, wave);
+        }
+        if self.subtarget.lds_needs_m0()
+            && inst.opcode.info().format == Format::Ds
+            && !inst.opcode.has(Flags::READS_M0)
+        {
+            self.defined(wave.scalar(PhysReg::M0, 1), "the LDS limit in m0")?;
+        }
+        if let Kind::Count(step) = access.kind {
+            return self.count_lanes(access, step, wave, offset);
+        }
+        for lane in set_bits(wave.exec()) {
+            let store = Store { offset, group: self.group, wave: wave.index, lane };
+            self.access_lane(access, wave, store).map_err(|fault| fault.in_lane(lane))?;
+        }
+        if let Kind::Transposed(bits) = access.kind {
+            transpose(inst.defs[0], bits, wave);
+        }
+        Ok(())
+    }
+
+    fn scalar_load(
+        &mut self,
+        access: &Access,
+        location: Location,
+        wave: &mut Wave,
+    ) -> Result<(), Fault> {
+        let (Location::Global(address)
+        | Location::Buffer(address, _)
+        | Location::Lds(address)
+        | Location::Scratch(address)) = location;
+        let misalignment = address % u64::from(access.bytes.min(4));
+        if misalignment != 0 && self.options.strict {
+            return Err(Fault::new(
+                FaultKind::Hazard,
+                format!("a scalar load ignores the low bits of its address {address:#x}"),
+            ));
+        }
+        let aligned = match location {
+            Location::Buffer(_, room) => Location::Buffer(address - misalignment, room),
+            _ => Location::Global(address - misalignment),
+        };
+        self.load_registers(access, aligned, 0, wave, 0)
+    }
+
+    fn count_lanes(
+        &mut self,
+        access: &Access,
+        step: i64,
+        wave: &mut Wave,
+        offset: u64,
+    ) -> Result<(), Fault> {
+        let Some(lane) = set_bits(wave.exec()).next() else { return Ok(()) };
+        let location = Location::Lds(self.lds_base(wave)?).advance(access.offsets[0] as u64);
+        let old = self.load(location, 4, false, wave, lane)?;
+        let new = Bits {
+            value: old.value.wrapping_add_signed(step * i64::from(wave.exec().count_ones())),
+            ..old
+        };
+        self.store(
+            location,
+            4,
+            new,
+            wave,
+            Store { offset, group: self.group, wave: wave.index, lane },
+        )?;
+        set_bits(wave.exec()).for_each(|lane| write(wave, access.inst.defs[0], lane, old));
+        Ok(())
+    }
+
+    fn access_lane(&mut self, access: &Access, wave: &mut Wave, store: Store) -> Result<(), Fault> {
+        let (inst, lane, bytes) = (&access.inst, store.lane, access.bytes);
+        let dwords = bytes.div_ceil(4);
+        // Everything is read before a result may overwrite it.
+        let first = self.locate(inst, access.is_buffer, access.offsets[0], wave, lane)?;
+        let operand = |data| {
+            (0..dwords.min(2)).fold(Bits::default(), |bits, i| {
+                bits.with_field(32 * i, 32, read_dword(wave, data, i, lane))
+            })
+        };
+        let operands = match access.kind {
+            Kind::Atomic(atomic) if atomic.has_second_operand() || access.offsets.len() > 1 => {
+                access.data.map(operand)
+            }
+            Kind::Atomic(_) => [operand(access.data[0]), Bits::default()],
+            _ => Default::default(),
+        };
+        for (part, offset) in access.offsets.iter().enumerate() {
+            let location = first.advance((offset - access.offsets[0]) as u64);
+            match access.kind {
+                Kind::Store(shift) => {
+                    for dword in 0..dwords {
+                        let bits =
+                            read_dword(wave, access.data[part], dword, lane).field(shift, 32);
+                        self.store(
+                            location.advance(4 * u64::from(dword)),
+                            bytes.min(4),
+                            bits,
+                            wave,
+                            store,
+                        )?;
+                    }
+                }
+                Kind::Atomic(atomic) => {
+                    self.check_alignment(location, bytes)?;
+                    let old = self.load(location, bytes, false, wave, lane)?;
+                    let second =
+                        if atomic.has_second_operand() { operands[1] } else { Bits::default() };
+                    let mode = if matches!(location, Location::Lds(_)) {
+                        wave.mode
+                    } else {
+                        Mode::DEFAULT
+                    };
+                    self.store(
+                        location,
+                        bytes,
+                        atomic.update(old, operands[part], second, mode),
+                        wave,
+                        store,
+                    )?;
+                    if let Some(reg) = inst.defs[0].reg() {
+                        write(
+                            wave,
+                            Operand::Reg(reg.advance(part as u32 * bytes), bytes as u8),
+                            lane,
+                            old,
+                        );
+                    }
+                }
+                Kind::LoadToLds { signed } => {
+                    let slot = if bytes > 4 { 16 } else { 4 };
+                    let target =
+                        Location::Lds(self.lds_base(wave)? + *offset as u64 + slot * lane as u64);
+                    for at in (0..u64::from(dwords)).map(|dword| 4 * dword) {
+                        let bits =
+                            self.load(location.advance(at), bytes.min(4), false, wave, lane)?;
+                        self.store(
+                            target.advance(at),
+                            4,
+                            extend(bits, bytes.min(4), signed),
+                            wave,
+                            store,
+                        )?;
+                    }
+                }
+                _ => self.load_registers(access, location, part as u32 * dwords, wave, lane)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn check_alignment(&self, location: Location, bytes: u32) -> Result<(), Fault> {
+        match location {
+            Location::Global(address) | Location::Buffer(address, 1..) | Location::Lds(address)
+                if self.options.strict && address % u64::from(bytes) != 0 =>
+            {
+                Err(Fault::new(
+                    FaultKind::Hazard,
+                    format!("an atomic of {bytes} bytes is not aligned at {address:#x}"),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fills the def from its `first` dword on.
+    fn load_registers(
+        &mut self,
+        access: &Access,
+        location: Location,
+        first: u32,
+        wave: &mut Wave,
+        lane: usize,
+    ) -> Result<(), Fault> {
+        let Some(reg) = access.inst.defs[0].reg() else { return Ok(()) };
+        for dword in 0..access.bytes.div_ceil(4) {
+            let mut bits = self.load(
+                location.advance(4 * u64::from(dword)),
+                access.bytes.min(4),
+                dword > 0,
+                wave,
+                lane,
+            )?;
+            if let Kind::Load { signed, half } = access.kind {
+                bits = extend(bits, access.bytes.min(4), signed);
+                if let Some(half) = half {
+                    let other = if self.subtarget.d16_loads_preserve() {
+                        wave.dword(reg, 0, lane)
+                    } else {
+                        Bits::default()
+                    };
+                    bits = other.with_field(16 * half, 16, bits);
+                }
+            }
+            wave.set_dword(reg, first + dword, lane, bits);
+        }
+        Ok(())
+    }
+
+    /// Hardware drops an access beyond LDS or scratch; strict mode reports it.
+    fn beyond(&self, space: &str, address: u64, bytes: u32, size: u64) -> Result<(), Fault> {
+        match self.options.strict {
+            true => Err(Fault::new(
+                FaultKind::BeyondDescriptor,
+                format!(
+                    "{bytes} bytes at offset {} of {space}, which has {size} bytes",
+                    address as i64
+                ),
+            )),
+            false => Ok(()),
+        }
+    }
+
+    fn miss(&mut self, address: u64, bytes: u32) -> Fault {
+        Fault::new(FaultKind::OutOfBounds, self.memory.describe_miss(address, bytes as usize))
+    }
+
+    /// `continues` says that this is a later part of a load whose start was in bounds.
+    #[inline]
+    fn load(
+        &mut self,
+        location: Location,
+        bytes: u32,
+        continues: bool,
+        wave: &Wave,
+        lane: usize,
+    ) -> Result<Bits, Fault> {
+        let size = bytes as usize;
+        let may_overrun = |offset: u64, length: u64| {
+            (continues || offset < length)
+                && offset.saturating_add(bytes.into()) <= length.next_multiple_of(LINE_BYTES)
+        };
+        match location {
+            Location::Buffer(_, room) if room < bytes.into() => Ok(Bits::default()),
+            Location::Global(address) | Location::Buffer(address, _) => {
+                match self.memory.near(address) {
+                    Some(region)
+                        if may_overrun(
+                            address.wrapping_sub(region.base),
+                            region.bytes.len() as u64,
+                        ) =>
+                    {
+                        Ok(region.bytes.read_padded(address - region.base, size))
+                    }
+                    _ => Err(self.miss(address, bytes)),
+                }
+            }
+            Location::Lds(address) if may_overrun(address, self.lds.len() as u64) => {
+                Ok(self.lds.read_padded(address, size))
+            }
+            Location::Lds(address) => {
+                self.beyond("LDS", address, bytes, self.lds.len() as u64).map(|()| Bits::default())
+            }
+            Location::Scratch(address) if may_overrun(address, self.scratch_bytes) => {
+                Ok(wave.scratch[lane].read_padded(address, size))
+            }
+            Location::Scratch(address) => self
+                .beyond("scratch", address, bytes, self.scratch_bytes)
+                .map(|()| UNDEFINED.field(0, 8 * bytes)),
+        }
+    }
+
+    #[inline]
+    fn store(
+        &mut self,
+        location: Location,
+        bytes: u32,
+        bits: Bits,
+        wave: &mut Wave,
+        store: Store,
+    ) -> Result<(), Fault> {
+        let size = bytes as usize;
+        match location {
+            Location::Buffer(_, room) if room < bytes.into() => Ok(()),
+            Location::Global(address) | Location::Buffer(address, _) => {
+                self.store_global(address, bytes, bits, store)
+            }
+            Location::Lds(address) => match self.lds.write(address, size, bits) {
+                Some(()) => Ok(()),
+                None => self.beyond("LDS", address, bytes, self.lds.len() as u64),
+            },
+            Location::Scratch(address)
+                if address.saturating_add(bytes.into()) <= self.scratch_bytes =>
+            {
+                let scratch = &mut wave.scratch[store.lane];
+                scratch.grow(address as usize + size);
+                scratch.write(address, size, bits);
+                Ok(())
+            }
+            Location::Scratch(address) => {
+                self.beyond("scratch", address, bytes, self.scratch_bytes)
+            }
+        }
+    }
+
+    fn store_global(
+        &mut self,
+        address: u64,
+        bytes: u32,
+        bits: Bits,
+        store: Store,
+    ) -> Result<(), Fault> {
+        let Some(region) = self.memory.near(address) else { return Err(self.miss(address, bytes)) };
+        let offset = address.wrapping_sub(region.base);
+        let is_writable = match region.slot {
+            Slot::Argument(_) => true,
+            Slot::Image => self.object.writable.iter().any(|range| range.contains(&offset)),
+            _ => false,
+        };
+        if !is_writable {
+            return Err(Fault::new(
+                FaultKind::OutOfBounds,
+                format!("a store to offset {offset} of {}, which is read-only there", region.slot),
+            ));
+        }
+        if region.bytes.write(offset, bytes as usize, bits).is_none() {
+            return Err(self.miss(address, bytes));
+        }
+        if bits.undefined != 0 {
+            let undefined = (0..bytes).filter(|byte| bits.field(8 * byte, 8).undefined != 0);
+            self.undefined_stores
+                .0
+                .extend(undefined.map(|byte| (address + u64::from(byte), store)));
+        }
+        Ok(())
+    }
+}
+
+/// Each 16 lanes have loaded the rows of a matrix that is 16 elements wide; each gets one column.
+fn transpose(def: Operand, bits: u32, wave: &mut Wave) {
+    let loaded: Vec<_> =
+        (0..wave.lanes).map(|lane| super::operand::read(wave, def, lane)).collect();
+    let per_lane = (64 / bits) as usize;
+    for lane in set_bits(wave.exec()) {
+        let column = (0..per_lane).fold(Bits::default(), |column, row| {
+            let position = 16 * row + lane % 16;
+            let element = loaded[lane / 16 * 16 + position / per_lane]
+                .field(bits * (position % per_lane) as u32, bits);
+            column.with_field(bits * row as u32, bits, element)
+        });
+        write(wave, def, lane, column);
+    }
+}

@@ -1,0 +1,111 @@
+//! Turns a decoded instruction into an [`Action`], once, and carries actions out on a wave.
+//!
+//! An instruction's meaning comes from its name in the table and from nothing else there that the
+//! compiler relies on. One that has no meaning here is refused by name.
+
+mod address;
+mod alu;
+mod atomic;
+mod control;
+mod cross_lane;
+mod matrix;
+mod memory;
+mod operand;
+
+use wavec_device::memory::{Bits, Bytes, Memory};
+use wavec_mc::{Decoded, Inst};
+use wavec_target::{Generation, Subtarget, Unit};
+
+use crate::fault::{Fault, FaultKind};
+use crate::object::CodeObject;
+use crate::run::Options;
+use crate::wave::Wave;
+
+pub use address::SCRATCH_RESOURCE;
+pub use alu::Workspace;
+pub use memory::Stores;
+
+pub enum Action {
+    Alu(Box<alu::Alu>),
+    Dual(Box<[alu::Alu; 2]>),
+    Control(control::Control, Inst),
+    CrossLane(cross_lane::CrossLane, Inst),
+    Matrix(matrix::Product, Inst),
+    Memory(Box<memory::Access>),
+}
+
+impl Action {
+    pub fn new(decoded: &Decoded, subtarget: &Subtarget) -> Result<Self, Fault> {
+        let Decoded { inst, dual, .. } = *decoded;
+        let unsupported = |inst: &Inst| {
+            Fault::new(FaultKind::Unsupported, format!("the simulator lacks `{}`", inst.opcode))
+        };
+        let alu = |inst: &Inst| alu::Alu::new(inst, subtarget).ok_or_else(|| unsupported(inst));
+        if let Some(second) = dual {
+            return Ok(Self::Dual(Box::new([alu(&inst)?, alu(&second)?])));
+        }
+        if let Some(control) = control::Control::new(&inst) {
+            return Ok(Self::Control(control, inst));
+        }
+        if let Some(cross_lane) = cross_lane::CrossLane::new(&inst) {
+            return Ok(Self::CrossLane(cross_lane, inst));
+        }
+        let action = match inst.opcode.info().unit {
+            Unit::Matrix => {
+                matrix::Product::new(&inst, subtarget).map(|product| Self::Matrix(product, inst))
+            }
+            Unit::Smem | Unit::Lds | Unit::Vmem => {
+                memory::Access::new(&inst).map(Box::new).map(Self::Memory)
+            }
+            _ => Some(Self::Alu(Box::new(alu(&inst)?))),
+        };
+        action.ok_or_else(|| unsupported(&inst))
+    }
+}
+
+/// What the waves of the running work-group share.
+pub struct Machine<'a> {
+    pub object: &'a CodeObject,
+    pub subtarget: Subtarget,
+    pub options: Options,
+    pub memory: &'a mut Memory,
+    pub group: [u32; 3],
+    pub lds: Bytes,
+    /// The scratch of each lane.
+    pub scratch_bytes: u64,
+    pub undefined_stores: Stores,
+    pub workspace: Workspace,
+}
+
+impl Machine<'_> {
+    /// `offset` is the instruction's; the wave's `pc` is already past it.
+    #[inline]
+    pub fn execute(&mut self, action: &Action, wave: &mut Wave, offset: u64) -> Result<(), Fault> {
+        match action {
+            Action::Alu(alu) => self.alu(std::slice::from_ref(&**alu), wave),
+            Action::Dual(pair) => self.alu(&pair[..], wave),
+            Action::Control(control, inst) => self.control(*control, inst, wave),
+            Action::CrossLane(cross_lane, inst) => {
+                // On gfx10 and gfx11 the LDS crossbar serves each half of a wave64 apart.
+                let halves =
+                    matches!(self.subtarget.generation(), Generation::Gfx10 | Generation::Gfx11);
+                cross_lane.execute(inst, wave, !halves);
+                Ok(())
+            }
+            Action::Matrix(product, inst) => product.execute(inst, wave, self.options.strict),
+            Action::Memory(access) => self.access(access, wave, offset),
+        }
+    }
+
+    /// The value of `bits`, which strict mode wants defined because they are `what`.
+    #[inline]
+    fn defined(&self, bits: Bits, what: &str) -> Result<u64, Fault> {
+        match bits.undefined {
+            open if open != 0 && self.options.strict => Err(Fault::new(
+                FaultKind::UndefinedValue,
+                format!("{what} has undefined bits ({open:#x})"),
+            )),
+            _ => Ok(bits.value),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Finds missing waits and hazards, along one path or along all of them.
+//!
+//! What the hardware may still be busy with is a sorted list of facts. `advance` checks one
+//! instruction against the facts and updates them. A running wave does that through [`Monitor`];
+//! the static check joins the facts of all paths. Nothing here is shared with the compiler.
+
+mod effects;
+mod legality;
+mod rdna;
+mod wait_states;
+mod waits;
+
+use rustc_hash::FxHashMap;
+use wavec_target::Subtarget;
+
+use crate::fault::{Fault, FaultKind};
+use crate::object::CodeObject;
+use crate::program::shown_address;
+
+pub use effects::{Counter, Effects, Flow};
+pub use waits::at_function_entry;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Kind {
+    /// A load of the register `key`. If it returns in order, `age` counts the younger accesses.
+    Loading {
+        counter: Counter,
+        in_order: bool,
+    },
+    StoringToScratch,
+    /// The instruction `key` was issued `age` wait states ago.
+    Issued,
+    /// The last instruction was not `s_nop`.
+    NoPause,
+    /// The instruction `key` was the last for the vector ALU.
+    LastValu,
+    /// The instruction `key` is transcendental, with this many more since, and `age` VALU ones.
+    Transcendental(u8),
+    /// A VALU instruction wrote `key`, `age` such ago; has a scalar one written exec since?
+    ValuWroteVgpr {
+        before_exec: bool,
+    },
+    /// The two registers in `key` were written on either side of a change of exec.
+    SplitByExec,
+    /// A VALU instruction read the SGPR `key`.
+    ValuReadSgpr,
+    SaluWroteSgpr,
+    ValuWroteSgpr,
+}
+
+/// Of two facts of one kind and key, the younger demands more, so a join keeps only it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Fact {
+    kind: Kind,
+    key: u32,
+    age: u8,
+    /// The instruction behind it, as an index into the program.
+    origin: Option<u32>,
+}
+
+pub type Facts = Vec<Fact>;
+
+fn normalise(facts: &mut Facts) {
+    facts.sort();
+    facts.dedup_by_key(|fact| (fact.kind, fact.key));
+}
+
+/// Adds what `other` knows. Returns whether that made `facts` demand more.
+pub fn join(facts: &mut Facts, other: &Facts) -> bool {
+    let is_covered = |new: &Fact| {
+        let found = facts.binary_search_by_key(&(new.kind, new.key), |fact| (fact.kind, fact.key));
+        found.is_ok_and(|at| facts[at].age <= new.age)
+    };
+    let grows = !other.iter().all(is_covered);
+    if grows {
+        facts.extend(other);
+        normalise(facts);
+    }
+    grows
+}
+
+#[derive(Clone, Debug)]
+pub struct Violation {
+    kind: FaultKind,
+    message: String,
+    origin: Option<u32>,
+}
+
+impl Violation {
+    fn hazard(message: impl Into<String>, cause: &Fact) -> Self {
+        Self { kind: FaultKind::Hazard, message: message.into(), origin: cause.origin }
+    }
+
+    pub fn into_fault(self, object: &CodeObject, program: &[Effects]) -> Fault {
+        let Some(origin) = self.origin.map(|origin| &program[origin as usize]) else {
+            return Fault::new(self.kind, self.message);
+        };
+        let (name, address) = (origin.decoded.inst.opcode, shown_address(object, origin.offset));
+        Fault::new(self.kind, format!("{} (after {name} at {address:#x})", self.message))
+    }
+}
+
+/// The instruction that is being checked.
+#[derive(Clone, Copy)]
+struct Position<'a> {
+    program: &'a [Effects],
+    index: u32,
+    this: &'a Effects,
+    subtarget: &'a Subtarget,
+}
+
+impl Position<'_> {
+    fn fact(&self, kind: Kind, key: u32) -> Fact {
+        Fact { kind, key, age: 0, origin: Some(self.index) }
+    }
+}
+
+/// Checks `program[index]` against `facts`, and leaves the facts that hold after it.
+pub fn advance(
+    facts: &mut Facts,
+    program: &[Effects],
+    index: usize,
+    subtarget: &Subtarget,
+) -> Result<(), Violation> {
+    let at = Position { program, index: index as u32, this: &program[index], subtarget };
+    let illegal = legality::problem(at.this, subtarget);
+    let mut violation = illegal.map(|message| Violation {
+        kind: FaultKind::IllegalInstruction,
+        message: message.into(),
+        origin: None,
+    });
+    violation = violation.or_else(|| waits::check(facts, at));
+    waits::update(facts, at);
+    if subtarget.is_rdna() {
+        violation = violation.or_else(|| rdna::check(facts, at));
+        rdna::update(facts, at);
+    }
+    violation = violation.or_else(|| wait_states::check(facts, at));
+    wait_states::update(facts, at);
+    if matches!(at.this.flow, Flow::Call | Flow::Indirect) {
+        // A jump to an address in a register drains the ALU pipelines.
+        facts.retain(|fact| {
+            matches!(fact.kind, Kind::Loading { .. } | Kind::StoringToScratch | Kind::ValuReadSgpr)
+        });
+    }
+    normalise(facts);
+    violation.map_or(Ok(()), Err)
+}
+
+/// A list of facts that a [`Monitor`] has seen. The default is the empty list.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct StateId(u32);
+
+/// Remembers each step from one list of facts to the next, since waves and loops repeat them.
+pub struct Monitor {
+    states: Vec<Facts>,
+    ids: FxHashMap<Facts, StateId>,
+    steps: FxHashMap<(StateId, u32), StateId>,
+}
+
+impl Default for Monitor {
+    fn default() -> Self {
+        Self { states: vec![Facts::new()], ids: FxHashMap::default(), steps: FxHashMap::default() }
+    }
+}
+
+impl Monitor {
+    #[inline]
+    pub fn advance(
+        &mut self,
+        state: StateId,
+        program: &[Effects],
+        index: usize,
+        subtarget: &Subtarget,
+    ) -> Result<StateId, Violation> {
+        if let Some(&next) = self.steps.get(&(state, index as u32)) {
+            return Ok(next);
+        }
+        let mut facts = self.states[state.0 as usize].clone();
+        advance(&mut facts, program, index, subtarget)?;
+        let next = *self.ids.entry(facts).or_insert_with_key(|facts| {
+            self.states.push(facts.clone());
+            StateId(self.states.len() as u32 - 1)
+        });
+        self.steps.insert((state, index as u32), next);
+        Ok(next)
+    }
+}

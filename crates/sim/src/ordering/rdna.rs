@@ -1,0 +1,235 @@
+//! The hazards of gfx11 and gfx12, which end after other VALU work or `s_waitcnt_depctr`.
+
+use wavec_mc::Operand;
+use wavec_target::{Generation, PhysReg, Type, Unit, op};
+
+use super::effects::{Effects, Registers, register};
+use super::{Fact, Facts, Kind, Position, Violation};
+
+/// The fields of `s_waitcnt_depctr`; each waits when it is zero.
+const VA_VDST: u16 = 0xf000;
+const VA_SDST: u16 = 0x0e00;
+const VA_VCC: u16 = 0x0002;
+const SA_SDST: u16 = 0x0001;
+
+/// A transcendental result is safe after more than this many VALU instructions, or two of its kind.
+const TRANS_WINDOW: u8 = 5;
+/// The most VALU instructions between the two writes of the partial forwarding hazard...
+const BETWEEN_WRITES: u8 = 2;
+/// ...and between the second write and the read.
+const BEFORE_READ: u8 = 4;
+
+fn waits_for(this: &Effects, field: u16) -> bool {
+    this.inst().opcode == op::S_WAITCNT_DEPCTR && this.inst().mods.imm & field == 0
+}
+
+/// Memory instructions wait for every VALU result themselves.
+fn drains_valu(this: &Effects) -> bool {
+    waits_for(this, VA_VDST) || matches!(this.unit, Unit::Vmem | Unit::Lds | Unit::Export)
+}
+
+fn is_salu(this: &Effects) -> bool {
+    matches!(this.unit, Unit::Salu | Unit::Control)
+}
+
+/// The two halves of a VGPR count apart.
+fn share_bytes(a: Operand, b: Operand) -> bool {
+    let (Operand::Reg(a, a_bytes), Operand::Reg(b, b_bytes)) = (a, b) else { return false };
+    a < b.advance(b_bytes.into()) && b < a.advance(a_bytes.into())
+}
+
+fn is_vcc(dword: u32) -> bool {
+    dword & !1 == PhysReg::VCC.index()
+}
+
+/// The SGPRs, VCC and trap registers among `set`.
+fn ordinary_sgprs(set: Registers) -> impl Iterator<Item = u32> {
+    set.scalars().iter().filter(|&dword| dword < PhysReg::NULL.index())
+}
+
+pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
+    let this = at.this;
+    facts.iter().find_map(|fact| {
+        let earlier = || &at.program[fact.key as usize];
+        let message = match fact.kind {
+            Kind::NoPause if this.inst().opcode == op::S_SENDMSG && this.inst().mods.imm == 3 => {
+                "releasing the VGPRs needs an s_nop before it".to_owned()
+            }
+            Kind::LastValu if earlier().unit == Unit::Matrix => {
+                let reads_as_factor = earlier().writes.meets(&this.source(0)) || earlier().writes.meets(&this.source(1));
+                (this.unit == Unit::Matrix && reads_as_factor).then_some("a WMMA result is a factor of the next; it needs v_nop")?.to_owned()
+            }
+            Kind::LastValu if this.name().starts_with("v_permlane") => {
+                "a permlane follows a VALU write of exec; it needs a VALU instruction other than v_nop between".to_owned()
+            }
+            Kind::Transcendental(_) if this.is_valu() => {
+                let result = earlier().inst().defs[0];
+                let reg = result.reg().filter(|_| this.instructions().flat_map(|inst| inst.srcs).any(|source| share_bytes(source, result)))?;
+                format!("the transcendental result in {reg:?} is read too soon; it needs va_vdst(0)")
+            }
+            Kind::SplitByExec if this.is_valu() && this.reads.has(fact.key >> 16) && this.reads.has(fact.key & 0xffff) => {
+                let (a, b) = (register(fact.key >> 16), register(fact.key & 0xffff));
+                format!("{a:?} and {b:?} were just written under different exec masks; it needs va_vdst(0)")
+            }
+            Kind::SaluWroteSgpr if (this.is_valu() || is_salu(this)) && this.reads.has(fact.key) => {
+                format!("{:?} was read by the VALU, then written by the SALU; it needs sa_sdst(0)", register(fact.key))
+            }
+            Kind::ValuWroteSgpr if this.is_valu() && this.reads.has(fact.key) => {
+                let field = if is_vcc(fact.key) { "va_vcc" } else { "va_sdst" };
+                format!("{:?} was read, then written by the VALU; it needs {field}(0)", register(fact.key))
+            }
+            _ => return None,
+        };
+        Some(Violation::hazard(message, fact))
+    })
+}
+
+pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
+    let generation = at.subtarget.generation();
+    if generation < Generation::Gfx11 {
+        return;
+    }
+    neighbours(facts, at);
+    if at.subtarget.has_trans_use_hazard() {
+        transcendental_use(facts, at);
+    }
+    if generation == Generation::Gfx12 {
+        sgpr_read(facts, at);
+    } else if at.subtarget.is_wave64() {
+        partial_forwarding(facts, at);
+        mask_write(facts, at);
+    }
+}
+
+/// The hazards between an instruction and the next, or the next for the VALU.
+fn neighbours(facts: &mut Facts, at: Position<'_>) {
+    let (this, opcode) = (at.this, at.this.inst().opcode);
+    facts.retain(|fact| match fact.kind {
+        Kind::NoPause => false,
+        Kind::LastValu => {
+            !this.is_valu()
+                || (opcode == op::V_NOP && at.program[fact.key as usize].unit != Unit::Matrix)
+        }
+        _ => true,
+    });
+    if opcode != op::S_NOP {
+        facts.push(Fact { origin: None, ..at.fact(Kind::NoPause, 0) });
+    }
+    if this.unit == Unit::Matrix
+        || (this.name().starts_with("v_cmp") && this.writes.holds(PhysReg::EXEC))
+    {
+        facts.push(at.fact(Kind::LastValu, at.index));
+    }
+}
+
+fn transcendental_use(facts: &mut Facts, at: Position<'_>) {
+    let this = at.this;
+    facts.retain_mut(|fact| {
+        let Kind::Transcendental(others) = &mut fact.kind else { return true };
+        *others += u8::from(this.unit == Unit::Trans);
+        fact.age += u8::from(this.is_valu());
+        *others < 2 && fact.age <= TRANS_WINDOW && !drains_valu(this)
+    });
+    if this.unit == Unit::Trans {
+        facts.push(at.fact(Kind::Transcendental(0), at.index));
+    }
+}
+
+/// Wave64: one VALU instruction reads two VGPRs, written just before and just after the SALU
+/// changed exec.
+fn partial_forwarding(facts: &mut Facts, at: Position<'_>) {
+    let this = at.this;
+    let written = if this.is_valu() { this.writes.vectors() } else { Registers::default() };
+    let changes_exec =
+        is_salu(this) && (this.writes.holds(PhysReg::EXEC) || this.writes.holds(PhysReg::EXEC_HI));
+    let mut new: Vec<_> = written
+        .iter()
+        .map(|reg| at.fact(Kind::ValuWroteVgpr { before_exec: false }, reg))
+        .collect();
+    facts.retain_mut(|fact| {
+        let (window, is_overwritten) = match &mut fact.kind {
+            Kind::ValuWroteVgpr { before_exec } => {
+                if *before_exec && !written.has(fact.key) {
+                    new.extend(
+                        written
+                            .iter()
+                            .map(|second| at.fact(Kind::SplitByExec, fact.key << 16 | second)),
+                    );
+                }
+                *before_exec |= changes_exec;
+                (BETWEEN_WRITES, written.has(fact.key))
+            }
+            Kind::SplitByExec => {
+                (BEFORE_READ, written.has(fact.key >> 16) || written.has(fact.key & 0xffff))
+            }
+            _ => return true,
+        };
+        fact.age += u8::from(this.is_valu());
+        fact.age <= window && !is_overwritten && !drains_valu(this)
+    });
+    facts.extend(new);
+}
+
+fn has_fact(facts: &Facts, kind: Kind, key: u32) -> bool {
+    facts.iter().any(|fact| fact.kind == kind && fact.key == key)
+}
+
+/// Wave64: the SALU overwrites an SGPR that the VALU may still be reading as a lane mask.
+fn mask_write(facts: &mut Facts, at: Position<'_>) {
+    let (this, inst) = (at.this, at.this.inst());
+    let operands = || inst.srcs.into_iter().zip(inst.opcode.info().srcs());
+    let is_literal = |(operand, ty): (Operand, Type)| {
+        operand.constant().is_some_and(|value| !at.subtarget.is_inline_constant(value, ty))
+    };
+    let uses_scalar_port = ordinary_sgprs(this.reads).next().is_some()
+        || operands().map(|(operand, info)| (operand, info.ty)).any(is_literal);
+    let flushes = waits_for(this, SA_SDST);
+    facts.retain(|fact| match fact.kind {
+        Kind::ValuReadSgpr => !(flushes || this.is_valu() && uses_scalar_port),
+        Kind::SaluWroteSgpr => !flushes,
+        _ => true,
+    });
+    if this.is_valu() {
+        let masks = Registers::of(
+            operands().filter(|(_, info)| info.ty == Type::Mask).map(|(operand, _)| operand),
+        );
+        facts.extend(ordinary_sgprs(masks).map(|reg| at.fact(Kind::ValuReadSgpr, reg)));
+    } else if is_salu(this) {
+        let raced: Vec<_> = ordinary_sgprs(this.writes)
+            .filter(|&reg| has_fact(facts, Kind::ValuReadSgpr, reg))
+            .collect();
+        facts.extend(raced.into_iter().map(|reg| at.fact(Kind::SaluWroteSgpr, reg)));
+    }
+}
+
+/// gfx12: once the VALU has read a pair of SGPRs, a later write to it must be waited for.
+fn sgpr_read(facts: &mut Facts, at: Position<'_>) {
+    let this = at.this;
+    let flushes_all = matches!(this.unit, Unit::Smem | Unit::Vmem);
+    // The SALU itself waits for VALU writes: of VCC, or of all other SGPRs.
+    let salu_reads =
+        |vcc: bool| is_salu(this) && ordinary_sgprs(this.reads).any(|reg| is_vcc(reg) == vcc);
+    facts.retain(|fact| match fact.kind {
+        Kind::SaluWroteSgpr => {
+            !(flushes_all || waits_for(this, SA_SDST) || this.writes.has(fact.key))
+        }
+        Kind::ValuWroteSgpr => {
+            let vcc = is_vcc(fact.key);
+            !(flushes_all || salu_reads(vcc) || waits_for(this, if vcc { VA_VCC } else { VA_SDST }))
+        }
+        _ => true,
+    });
+    if this.is_valu() {
+        facts.extend(
+            ordinary_sgprs(this.reads)
+                .map(|reg| Fact { origin: None, ..at.fact(Kind::ValuReadSgpr, reg & !1) }),
+        );
+    }
+    if this.is_valu() || is_salu(this) {
+        let kind = if this.is_valu() { Kind::ValuWroteSgpr } else { Kind::SaluWroteSgpr };
+        let raced: Vec<_> = ordinary_sgprs(this.writes)
+            .filter(|&reg| has_fact(facts, Kind::ValuReadSgpr, reg & !1))
+            .collect();
+        facts.extend(raced.into_iter().map(|reg| at.fact(kind, reg)));
+    }
+}

@@ -1,0 +1,350 @@
+//! The hazards that need a number of wait states between two instructions: those of gfx8, gfx9
+//! and CDNA, and one of gfx10. Each instruction is one wait state, and `s_nop N` is N + 1.
+
+use wavec_mc::Operand;
+use wavec_target::{
+    Flags, Form, Format, Generation, Isa, PhysReg, Sdwa, Select, Subtarget, Switches, Unit, op,
+};
+
+use super::effects::{Effects, Registers};
+use super::{Facts, Kind, Position, Violation};
+
+/// No rule needs more wait states.
+const LONGEST: u8 = 20;
+/// None needs more after an instruction other than MFMA.
+const LONGEST_PLAIN: u8 = 5;
+
+/// Whether a rule applies to a pair, the wait states that it needs, and what it is about.
+type Rule = (bool, u8, &'static str);
+
+pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
+    facts.iter().filter(|fact| fact.kind == Kind::Issued).find_map(|fact| {
+        let (first, second) = (&at.program[fact.key as usize], at.this);
+        let (_, needed, what) = rules(first, second, at.subtarget)
+            .into_iter()
+            .find(|&(applies, needed, _)| applies && needed > fact.age)?;
+        Some(Violation::hazard(
+            format!("{what}: {needed} wait states are needed, there are {}", fact.age),
+            fact,
+        ))
+    })
+}
+
+pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
+    let inst = at.this.inst();
+    let elapsed = if inst.opcode == op::S_NOP { (inst.mods.imm & 15) as u8 + 1 } else { 1 };
+    facts.retain_mut(|fact| {
+        if fact.kind != Kind::Issued {
+            return true;
+        }
+        fact.age += elapsed;
+        let is_cleared =
+            at.subtarget.is_rdna() && (at.this.is_valu() || at.this.name().starts_with("s_wait"));
+        !is_cleared
+            && fact.age
+                < if at.program[fact.key as usize].unit == Unit::Matrix {
+                    LONGEST
+                } else {
+                    LONGEST_PLAIN
+                }
+    });
+    let matters = match at.subtarget.generation() {
+        Generation::Gfx8 | Generation::Gfx9 => true,
+        Generation::Gfx10 => is_float_atomic(at.this),
+        _ => false,
+    };
+    if matters {
+        facts.push(at.fact(Kind::Issued, at.index));
+    }
+}
+
+fn is_float_atomic(this: &Effects) -> bool {
+    this.unit == Unit::Vmem
+        && this.inst().opcode.has(Flags::ATOMIC)
+        && (this.name().ends_with("f32") || this.name().ends_with("f64"))
+}
+
+fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Rule> {
+    if subtarget.is_rdna() {
+        return vec![(
+            second.inst().opcode == op::S_DENORM_MODE,
+            3,
+            "the denormal mode changes after a float atomic",
+        )];
+    }
+    let mut rules = common(first, second, subtarget).to_vec();
+    if subtarget.has_scope_bits() {
+        rules.extend(forwarding(first, second, subtarget));
+    }
+    if subtarget.has_accumulators() {
+        rules.extend(before_matrix(first, second));
+        if first.unit == Unit::Matrix {
+            rules.extend(after_matrix(first, second, subtarget));
+        }
+    }
+    rules
+}
+
+fn is_lane_access(this: &Effects) -> bool {
+    matches!(this.inst().opcode, op::V_READLANE_B32 | op::V_WRITELANE_B32)
+}
+
+fn valu_writes_exec(this: &Effects) -> bool {
+    this.is_valu() && this.writes.holds(PhysReg::EXEC)
+}
+
+/// The data of a store that is too wide to be read when it issues.
+fn late_store_data(this: &Effects) -> Registers {
+    let inst = this.inst();
+    let data = match inst.opcode.info().format {
+        Format::Flat | Format::Global | Format::Scratch => inst.srcs[2],
+        Format::Mubuf | Format::Mtbuf if inst.srcs[2].reg().is_none() => inst.srcs[3],
+        _ => Operand::Off,
+    };
+    Registers::of(
+        Some(data)
+            .filter(|data| inst.opcode.has(Flags::STORES) && matches!(data, Operand::Reg(_, 9..))),
+    )
+}
+
+fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 10] {
+    let (a, b) = (first.inst(), second.inst());
+    let valu_sgprs = if first.is_valu() { first.writes.scalars() } else { Registers::default() };
+    let is_dpp = b.form.is_dpp();
+    let sets = |opcode| matches!(opcode, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32);
+    let same_hardware_register = sets(a.opcode)
+        && (sets(b.opcode) || b.opcode == op::S_GETREG_B32)
+        && (a.mods.imm ^ b.mods.imm) & 63 == 0;
+    let loads_to_lds = b.mods.switches.contains(Switches::LDS) || second.name().contains("_lds_");
+    let reads_m0_early = b.opcode == op::S_SENDMSG
+        || (subtarget.generation() == Generation::Gfx9
+            && (loads_to_lds
+                || second.name().starts_with("s_movrel")
+                || second.name().contains("addtid")));
+    let is_clause = subtarget.may_replay()
+        && first.unit == second.unit
+        && matches!(first.unit, Unit::Smem | Unit::Vmem)
+        && !first.writes.is_empty();
+    let spoils_replay = first.writes.meets(&first.reads)
+        || second.writes.meets(&first.reads)
+        || second.writes.meets(&second.reads);
+    [
+        (
+            second.unit == Unit::Vmem && valu_sgprs.meets(&second.reads),
+            5,
+            "a memory instruction reads an SGPR that the VALU wrote",
+        ),
+        (
+            is_lane_access(second) && valu_sgprs.meets(&second.source(1)),
+            4,
+            "a lane is chosen by an SGPR that the VALU wrote",
+        ),
+        (
+            second.name().starts_with("v_div_fmas") && valu_sgprs.holds(PhysReg::VCC),
+            4,
+            "v_div_fmas reads a VCC that the VALU wrote",
+        ),
+        (
+            is_dpp && first.is_valu() && first.writes.vectors().meets(&second.reads),
+            2,
+            "DPP reads a VGPR that the VALU wrote",
+        ),
+        (is_dpp && valu_writes_exec(first), 5, "DPP follows a VALU write of exec"),
+        (same_hardware_register, 2, "a hardware register is used after it was set"),
+        (
+            first.unit == Unit::Salu && first.writes.holds(PhysReg::M0) && reads_m0_early,
+            1,
+            "m0 is read after the SALU wrote it",
+        ),
+        (
+            second.is_valu() && late_store_data(first).meets(&second.writes),
+            1 + u8::from(subtarget.has_scope_bits()),
+            "the data of a wide store is overwritten",
+        ),
+        (is_clause && spoils_replay, 1, "a clause that may be replayed overwrites its own address"),
+        (
+            is_clause && b.opcode.has(Flags::STORES),
+            1,
+            "a store joins a clause of loads that may be replayed",
+        ),
+    ]
+}
+
+fn writes_part_of_dword(this: &Effects) -> bool {
+    let inst = this.inst();
+    match inst.form {
+        Form::Sdwa => Sdwa::unpack(inst.mods.control).dst != Select::Dword,
+        _ if this.name().starts_with("v_cvt_sr_") => inst.mods.op_sel & 0b1100 != 0,
+        _ => inst.mods.op_sel & 8 != 0 || inst.opcode == op::V_FMA_MIXHI_F16,
+    }
+}
+
+/// gfx942 and gfx950 forward fewer results.
+fn forwarding(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 7] {
+    let both_valu = first.is_valu() && second.is_valu();
+    let feeds = |set: Registers| both_valu && set.meets(&second.reads);
+    let reads_lane = matches!(second.inst().opcode, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32);
+    let swaps_lanes = subtarget.isa() == Isa::Gfx950 && second.name().starts_with("v_permlane");
+    let touches = feeds(first.writes.vectors())
+        || (both_valu && first.writes.vectors().meets(&second.writes));
+    [
+        (
+            first.unit == Unit::Trans && second.unit != Unit::Trans && feeds(first.writes),
+            1,
+            "a transcendental result is read",
+        ),
+        (
+            writes_part_of_dword(first) && touches,
+            1,
+            "a register is used after a write to part of it",
+        ),
+        (feeds(first.writes.scalars()), 2, "the VALU reads an SGPR that it wrote"),
+        (
+            reads_lane && feeds(first.writes.vectors()),
+            1,
+            "a lane is read from a VGPR that the VALU wrote",
+        ),
+        (
+            (reads_lane || is_lane_access(second)) && valu_writes_exec(first),
+            4,
+            "a lane access follows a VALU write of exec",
+        ),
+        (
+            swaps_lanes && feeds(first.writes.vectors()),
+            2,
+            "a permlane reads a VGPR that the VALU wrote",
+        ),
+        (swaps_lanes && valu_writes_exec(first), 4, "a permlane follows a VALU write of exec"),
+    ]
+}
+
+fn uses_vgprs(this: &Effects) -> bool {
+    this.is_valu() || matches!(this.unit, Unit::Vmem | Unit::Lds)
+}
+
+fn before_matrix(first: &Effects, second: &Effects) -> [Rule; 3] {
+    let is_plain_then_matrix =
+        first.is_valu() && first.unit != Unit::Matrix && second.unit == Unit::Matrix;
+    let is_dot =
+        first.inst().opcode.has(Flags::DOT) && uses_vgprs(second) && second.unit != Unit::Matrix;
+    let clashes = match first.inst().opcode == second.inst().opcode {
+        true => first.writes.meets(&second.source(0)) || first.writes.meets(&second.source(1)),
+        false => first.writes.meets(&second.reads) || first.writes.meets(&second.writes),
+    };
+    [
+        (
+            is_plain_then_matrix && first.writes.vectors().meets(&second.reads),
+            2,
+            "MFMA reads a register that the VALU wrote",
+        ),
+        (is_plain_then_matrix && valu_writes_exec(first), 4, "MFMA follows a VALU write of exec"),
+        (is_dot && clashes, 3, "the result of a dot product is used"),
+    ]
+}
+
+/// Which pipeline an MFMA instruction takes.
+#[derive(Clone, Copy, PartialEq)]
+enum Pipeline {
+    Double,
+    /// From gfx942 on, those with f32 factors.
+    Single,
+    Dense,
+}
+
+/// The pipeline, and the passes of four cycles that the instruction takes in it.
+fn timing(this: &Effects, subtarget: &Subtarget) -> (Pipeline, u8) {
+    let name = this.name();
+    let passes = [("_4x4x", 2), ("_16x16x", 8)]
+        .into_iter()
+        .find(|(shape, _)| name.contains(shape))
+        .map_or(16, |(_, passes)| passes);
+    let has_blocks = name.contains("b_");
+    let narrow_formats =
+        this.inst().mods.control & 0x06 != 0 && this.inst().mods.control & 0x06_0000 != 0;
+    match () {
+        () if name.ends_with("_f64") => (Pipeline::Double, passes),
+        () if !subtarget.has_scope_bits() => (Pipeline::Dense, passes),
+        () if name.ends_with("_f32") => (Pipeline::Single, passes),
+        () if has_blocks || (name.ends_with("f8f6f4") && !narrow_formats) => {
+            (Pipeline::Dense, passes)
+        }
+        () => (Pipeline::Dense, passes / 2),
+    }
+}
+
+fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Rule> {
+    let (pipeline, passes) = timing(first, subtarget);
+    let (is_gfx950, is_gfx90a) = (subtarget.isa() == Isa::Gfx950, !subtarget.has_scope_bits());
+    let result = match pipeline {
+        Pipeline::Double if passes == 2 => 6,
+        Pipeline::Double => {
+            if is_gfx950 {
+                19
+            } else {
+                11
+            }
+        }
+        Pipeline::Single => passes + 2,
+        Pipeline::Dense => passes + 3 + u8::from(is_gfx950 && passes != 2),
+    };
+    if second.unit != Unit::Matrix {
+        let is_memory = !second.is_valu();
+        let read = if pipeline == Pipeline::Double && is_memory {
+            if passes == 2 { 9 } else { 18 }
+        } else {
+            result
+        };
+        return vec![
+            (
+                uses_vgprs(second) && first.writes.meets(&second.reads),
+                read,
+                "an MFMA result is read",
+            ),
+            (
+                uses_vgprs(second) && first.writes.meets(&second.writes),
+                result,
+                "an MFMA result is overwritten",
+            ),
+            (
+                pipeline == Pipeline::Dense && first.source(2).meets(&second.writes),
+                passes - 1,
+                "the addend of an MFMA is overwritten",
+            ),
+            (
+                pipeline == Pipeline::Double
+                    && matches!(second.inst().opcode, op::V_FMA_F64 | op::V_FMAC_F64),
+                2,
+                "an f64 FMA follows an f64 MFMA",
+            ),
+        ];
+    }
+    let next = timing(second, subtarget).0;
+    let addend = match (pipeline, next) {
+        (Pipeline::Double, Pipeline::Double) if passes == 2 => 4,
+        _ if first.writes == second.source(2) => {
+            2 * u8::from(!is_gfx90a && passes == 2 && pipeline != Pipeline::Double)
+        }
+        (Pipeline::Double | Pipeline::Single, Pipeline::Dense) => 0,
+        (Pipeline::Double, _) if passes == 2 => 4,
+        (Pipeline::Double, _) => {
+            if is_gfx950 {
+                17
+            } else {
+                9
+            }
+        }
+        (Pipeline::Single, _) => passes,
+        (Pipeline::Dense, _) if is_gfx90a => passes + u8::from(next == Pipeline::Double),
+        (Pipeline::Dense, _) => {
+            passes + 1 + u8::from(is_gfx950 && (next == Pipeline::Dense || passes != 2))
+        }
+    };
+    vec![
+        (
+            first.writes.meets(&second.source(0)) || first.writes.meets(&second.source(1)),
+            result,
+            "an MFMA result is a factor of another",
+        ),
+        (first.writes.meets(&second.source(2)), addend, "an MFMA result is the addend of another"),
+    ]
+}

@@ -1,0 +1,304 @@
+//! Runs a launch: work-groups one after another, and the waves of a group in turns.
+
+use std::fmt::Write;
+
+use wavec_device::dispatch::Dispatch;
+use wavec_device::expect::Buffers;
+use wavec_device::launch::Launch;
+use wavec_device::memory::{Bits, Bytes, Memory, Slot};
+use wavec_device::set_bits;
+use wavec_mc::Operand;
+use wavec_target::PhysReg;
+
+use crate::execute::{Action, Machine, Stores, Workspace};
+use crate::fault::{Fault, FaultKind};
+use crate::object::{CodeObject, Kernel, LoadError};
+use crate::ordering::Monitor;
+use crate::program::{Program, site};
+use crate::start::{Starter, descriptor_problem, launch_problem};
+use crate::stats::Stats;
+use crate::wave::{Status, Wave};
+
+/// The instructions that a wave runs before the next has its turn, so that spinning waves progress.
+const TURN: u32 = 4096;
+/// The scratch that a lane gets on top where the descriptor says that the stack is dynamic.
+const DYNAMIC_STACK_BYTES: u32 = 128 << 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Report what hardware may punish though a plain emulator would not.
+    pub strict: bool,
+    /// In strict mode, let undefined bits stay in buffers, for the caller to judge.
+    pub allow_undefined_results: bool,
+    /// The seed that moves the results of approximate instructions within their error bounds.
+    pub perturb: Option<u64>,
+    /// The most instructions that the waves of one launch may execute together.
+    pub step_limit: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            strict: true,
+            allow_undefined_results: false,
+            perturb: None,
+            step_limit: 100_000_000,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub buffers: Buffers,
+    pub stats: Stats,
+}
+
+/// A loaded code object. Its global variables keep their values from launch to launch.
+pub struct Simulator {
+    object: CodeObject,
+    memory: Memory,
+    /// For wave32 and wave64.
+    programs: [Prepared; 2],
+}
+
+/// What is known of the instructions that have run, in one wave size.
+struct Prepared {
+    program: Program,
+    /// Parallel to the program's instructions.
+    actions: Vec<Result<Action, Fault>>,
+    monitor: Monitor,
+}
+
+type Trace<'a> = Option<&'a mut dyn FnMut(&str)>;
+
+impl Simulator {
+    /// Loads a relocatable (`.o`) or shared (`.hsaco`) code object.
+    pub fn load(bytes: &[u8]) -> Result<Self, LoadError> {
+        let object = CodeObject::load(bytes)?;
+        let mut memory = Memory::default();
+        memory.map(Slot::Image, Bytes::defined(object.image.clone()));
+        let programs = [false, true].map(|wave64| Prepared {
+            program: Program::new(object.subtarget.with_wave64(wave64)),
+            actions: Vec::new(),
+            monitor: Monitor::default(),
+        });
+        Ok(Self { object, memory, programs })
+    }
+
+    /// Runs `launch` and returns its buffers. It does not compare them with the expectations.
+    pub fn run(&mut self, launch: &Launch, options: &Options) -> Result<Outcome, Fault> {
+        self.run_traced(launch, options, None)
+    }
+
+    /// Like `run`; `trace` gets one line for each instruction executed.
+    pub fn run_traced(
+        &mut self,
+        launch: &Launch,
+        options: &Options,
+        trace: Trace<'_>,
+    ) -> Result<Outcome, Fault> {
+        self.launch(launch, options, trace)
+            .map_err(|fault| Fault { kernel: launch.kernel.clone(), ..fault })
+    }
+
+    fn launch(
+        &mut self,
+        launch: &Launch,
+        options: &Options,
+        trace: Trace<'_>,
+    ) -> Result<Outcome, Fault> {
+        let Self { object, memory, programs } = self;
+        let refusal = |problem: String| Fault::new(FaultKind::Launch, problem);
+        if let Some(name) = object.unresolved.first() {
+            return Err(refusal(format!("the symbol `{name}` is not defined")));
+        }
+        let kernel = object.kernels.iter().find(|kernel| kernel.name == launch.kernel);
+        let kernel = kernel.ok_or_else(|| refusal("the code object has no such kernel".into()))?;
+        let prepared = &mut programs[usize::from(kernel.descriptor.is_wave64())];
+        let subtarget = prepared.program.subtarget;
+        let dispatch = Dispatch::prepare(memory, launch, &kernel.interface).map_err(refusal)?;
+        let in_descriptor = descriptor_problem(kernel, &subtarget).filter(|_| options.strict);
+        if let Some(problem) =
+            in_descriptor.or_else(|| launch_problem(kernel, &subtarget, launch, &dispatch))
+        {
+            return Err(refusal(problem));
+        }
+
+        let starter = Starter::new(kernel, launch, subtarget, &dispatch, memory);
+        let machine = Machine {
+            object,
+            subtarget,
+            options: *options,
+            memory,
+            group: [0; 3],
+            lds: Bytes::default(),
+            scratch_bytes: scratch_bytes(kernel),
+            undefined_stores: Stores::default(),
+            workspace: Workspace::default(),
+        };
+        let mut run = Run { machine, prepared, stats: Stats::default(), trace };
+        let fresh_lds = Bytes::uninitialised(dispatch.lds_bytes as usize);
+        for id in launch.group_ids() {
+            run.machine.group = id;
+            run.machine.lds.clone_from(&fresh_lds);
+            run.group(&mut starter.group(id))?;
+        }
+        run.finish(launch)
+    }
+}
+
+fn scratch_bytes(kernel: &Kernel) -> u64 {
+    let dynamic = if kernel.descriptor.has_dynamic_stack() { DYNAMIC_STACK_BYTES } else { 0 };
+    (u64::from(kernel.descriptor.scratch_bytes) + u64::from(dynamic))
+        .next_multiple_of(4)
+        .min(1 << 20)
+}
+
+struct Run<'a, 't> {
+    machine: Machine<'a>,
+    prepared: &'a mut Prepared,
+    stats: Stats,
+    trace: Trace<'t>,
+}
+
+impl Run<'_, '_> {
+    fn locate(&self, fault: Fault, wave: &Wave, offset: u64) -> Fault {
+        let site = Some(Box::new(site(self.machine.object, &self.machine.subtarget, offset)));
+        Fault { site, wave: Some((self.machine.group, wave.index)), ..fault }
+    }
+
+    fn group(&mut self, waves: &mut [Wave]) -> Result<(), Fault> {
+        while waves.iter().any(|wave| wave.status != Status::Ended) {
+            for wave in waves.iter_mut() {
+                for _ in 0..TURN {
+                    if wave.status != Status::Running {
+                        break;
+                    }
+                    let offset = wave.pc;
+                    self.step(wave).map_err(|fault| self.locate(fault, wave, offset))?;
+                }
+            }
+            self.release_barrier(waves)?;
+        }
+        self.stats.count_waves(waves);
+        Ok(())
+    }
+
+    /// Hardware stops counting a wave that has ended; strict mode reports that.
+    fn release_barrier(&self, waves: &mut [Wave]) -> Result<(), Fault> {
+        let counted =
+            waves.iter().filter(|wave| self.machine.options.strict || wave.status != Status::Ended);
+        let Some(slowest) = counted.min_by_key(|wave| wave.barrier_signals) else { return Ok(()) };
+        let (complete, slowest) = (slowest.barrier_signals, slowest.index);
+        let now = waves.iter().map(|wave| wave.clock.cycles).max().unwrap_or(0);
+        for wave in waves
+            .iter_mut()
+            .filter(|wave| wave.status == Status::AtBarrier && wave.barrier_signals <= complete)
+        {
+            (wave.status, wave.clock.cycles) = (Status::Running, now);
+        }
+        match waves.iter().find(|wave| wave.status == Status::AtBarrier) {
+            Some(stuck) if waves.iter().all(|wave| wave.status != Status::Running) => {
+                let fault = Fault::new(
+                    FaultKind::Barrier,
+                    format!("wave {slowest} ends without reaching this barrier"),
+                );
+                Err(self.locate(fault, stuck, stuck.pc - 4))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn step(&mut self, wave: &mut Wave) -> Result<(), Fault> {
+        let Options { strict, step_limit, .. } = self.machine.options;
+        if self.stats.instructions >= step_limit {
+            return Err(Fault::new(
+                FaultKind::StepLimit,
+                format!("the launch is still running after {step_limit} instructions"),
+            ));
+        }
+        let Prepared { program, actions, monitor } = self.prepared;
+        let index = program.fetch(self.machine.object, wave.pc)?;
+        let effects = &program.effects[index];
+        if index == actions.len() {
+            actions.push(Action::new(&effects.decoded, &program.subtarget));
+        }
+        let exec = wave.exec();
+        if strict {
+            effects.check_registers(wave.counts)?;
+            let next = monitor.advance(wave.ordering, &program.effects, index, &program.subtarget);
+            wave.ordering = next
+                .map_err(|violation| violation.into_fault(self.machine.object, &program.effects))?;
+        }
+        self.stats.count(effects, &mut wave.clock);
+        wave.pc += effects.decoded.size as u64;
+        self.machine.execute(
+            actions[index].as_ref().map_err(Fault::clone)?,
+            wave,
+            effects.offset,
+        )?;
+        if let Some(lane) = set_bits(wave.mask(PhysReg::EXEC).undefined).next().filter(|_| strict) {
+            return Err(Fault::new(
+                FaultKind::UndefinedValue,
+                "an undefined condition decides which lanes run",
+            )
+            .in_lane(lane));
+        }
+        if self.trace.is_some() {
+            self.trace(index, wave, exec);
+        }
+        Ok(())
+    }
+
+    /// Shows the instruction, and what it left in its defs, for the lanes in `exec`.
+    fn trace(&mut self, index: usize, wave: &Wave, exec: u64) {
+        let effects = &self.prepared.program.effects[index];
+        let site = site(self.machine.object, &self.machine.subtarget, effects.offset);
+        let [x, y, z] = self.machine.group;
+        let mut line = format!(
+            "({x},{y},{z}).{} {:#06x} exec={exec:x} {}",
+            wave.index, site.address, site.instruction
+        );
+        for def in effects.instructions().flat_map(|inst| inst.defs) {
+            let Operand::Reg(reg, bytes) = def else { continue };
+            for dword in 0..u32::from(bytes).div_ceil(4) {
+                let lanes = if reg.is_scalar() { 1 } else { exec };
+                let mut values: Vec<_> =
+                    set_bits(lanes).map(|lane| hexadecimal(wave.dword(reg, dword, lane))).collect();
+                if values.windows(2).all(|pair| pair[0] == pair[1]) {
+                    values.truncate(1);
+                }
+                let _ =
+                    write!(line, " ; {:?}={}", reg.whole().advance(4 * dword), values.join(","));
+            }
+        }
+        self.trace.iter_mut().for_each(|trace| trace(&line));
+    }
+
+    fn finish(self, launch: &Launch) -> Result<Outcome, Fault> {
+        let Machine { object, subtarget, options, memory, undefined_stores, .. } = self.machine;
+        let mut buffers = Dispatch::collect(memory, launch);
+        if !options.strict {
+            buffers.0.iter_mut().for_each(|buffer| buffer.undefined.fill(0));
+        } else if !options.allow_undefined_results
+            && let Some((argument, byte, store)) =
+                undefined_stores.first_that_matters(launch, &buffers)
+        {
+            let message =
+                format!("undefined bits are stored to byte {byte} of argument {argument}");
+            let site = Some(Box::new(site(object, &subtarget, store.offset)));
+            let fault = Fault::new(FaultKind::UndefinedValue, message).in_lane(store.lane);
+            return Err(Fault { site, wave: Some((store.group, store.wave)), ..fault });
+        }
+        Ok(Outcome { buffers, stats: self.stats })
+    }
+}
+
+/// Eight digits, with `?` for each that has an undefined bit.
+fn hexadecimal(bits: Bits) -> String {
+    let digit = |part: Bits| {
+        char::from_digit(part.value as u32, 16).filter(|_| part.undefined == 0).unwrap_or('?')
+    };
+    (0..8).rev().map(|at| digit(bits.field(4 * at, 4))).collect()
+}
