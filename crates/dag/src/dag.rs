@@ -15,8 +15,8 @@ use wavec_target::access::AddressSpace;
 
 use crate::graph::Root;
 use crate::{
-    BlockId, Cfg, Divergence, Flags, Graph, Known, Machine, Memory, Node, Op, Ty, Value, fold,
-    known,
+    BlockId, Cfg, Divergence, Flags, Graph, Interface, Known, Machine, Memory, Node, Op, Ty, Value,
+    fold, known,
 };
 
 /// Marks, in the `imm` of an input, phi or result, a value that differs between lanes.
@@ -25,6 +25,7 @@ const DIVERGENT: u64 = 1 << 32;
 pub struct Dag {
     pub(crate) graph: Graph,
     pub cfg: Cfg,
+    pub interface: Interface,
     pub subtarget: Subtarget,
     /// Whether `F32` arithmetic keeps denormals.
     pub f32_denormals: bool,
@@ -54,6 +55,7 @@ impl Dag {
         Self {
             graph: Graph::default(),
             cfg: Cfg::default(),
+            interface: Interface::default(),
             subtarget,
             f32_denormals: true,
             block: BlockId::ENTRY,
@@ -74,6 +76,7 @@ impl Dag {
         self.memories.clear();
         self.machines.clear();
         self.cfg = cfg;
+        self.interface = Interface::default();
         self.block = BlockId::ENTRY;
     }
 
@@ -140,8 +143,8 @@ impl Dag {
         }
         match args.iter().map(|&arg| self.node(arg).block).max() {
             Some(needs) => self.cfg.hoisted(self.block, needs),
-            None if op == Op::Symbol => self.cfg.hoisted(self.block, BlockId::ENTRY),
-            None => BlockId::ENTRY,
+            None if matches!(op, Op::Const | Op::Undef | Op::Input) => BlockId::ENTRY,
+            None => self.cfg.hoisted(self.block, BlockId::ENTRY),
         }
     }
 

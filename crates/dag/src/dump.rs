@@ -112,13 +112,16 @@ pub fn describe(dag: &Dag, value: Value) -> String {
                 _ = write!(out, " [{} from {block}]", operand(dag, value));
             }
         }
-        Op::Input | Op::Symbol | Op::Extract | Op::Result | Op::Call | Op::Asm => {
+        Op::Input | Op::Register | Op::Symbol | Op::Extract | Op::Result | Op::Call | Op::Asm => {
             _ = write!(out, " #{}", node.imm as u32);
         }
         op if op.is_chained() && op != Op::Effect => {
             let memory = dag.memory(value);
             _ = write!(out, " <{}", memory.access);
             memory.atomic.iter().for_each(|op| _ = write!(out, " {op:?}"));
+            if memory.offset != 0 {
+                _ = write!(out, " offset {}", memory.offset);
+            }
             out += if memory.signed { " signed" } else { "" };
             out += if memory.scalar { " scalar>" } else { ">" };
         }

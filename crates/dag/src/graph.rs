@@ -12,6 +12,8 @@ use crate::{BlockId, Flags, Known, Op, Ty, sign_extend};
 pub struct Value(pub(crate) u32);
 
 impl Value {
+    pub const FIRST: Self = Self(0);
+
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -2,6 +2,7 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+mod address;
 mod builder;
 mod cfg;
 mod combine;
@@ -9,6 +10,7 @@ mod dag;
 pub mod dump;
 mod fold;
 mod graph;
+mod interface;
 mod known;
 mod op;
 mod payload;
@@ -21,6 +23,7 @@ pub use cfg::{Block, BlockId, Cfg, Exit, Loop};
 pub use combine::{combine, widest_access};
 pub use dag::Dag;
 pub use graph::{Graph, Node, Value};
+pub use interface::{Interface, Place, Site};
 pub use known::Known;
 pub use op::Op;
 pub use payload::{AtomicOp, Divergence, Machine, Memory};

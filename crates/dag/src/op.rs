@@ -36,6 +36,10 @@ operations! {
     Const "const";
     /// A register that is set on entry; `imm` indexes the function's inputs.
     Input "input";
+    /// A scalar register that keeps its value and is never allocated; `imm` is its number.
+    Register "register";
+    /// The scratch address after the frame, where a callee finds its stack arguments.
+    FrameTop "frame_top";
     /// `imm` indexes the DAG's phis.
     Phi "phi" PINNED;
     /// The address of a global or function; `imm` is its number in the module.
@@ -58,9 +62,9 @@ operations! {
     /// `chain, resource, vector offset, scalar offset, value[, expected]`
     BufferAtomic "buffer_atomic" CHAINED PINNED;
     Fence "fence" CHAINED PINNED;
-    /// `chain, target, arguments...`; `imm` indexes the function's calls.
+    /// `chain, target, arguments...`; `imm` indexes the interface's sites.
     Call "call" CHAINED PINNED;
-    /// `chain, inputs...`; `imm` indexes the function's inline assembly.
+    /// `chain, inputs...`; `imm` indexes the interface's sites.
     Asm "asm" CHAINED PINNED;
     /// Result number `imm` of a node with several.
     Result "result" PINNED;

@@ -1,7 +1,7 @@
 //! What memory nodes and machine nodes say beyond their operands.
 
 use wavec_target::access::Access;
-use wavec_target::{Modifiers, Opcode};
+use wavec_target::{Form, Modifiers, Opcode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum AtomicOp {
@@ -30,6 +30,8 @@ pub struct Memory {
     pub signed: bool,
     /// The load goes through the scalar cache.
     pub scalar: bool,
+    /// Bytes to add to the address, within what the instruction can encode.
+    pub offset: i32,
     pub atomic: Option<AtomicOp>,
     /// The cache-policy operand of a buffer intrinsic.
     pub policy: u8,
@@ -47,6 +49,7 @@ pub enum Divergence {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Machine {
     pub opcode: Opcode,
+    pub form: Form,
     pub modifiers: Modifiers,
     pub divergence: Divergence,
     /// The first operand is no source: it is the value of the lanes that are not written.
@@ -57,6 +60,7 @@ impl From<Opcode> for Machine {
     fn from(opcode: Opcode) -> Self {
         Self {
             opcode,
+            form: Form::Full,
             modifiers: Modifiers::default(),
             divergence: Divergence::FromOperands,
             keeps_old_value: false,

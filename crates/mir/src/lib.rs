@@ -26,7 +26,8 @@
 //! table has only as flags: SCC (a def only where it is read) and M0, as fixed temporaries. An SCC
 //! temporary is used in its own block, with no other writer of SCC in between. Exec is never a
 //! temporary: it is a plain register operand, or implied by the opcode's flags. The table's tied
-//! source and early-clobber flag bind the allocator. A def that nothing reads still gets a
+//! source and early-clobber flag bind the allocator. A DPP instruction may have one source more than
+//! the table: the tied old value of the lanes that it does not write. A def that nothing reads still gets a
 //! register, unless it is the null register.
 //!
 //! A source may read a *slice* of a temporary: a dword of a tuple, or the low or high half of a
@@ -47,11 +48,14 @@
 //! | `p_edge_begin` | saves exec in its def, and keeps the lanes of its source (the others if `mods.imm` is 1); writes SCC |
 //! | `p_edge_end` | restores exec from its source |
 //! | `p_branch` | goes to the one successor |
-//! | `p_cbranch_scc`, `_execz`, `_execnz` | goes to the first successor if the condition holds, else to the second |
+//! | `p_cbranch_scc`, `_execz`, `_execnz` | goes to the first successor if the condition holds, else to the second; a skip (`_execz`) whose `mods.imm` is 1 must stay |
 //! | `p_fence` | a fence, described by `access` |
 //! | `p_sched_barrier` | nothing is scheduled across it |
 //! | `p_symbol_address` | the address of the module's symbol number `mods.control`, plus `mods.offset` |
-//! | `p_return` | returns from a callable function; a kernel ends with `s_endpgm` |
+//! | `p_frame_top` | the scratch address after the whole frame, spill slots included, 16-byte aligned |
+//! | `p_call` | calls its first source; the other sources and the defs are in the convention's registers |
+//! | `p_inline_asm` | the module's assembly text number `mods.control`; defs are outputs, then clobbers |
+//! | `p_return` | returns to its first source, with the results in the others; a kernel ends with `s_endpgm` |
 //!
 //! # Memory
 //!

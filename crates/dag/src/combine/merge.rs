@@ -74,7 +74,9 @@ impl Plan {
                 continue;
             }
             let (base, offset) = dag.split_offset(dag.arg(value, 1));
-            let this = Candidate { value, base, offset, memory: dag.memory(value) };
+            let memory = dag.memory(value);
+            let offset = offset.saturating_add(memory.offset.into());
+            let this = Candidate { value, base, offset, memory };
             if this.memory.access.invariant {
                 invariant.push(this);
                 continue;
@@ -152,12 +154,13 @@ impl Plan {
         let (chain, lowest) = (visit.args[0], members[0]);
         let address = |dag: &mut Dag| {
             let old = visit.old.node(visit.old.arg(lowest.value, 1));
+            let offset = lowest.offset.wrapping_sub(lowest.memory.offset.into());
             match lowest.base.map(|base| visit.renamed(base)) {
                 Some(base) => {
                     let flags = old.flags & Flags::INBOUNDS;
-                    dag.make_with(Op::Add, dag.ty(base), (base, lowest.offset), flags)
+                    dag.make_with(Op::Add, dag.ty(base), (base, offset), flags)
                 }
-                None => dag.constant(old.ty, lowest.offset as u64),
+                None => dag.constant(old.ty, offset as u64),
             }
         };
         if visit.node.op == Op::Store {

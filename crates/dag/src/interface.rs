@@ -1,0 +1,42 @@
+//! Where a function's values meet fixed registers: on entry, on return, at calls and at inline
+//! assembly. Lowering decides this, and selection carries it out.
+
+use wavec_target::{Bank, PhysReg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub bank: Bank,
+    pub dwords: u32,
+    /// Any register of the bank will do if there is none.
+    pub reg: Option<PhysReg>,
+}
+
+impl Place {
+    pub fn at(reg: PhysReg, dwords: u32) -> Self {
+        Self { bank: reg.bank(), dwords, reg: Some(reg) }
+    }
+}
+
+/// The registers of a `Call` or `Asm` node.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Site {
+    /// One for each data operand.
+    pub operands: Vec<Place>,
+    /// Indexed by `Result` nodes. Clobbered registers are results that nothing reads.
+    pub results: Vec<Place>,
+    /// The module's number for the text of inline assembly.
+    pub text: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Interface {
+    pub is_kernel: bool,
+    /// Indexed by `Input` nodes.
+    pub inputs: Vec<Place>,
+    /// One for each exit value of the block that returns.
+    pub outputs: Vec<Place>,
+    /// Indexed by `Call` and `Asm` nodes.
+    pub sites: Vec<Site>,
+    /// The scratch bytes of each lane that lowering has laid out.
+    pub frame_bytes: u32,
+}

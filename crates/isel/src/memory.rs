@@ -1,0 +1,239 @@
+//! Loads, stores, atomics and fences: the opcode for each size, and the addressing modes.
+
+use smallvec::{SmallVec, smallvec};
+use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
+use wavec_mir::{Operand, RegClass};
+use wavec_target::access::AddressSpace;
+use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, Switches, op};
+
+use crate::selector::Selector;
+
+/// The loads and stores of one format.
+struct Family {
+    /// By size: 1, 2, 4, 8, 12 and 16 bytes.
+    loads: [Opcode; 6],
+    stores: [Opcode; 6],
+    signed_loads: [Opcode; 2],
+    /// Of a byte or half from bit 16 on.
+    high_stores: [Opcode; 2],
+}
+
+macro_rules! family {
+    ($($($name:ident)*;)*) => {{
+        let all = [$($(op::$name,)*)*];
+        Family {
+            loads: [all[0], all[1], all[2], all[3], all[4], all[5]],
+            signed_loads: [all[6], all[7]],
+            stores: [all[8], all[9], all[10], all[11], all[12], all[13]],
+            high_stores: [all[14], all[15]],
+        }
+    }};
+}
+
+const GLOBAL: Family = family! {
+    GLOBAL_LOAD_U8 GLOBAL_LOAD_U16 GLOBAL_LOAD_B32 GLOBAL_LOAD_B64 GLOBAL_LOAD_B96 GLOBAL_LOAD_B128;
+    GLOBAL_LOAD_I8 GLOBAL_LOAD_I16;
+    GLOBAL_STORE_B8 GLOBAL_STORE_B16 GLOBAL_STORE_B32 GLOBAL_STORE_B64 GLOBAL_STORE_B96;
+    GLOBAL_STORE_B128 GLOBAL_STORE_D16_HI_B8 GLOBAL_STORE_D16_HI_B16;
+};
+const FLAT: Family = family! {
+    FLAT_LOAD_U8 FLAT_LOAD_U16 FLAT_LOAD_B32 FLAT_LOAD_B64 FLAT_LOAD_B96 FLAT_LOAD_B128;
+    FLAT_LOAD_I8 FLAT_LOAD_I16;
+    FLAT_STORE_B8 FLAT_STORE_B16 FLAT_STORE_B32 FLAT_STORE_B64 FLAT_STORE_B96;
+    FLAT_STORE_B128 FLAT_STORE_D16_HI_B8 FLAT_STORE_D16_HI_B16;
+};
+const SCRATCH: Family = family! {
+    SCRATCH_LOAD_U8 SCRATCH_LOAD_U16 SCRATCH_LOAD_B32 SCRATCH_LOAD_B64 SCRATCH_LOAD_B96;
+    SCRATCH_LOAD_B128 SCRATCH_LOAD_I8 SCRATCH_LOAD_I16;
+    SCRATCH_STORE_B8 SCRATCH_STORE_B16 SCRATCH_STORE_B32 SCRATCH_STORE_B64 SCRATCH_STORE_B96;
+    SCRATCH_STORE_B128 SCRATCH_STORE_D16_HI_B8 SCRATCH_STORE_D16_HI_B16;
+};
+const BUFFER: Family = family! {
+    BUFFER_LOAD_U8 BUFFER_LOAD_U16 BUFFER_LOAD_B32 BUFFER_LOAD_B64 BUFFER_LOAD_B96 BUFFER_LOAD_B128;
+    BUFFER_LOAD_I8 BUFFER_LOAD_I16;
+    BUFFER_STORE_B8 BUFFER_STORE_B16 BUFFER_STORE_B32 BUFFER_STORE_B64 BUFFER_STORE_B96;
+    BUFFER_STORE_B128 BUFFER_STORE_D16_HI_B8 BUFFER_STORE_D16_HI_B16;
+};
+const LDS: Family = family! {
+    DS_LOAD_U8 DS_LOAD_U16 DS_LOAD_B32 DS_LOAD_B64 DS_LOAD_B96 DS_LOAD_B128 DS_LOAD_I8 DS_LOAD_I16;
+    DS_STORE_B8 DS_STORE_B16 DS_STORE_B32 DS_STORE_B64 DS_STORE_B96 DS_STORE_B128;
+    DS_STORE_B8_D16_HI DS_STORE_B16_D16_HI;
+};
+const SCALAR_LOADS: [Opcode; 5] =
+    [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256, op::S_LOAD_B512];
+
+type Sources = SmallVec<[Operand; 4]>;
+
+impl Selector<'_> {
+    pub fn select_access(&mut self, value: Value) {
+        let dag = self.dag;
+        let (op, memory, args) = (dag.op(value), dag.memory(value), dag.data_args(value));
+        if op == Op::Fence {
+            self.push(op::P_FENCE, &[], &[]).access = Some(memory.access);
+            return;
+        }
+        let is_buffer = matches!(op, Op::BufferLoad | Op::BufferStore | Op::BufferAtomic);
+        let (address, data) = args.split_at(if is_buffer { 3 } else { 1 });
+        let mut mods = Modifiers { cache: Cache(memory.policy), ..Modifiers::default() };
+        let (family, prefix, mut sources) = if is_buffer {
+            (&BUFFER, "buffer", self.buffer_address(address, &mut mods))
+        } else {
+            let (base, offset) = dag.fold_offset(address[0], memory);
+            mods.offset = offset;
+            match memory.access.space {
+                _ if memory.scalar => (&GLOBAL, "s", self.scalar_address(base)),
+                AddressSpace::Global => (&GLOBAL, "global", self.global_address(base)),
+                AddressSpace::Scratch => (&SCRATCH, "scratch", self.scratch_address(base)),
+                AddressSpace::Flat => {
+                    (&FLAT, "flat", smallvec![self.vector_address(base, 8), Operand::OFF])
+                }
+                AddressSpace::Lds => (&LDS, "ds", smallvec![self.vector_address(base, 4)]),
+            }
+        };
+        let bytes = usize::from(memory.access.bytes);
+        let size = if bytes <= 2 { bytes - 1 } else { bytes / 4 + 1 };
+        let mut def = self.def_if_used(value);
+        let opcode = match (memory.atomic, data) {
+            (Some(atomic), _) => {
+                let is_lds = prefix == "ds";
+                let mut data: Sources = data.iter().map(|&value| self.in_vgprs(value)).collect();
+                if !is_lds {
+                    data = smallvec![self.joined(Bank::Vector, &data)];
+                }
+                sources.extend(data);
+                if is_lds && atomic == AtomicOp::Swap {
+                    def = Some(self.def(value));
+                }
+                atomic_opcode(prefix, atomic, dag.node(value).ty, def.is_some())
+            }
+            (None, &[data]) => match self.half_of(data) {
+                (dword, true)
+                    if bytes <= 2 && family.high_stores[size].is_available(&dag.subtarget) =>
+                {
+                    sources.push(self.in_vgprs(dword));
+                    Some(family.high_stores[size])
+                }
+                _ => {
+                    sources.push(self.in_vgprs(data));
+                    family.stores.get(size).copied()
+                }
+            },
+            _ => {
+                def = Some(self.def(value));
+                match memory {
+                    Memory { scalar: true, .. } => SCALAR_LOADS.get(bytes.ilog2() as usize - 2),
+                    Memory { signed: true, .. } => family.signed_loads.get(size),
+                    _ => family.loads.get(size),
+                }
+                .copied()
+            }
+        };
+        let Some(opcode) = opcode.filter(|opcode| opcode.is_available(&dag.subtarget)) else {
+            self.refusal = Some(format!("{} has no instruction for it", dag.subtarget.name()));
+            return;
+        };
+        let inst = self.push(opcode, def.as_slice(), &sources);
+        (inst.mods, inst.access) = (mods, Some(memory.access));
+    }
+
+    fn zero(&mut self, class: RegClass) -> Operand {
+        let zero = Operand::from_constant(0, class.bytes.into());
+        self.compute(op::P_PARALLELCOPY, class, zero.as_slice())
+    }
+
+    fn vector_address(&mut self, base: Option<Value>, bytes: u32) -> Operand {
+        match base {
+            Some(base) => self.in_vgprs(base),
+            None => self.zero(RegClass::new(Bank::Vector, bytes)),
+        }
+    }
+
+    /// `(base, offset)` if `address` is a uniform base plus an unsigned 32-bit offset.
+    fn base_and_offset(&self, address: Value) -> Option<(Value, Value)> {
+        let [a, b] = self.dag.as_op(address, Op::Add)?;
+        [(a, b), (b, a)].into_iter().find_map(|(base, offset)| {
+            self.dag.as_zero_extension(offset).filter(|_| self.is_scalar(base)).map(|it| (base, it))
+        })
+    }
+
+    fn global_address(&mut self, address: Option<Value>) -> Sources {
+        let (base, offset) = match address {
+            Some(base) if self.is_scalar(base) => (base, None),
+            _ => match address.and_then(|address| self.base_and_offset(address)) {
+                Some((base, offset)) => (base, Some(offset)),
+                None => return smallvec![self.vector_address(address, 8), Operand::OFF],
+            },
+        };
+        smallvec![self.vector_address(offset, 4), self.in_sgprs(base)]
+    }
+
+    fn scalar_address(&mut self, address: Option<Value>) -> Sources {
+        let Some(address) = address else {
+            return smallvec![self.zero(RegClass::S2), Operand::OFF];
+        };
+        // The hardware drops the low bits of each part of the address, not those of the sum.
+        let aligned = |&(_, offset): &(Value, Value)| self.dag.known(offset).trailing_zeros() >= 2;
+        match self.base_and_offset(address).filter(aligned) {
+            Some((base, offset)) => smallvec![self.in_sgprs(base), self.in_sgprs(offset)],
+            None => smallvec![self.in_sgprs(address), Operand::OFF],
+        }
+    }
+
+    fn scratch_address(&mut self, base: Option<Value>) -> Sources {
+        match base {
+            None => smallvec![Operand::OFF, Operand::OFF],
+            Some(base) if self.is_scalar(base) => smallvec![Operand::OFF, self.in_sgprs(base)],
+            Some(base) => smallvec![self.in_vgprs(base), Operand::OFF],
+        }
+    }
+
+    fn buffer_address(&mut self, address: &[Value], mods: &mut Modifiers) -> Sources {
+        let dag = self.dag;
+        let (resource, mut vector, scalar) = (address[0], Some(address[1]), address[2]);
+        if dag.is_divergent(resource) || dag.is_divergent(scalar) {
+            self.refusal = Some("the resource or scalar offset differs between lanes".into());
+        }
+        let (base, offset) = dag.split_offset(address[1]);
+        // The range check sees the sum without wrapping, so a negative base must keep its constant.
+        let stays_positive = base.is_none_or(|base| dag.is_non_negative(base))
+            || dag.node(address[1]).flags.contains(wavec_dag::Flags::NUW);
+        let fits = |offset: &i32| dag.subtarget.offset_range(Format::Mubuf).contains(offset);
+        if let Some(offset) = i32::try_from(offset).ok().filter(fits).filter(|_| stays_positive) {
+            (vector, mods.offset) = (base, offset);
+        }
+        mods.switches.set(Switches::OFFEN, vector.is_some());
+        let vector = vector.map_or(Operand::OFF, |offset| self.in_vgprs(offset));
+        let inline = dag.as_constant(scalar).is_some_and(|offset| offset <= 64);
+        let scalar = if inline { self.whole(scalar) } else { self.in_sgprs(scalar) };
+        smallvec![vector, self.in_sgprs(resource), scalar]
+    }
+}
+
+fn atomic_opcode(prefix: &str, atomic: AtomicOp, ty: Ty, returns: bool) -> Option<Opcode> {
+    let is_lds = prefix == "ds";
+    let (stem, kind) = match atomic {
+        AtomicOp::Swap => (if is_lds { "storexchg" } else { "swap" }, 'b'),
+        AtomicOp::CompareSwap => (if is_lds { "cmpstore" } else { "cmpswap" }, 'b'),
+        AtomicOp::Add => ("add", 'u'),
+        AtomicOp::Sub => ("sub", 'u'),
+        AtomicOp::And => ("and", 'b'),
+        AtomicOp::Or => ("or", 'b'),
+        AtomicOp::Xor => ("xor", 'b'),
+        AtomicOp::SMin => ("min", 'i'),
+        AtomicOp::SMax => ("max", 'i'),
+        AtomicOp::UMin => ("min", 'u'),
+        AtomicOp::UMax => ("max", 'u'),
+        AtomicOp::Increment => ("inc", 'u'),
+        AtomicOp::Decrement => ("dec", 'u'),
+        AtomicOp::FAdd if ty == Ty::V2F16 => ("pk_add", 'f'),
+        AtomicOp::FAdd => ("add", 'f'),
+        AtomicOp::FMin => ("min", 'f'),
+        AtomicOp::FMax => ("max", 'f'),
+    };
+    let bits = if ty == Ty::V2F16 { 16 } else { ty.bits() };
+    Opcode::from_name(&match (is_lds, returns) {
+        (true, true) => format!("ds_{stem}_rtn_{kind}{bits}"),
+        (true, false) => format!("ds_{stem}_{kind}{bits}"),
+        _ => format!("{prefix}_atomic_{stem}_{kind}{bits}"),
+    })
+}

@@ -1,0 +1,56 @@
+//! The tests that patterns name. None has side effects.
+
+use wavec_dag::{Op, Ty, Value, float_value};
+
+use crate::selector::Selector;
+
+impl Selector<'_> {
+    /// Folding the node makes it disappear, and moves no work into a loop or to the vector unit.
+    pub fn once(&self, value: Value) -> bool {
+        self.usage.count(value) == 1
+            && self.dag.node(value).block == self.block
+            && self.is_scalar(value) == self.is_scalar(self.root)
+    }
+
+    pub fn fits_u16(&self, value: Value) -> bool {
+        self.dag.active_bits(value) <= 16
+    }
+
+    pub fn fits_i16(&self, value: Value) -> bool {
+        self.dag.signed_bits(value) <= 16
+    }
+
+    pub fn fits_u24(&self, value: Value) -> bool {
+        self.dag.active_bits(value) <= 24
+    }
+
+    pub fn fits_i24(&self, value: Value) -> bool {
+        self.dag.signed_bits(value) <= 24
+    }
+
+    /// A constant run of ones from bit 0, shorter than a dword.
+    pub fn low_mask(&self, value: Value) -> bool {
+        self.dag.as_constant(value).is_some_and(|k| k < 1 << 31 && (k + 1).is_power_of_two())
+    }
+
+    /// A 16-bit operand reads this value without the instruction that makes it.
+    pub fn is_extended_half(&self, value: Value) -> bool {
+        self.half_of(value).0 != value
+    }
+
+    pub fn canonical_half(&self, value: Value) -> bool {
+        self.dag.is_canonical(value, Ty::F16)
+    }
+
+    /// A half that is widened for this one use.
+    pub fn is_lone_extension(&self, value: Value) -> bool {
+        let node = self.dag.node(value);
+        node.op == Op::FExtend && node.ty == Ty::F16 && self.once(value)
+    }
+
+    /// Whether two constants in the float type of `node` are numbers in rising order.
+    pub fn are_ordered(&self, node: Value, low: u64, high: u64) -> bool {
+        let ty = self.dag.node(node).ty;
+        float_value(ty, low) < float_value(ty, high)
+    }
+}

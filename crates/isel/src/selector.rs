@@ -1,0 +1,218 @@
+//! The sweep over the nodes, users first.
+//!
+//! Asking for a node's temporary is what makes it needed. Each node's instructions are gathered in
+//! order and then put in front of what its block already has.
+
+use rustc_hash::FxHashMap;
+use wavec_dag::{BlockId, Dag, Exit, Op, Ty, Usage, Value, dump};
+use wavec_mir::{Def, Function, Inst, Operand, RegClass, Temp};
+use wavec_target::{Bank, Opcode, PhysReg, op};
+
+use crate::control_flow::{Masks, Phi, PhiKind, SelectedBlock};
+use crate::{Error, Observer, banks, patterns};
+
+pub(crate) struct Selector<'a> {
+    pub dag: &'a Dag,
+    pub usage: &'a Usage,
+    pub function: &'a mut Function,
+    pub masks: Masks,
+    /// The node being selected, and its block.
+    pub root: Value,
+    pub block: BlockId,
+    /// The temporaries of the further results of nodes that have several.
+    pub results: FxHashMap<(Value, u32), Temp>,
+    /// What the node being selected cannot be compiled for.
+    pub refusal: Option<String>,
+    pub buffer: Vec<Inst>,
+    scalar: Vec<bool>,
+    temps: Vec<Option<Temp>>,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(dag: &'a Dag, usage: &'a Usage, function: &'a mut Function) -> Self {
+        function.temps.reserve(dag.node_count());
+        Self {
+            dag,
+            usage,
+            function,
+            masks: Masks::new(&dag.subtarget),
+            root: Value::FIRST,
+            block: BlockId::ENTRY,
+            results: FxHashMap::default(),
+            refusal: None,
+            buffer: Vec::new(),
+            scalar: banks::assign(dag, usage),
+            temps: vec![None; dag.node_count()],
+        }
+    }
+
+    pub fn run(mut self, mut observer: Option<Observer>) -> Result<Vec<SelectedBlock>, Error> {
+        let (dag, usage) = (self.dag, self.usage);
+        let mut blocks: Vec<_> = dag.cfg.ids().map(|block| self.select_exit(block)).collect();
+        let live = || dag.values().filter(|&value| usage.is_live(value));
+        let mut sizes = vec![2; blocks.len()];
+        live().for_each(|value| sizes[dag.node(value).block.index()] += 1);
+        blocks.iter_mut().zip(sizes).for_each(|(block, size)| block.insts.reserve(size));
+        for phi in live().filter(|&value| dag.op(value) == Op::Phi) {
+            self.select_phi(phi, &mut blocks);
+        }
+        for value in live().rev() {
+            let node = dag.node(value);
+            let has_effects = node.op.is_chained() && !dag.is_simple_load(node);
+            if !has_effects && self.temps[value.index()].is_none() {
+                continue;
+            }
+            (self.root, self.block) = (value, node.block);
+            let rule = self.select_node(value);
+            if let Some(cause) = self.refusal.take() {
+                let message = format!("cannot select `{}`: {cause}", dump::describe(dag, value));
+                return Err(Error { loc: node.loc, message });
+            }
+            if let Some(observer) = &mut observer {
+                let names: Vec<_> = self.buffer.iter().map(|inst| inst.opcode.name()).collect();
+                let rule = rule.map(|rule| format!(" ({rule})")).unwrap_or_default();
+                observer(value, format!("{}{rule}", names.join(", ")));
+            }
+            self.flush(&mut blocks[node.block.index()], node.loc);
+        }
+        self.select_entry();
+        self.flush(&mut blocks[0], u32::MAX);
+        blocks.iter_mut().for_each(|block| block.insts.reverse());
+        Ok(blocks)
+    }
+
+    fn flush(&mut self, block: &mut SelectedBlock, loc: u32) {
+        block.insts.extend(self.buffer.drain(..).rev().map(|inst| Inst { loc, ..inst }));
+    }
+
+    /// Emits a node's instructions, and names the pattern that gave them, if one did.
+    fn select_node(&mut self, value: Value) -> Option<&'static str> {
+        let dag = self.dag;
+        let node = dag.node(value);
+        match node.op {
+            Op::Phi | Op::Input => {}
+            Op::Result => {
+                let temp = self.temp(value);
+                self.results.insert((dag.arg(value, 0), node.imm as u32), temp);
+            }
+            Op::Call | Op::Asm => self.select_site(value),
+            Op::Machine | Op::Convergent | Op::Effect => self.select_machine(value),
+            op if op.is_chained() => self.select_access(value),
+            _ if self.select_structure(value) => {}
+            op if op.is_compare() && self.is_scalar(value) => {
+                let (holds, def) = (self.compare_to_scc(value), self.def(value));
+                let (all, none) = (self.masks.constant(true), self.masks.constant(false));
+                self.push(self.masks.select, &[def], &[all, none, holds]);
+            }
+            _ => {
+                let def = self.def(value);
+                return self.apply_patterns(value, def);
+            }
+        }
+        None
+    }
+
+    pub fn apply_patterns(&mut self, value: Value, def: Def) -> Option<&'static str> {
+        let user = std::mem::replace(&mut self.root, value);
+        let rule = patterns::select(self, value, self.is_scalar(value), def);
+        self.root = user;
+        if rule.is_none() {
+            self.refusal = Some(format!("{} has no instruction for it", self.dag.subtarget.name()));
+        }
+        rule
+    }
+
+    fn select_exit(&mut self, block: BlockId) -> SelectedBlock {
+        self.block = block;
+        let values = self.dag.exit_values(block);
+        let mut selected = SelectedBlock::default();
+        match self.dag.cfg.block(block).exit {
+            Exit::Jump(_) => {}
+            Exit::Branch { divergent: true, .. } => {
+                selected.condition = Some(self.whole(values[0]))
+            }
+            Exit::Branch { .. } => selected.condition = Some(self.scc(values[0])),
+            Exit::Return => self.select_return(values),
+        }
+        let loc = values.first().map_or(u32::MAX, |&value| self.dag.node(value).loc);
+        self.flush(&mut selected, loc);
+        selected
+    }
+
+    fn select_phi(&mut self, phi: Value, blocks: &mut [SelectedBlock]) {
+        let (dag, cfg) = (self.dag, &self.dag.cfg);
+        let node = dag.node(phi);
+        let kind = match self.is_scalar(phi) {
+            true => PhiKind::Scalar,
+            false if node.ty == Ty::I1 => PhiKind::Mask,
+            false => PhiKind::Vector,
+        };
+        let mut incoming = Vec::with_capacity(dag.incoming(phi).len());
+        for &(from, value) in dag.incoming(phi) {
+            self.block = from;
+            // A constant that is set before the branch leaves the edge without work of its own.
+            let early = matches!(cfg.block(from).exit, Exit::Branch { .. })
+                && cfg.loop_depth(from) <= cfg.loop_depth(node.block);
+            let operand = match dag.op(value) {
+                _ if kind != PhiKind::Vector => self.whole(value),
+                Op::Undef => self.whole(value),
+                Op::Const if !early && node.ty == Ty::I32 => self.whole(value),
+                _ => self.in_vgprs(value),
+            };
+            incoming.push((from, operand));
+            self.flush(&mut blocks[from.index()], node.loc);
+        }
+        incoming.sort_by_key(|&(from, _)| from);
+        let phi = Phi { def: self.def(phi), kind, incoming };
+        blocks[node.block.index()].phis.push(phi);
+    }
+
+    #[inline]
+    pub fn is_scalar(&self, value: Value) -> bool {
+        self.scalar[value.index()]
+    }
+
+    pub fn class(&self, value: Value) -> RegClass {
+        match self.dag.ty(value) {
+            Ty::I1 => self.masks.class,
+            ty if self.is_scalar(value) => RegClass::new(Bank::Scalar, ty.bits() / 8),
+            ty => RegClass::new(Bank::Vector, ty.bits() / 8),
+        }
+    }
+
+    pub fn temp(&mut self, value: Value) -> Temp {
+        let class = self.class(value);
+        *self.temps[value.index()].get_or_insert_with(|| self.function.new_temp(class))
+    }
+
+    pub fn def(&mut self, value: Value) -> Def {
+        Def::from_temp(self.temp(value), self.class(value).bytes.into())
+    }
+
+    /// The definition of a node's value, if anything has asked for it.
+    pub fn def_if_used(&mut self, value: Value) -> Option<Def> {
+        self.temps[value.index()].map(|_| self.def(value))
+    }
+
+    pub fn scc_def(&mut self) -> Def {
+        self.function.new_def(RegClass::S1).fixed_to(PhysReg::SCC)
+    }
+
+    /// Emits an instruction whose sources are legal as they are.
+    pub fn push(&mut self, opcode: Opcode, defs: &[Def], sources: &[Operand]) -> &mut Inst {
+        let index = self.buffer.len();
+        self.buffer.push(Inst::new(opcode, defs, sources));
+        &mut self.buffer[index]
+    }
+
+    /// A new temporary that one instruction defines.
+    pub fn compute(&mut self, opcode: Opcode, class: RegClass, sources: &[Operand]) -> Operand {
+        let def = self.function.new_def(class);
+        self.push(opcode, &[def], sources);
+        def.operand()
+    }
+
+    pub fn copy(&mut self, def: Def, source: Operand) {
+        self.push(op::P_PARALLELCOPY, &[def], &[source]);
+    }
+}

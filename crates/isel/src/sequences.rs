@@ -1,0 +1,175 @@
+//! What patterns cannot say: tuples, lane masks, SCC, carries, and the instructions that lowering
+//! chose itself.
+
+use smallvec::SmallVec;
+use wavec_dag::{Op, Ty, Value};
+use wavec_mir::{Def, Operand, RegClass};
+use wavec_target::{Bank, Modifiers, Opcode, PhysReg, op};
+
+use crate::selector::Selector;
+use crate::sources::Source;
+
+impl Selector<'_> {
+    /// Selects a node that only moves bits or combines lane masks; false for any other.
+    pub fn select_structure(&mut self, value: Value) -> bool {
+        let (dag, masks, def) = (self.dag, self.masks, self.def(value));
+        let node = dag.node(value);
+        match (node.op, dag.args(value)) {
+            (Op::Build, dwords) => {
+                let parts: SmallVec<[_; 8]> = dwords.iter().map(|&it| self.whole(it)).collect();
+                self.push(op::P_CREATE_VECTOR, &[def], &parts);
+            }
+            (Op::Extract, &[tuple]) => {
+                let tuple = self.def(tuple).operand();
+                self.push(op::P_EXTRACT_VECTOR, &[def], &[tuple]).mods.offset = 4 * node.imm as i32;
+            }
+            (Op::Register, _) => {
+                let source = Operand::from_reg(PhysReg::sgpr(node.imm as u32), def.bytes.into());
+                let opcode = if def.bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
+                self.push(opcode, &[def], &[source]);
+            }
+            (Op::FrameTop, _) => _ = self.push(op::P_FRAME_TOP, &[def], &[]),
+            (Op::Symbol, _) => {
+                self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).mods.control = node.imm as u32;
+            }
+            (Op::ReadFirstLane | Op::InverseBallot, &[source]) => {
+                let source = self.in_sgprs(source);
+                self.copy(def, source);
+            }
+            (Op::Ballot, &[condition]) => {
+                let sources = [Source::Value(condition), Source::Operand(masks.exec())];
+                self.instruction(masks.and, Modifiers::default(), Some(def), &sources);
+            }
+            (op, &[a, b]) if node.ty == Ty::I1 => {
+                let inverted = |value| dag.as_op_with_constant(value, Op::Xor).map(|(it, _)| it);
+                let (opcode, a, b) = match (op, inverted(a), inverted(b)) {
+                    (Op::And, _, Some(b)) => (masks.and_not, a, b),
+                    (Op::And, Some(a), _) => (masks.and_not, b, a),
+                    (Op::And, ..) => (masks.and, a, b),
+                    (Op::Or, _, Some(b)) => (masks.or_not, a, b),
+                    (Op::Or, Some(a), _) => (masks.or_not, b, a),
+                    (Op::Or, ..) => (masks.or, a, b),
+                    (Op::Xor, ..) => (masks.xor, a, b),
+                    _ => return false,
+                };
+                self.instruction(
+                    opcode,
+                    Modifiers::default(),
+                    Some(def),
+                    &[a, b].map(Source::Value),
+                );
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn select_machine(&mut self, value: Value) {
+        let machine = self.dag.machine(value);
+        let (old, args) = self.dag.data_args(value).split_at(machine.keeps_old_value.into());
+        if !machine.opcode.is_available(&self.dag.subtarget) {
+            let processor = self.dag.subtarget.name();
+            self.refusal = Some(format!("{processor} has no `{}`", machine.opcode));
+            return;
+        }
+        let def = (self.dag.ty(value) != Ty::TOKEN).then(|| self.def(value));
+        let sources: SmallVec<[Source; 4]> = match machine.form.is_dpp() {
+            true => args.iter().map(|&arg| Source::Operand(self.in_vgprs(arg))).collect(),
+            false => args.iter().map(|&arg| Source::Value(arg)).collect(),
+        };
+        let old = old.first().map(|&old| self.in_vgprs(old));
+        self.instruction(machine.opcode, machine.modifiers, def, &sources);
+        let second = self.results.get(&(value, 1)).map(|&temp| self.function.operand(temp));
+        if let Some(inst) = self.buffer.last_mut() {
+            inst.form = machine.form;
+            inst.srcs.extend(old);
+            if let Some((temp, bytes)) = second.and_then(|it| Some((it.temp()?, it.bytes))) {
+                inst.defs[1] = Def::from_temp(temp, bytes.into());
+            }
+        }
+    }
+
+    /// A uniform condition in SCC, to be read before anything else writes SCC.
+    pub fn scc(&mut self, condition: Value) -> Operand {
+        let node = self.dag.node(condition);
+        if node.op.is_compare() && self.is_scalar(condition) && node.block == self.block {
+            return self.compare_to_scc(condition);
+        }
+        let (masks, scc) = (self.masks, self.scc_def());
+        let sources = [Source::Value(condition), Source::Operand(masks.exec())];
+        self.instruction(masks.and, Modifiers::default(), None, &sources);
+        self.add_def(scc)
+    }
+
+    pub fn compare_to_scc(&mut self, compare: Value) -> Operand {
+        let scc = self.scc_def();
+        self.apply_patterns(compare, scc);
+        scc.operand().fixed_to(PhysReg::SCC)
+    }
+
+    /// Names the SCC that the last instruction writes.
+    fn add_def(&mut self, scc: Def) -> Operand {
+        self.buffer.last_mut().into_iter().for_each(|inst| inst.defs.push(scc));
+        scc.operand().fixed_to(PhysReg::SCC)
+    }
+
+    pub fn pair(&mut self, def: Def, halves: [Source; 2]) {
+        let halves = halves.map(|half| self.operand(half));
+        self.push(op::P_CREATE_VECTOR, &[def], &halves);
+    }
+
+    pub fn scalar_add64(&mut self, def: Def, sources: [Source; 2]) {
+        self.with_carry(def, [op::S_ADD_U32, op::S_ADDC_U32], sources);
+    }
+
+    pub fn scalar_sub64(&mut self, def: Def, sources: [Source; 2]) {
+        self.with_carry(def, [op::S_SUB_U32, op::S_SUBB_U32], sources);
+    }
+
+    pub fn vector_add64(&mut self, def: Def, sources: [Source; 2]) {
+        self.with_carry(def, [op::V_ADD_CO_U32, op::V_ADD_CO_CI_U32], sources);
+    }
+
+    pub fn vector_sub64(&mut self, def: Def, sources: [Source; 2]) {
+        self.with_carry(def, [op::V_SUB_CO_U32, op::V_SUB_CO_CI_U32], sources);
+    }
+
+    fn with_carry(&mut self, def: Def, [first, second]: [Opcode; 2], sources: [Source; 2]) {
+        let [lows, [a, b]] = [0, 1].map(|dword| sources.map(|source| self.dword(source, dword)));
+        let mods = Modifiers::default();
+        let low = self.instruction(first, mods, None, &lows);
+        let high = if first.info().unit.is_vector_alu() {
+            let carry = self.function.new_def(self.masks.class);
+            self.buffer.last_mut().into_iter().for_each(|inst| inst.defs[1] = carry);
+            self.instruction(second, mods, None, &[a, b, Source::Operand(carry.operand())])
+        } else {
+            let scc = self.scc_def();
+            let carry = self.add_def(scc);
+            let high = self.instruction(second, mods, None, &[a, b]);
+            self.buffer.last_mut().into_iter().for_each(|inst| inst.srcs.push(carry));
+            high
+        };
+        self.push(op::P_CREATE_VECTOR, &[def], &[low, high]);
+    }
+
+    pub fn scalar_funnel(&mut self, def: Def, [high, low, amount]: [Source; 3]) {
+        let mods = Modifiers::default();
+        let halves = [low, high].map(|half| self.operand(half));
+        let pair = Source::Operand(self.joined(Bank::Scalar, &halves));
+        let amount = match self.operand(amount) {
+            amount if amount.temp().is_none() => {
+                Operand::c32(amount.constant().unwrap_or(0) as u32 & 31)
+            }
+            amount => self.compute(op::S_AND_B32, RegClass::S1, &[amount, Operand::c32(31)]),
+        };
+        let shifted =
+            self.instruction(op::S_LSHR_B64, mods, None, &[pair, Source::Operand(amount)]);
+        self.push(op::P_EXTRACT_VECTOR, &[def], &[shifted]);
+    }
+
+    pub fn scalar_signed_field(&mut self, def: Def, [value, offset, width]: [Source; 3]) {
+        let [offset, width] = [offset, width].map(|it| self.operand(it).constant().unwrap_or(0));
+        let sources = [value, Source::Bits(offset | width << 16)];
+        self.instruction(op::S_BFE_I32, Modifiers::default(), Some(def), &sources);
+    }
+}

@@ -1,0 +1,60 @@
+//! The instructions at which values meet fixed registers: entry, return, calls and inline assembly.
+
+use smallvec::SmallVec;
+use wavec_dag::{Op, Place, Value};
+use wavec_mir::{Def, Operand, RegClass};
+use wavec_target::{Bank, op};
+
+use crate::selector::Selector;
+
+impl Selector<'_> {
+    pub fn select_entry(&mut self) {
+        let dag = self.dag;
+        let inputs = dag.values().filter(|&value| dag.op(value) == Op::Input);
+        let placed = |value| {
+            let place = dag.interface.inputs[dag.node(value).imm as u32 as usize];
+            Some(self.def_if_used(value)?.fixed_to(place.reg?))
+        };
+        let defs: SmallVec<[Def; 8]> = inputs.filter_map(placed).collect();
+        self.push(op::P_STARTPGM, &defs, &[]);
+    }
+
+    pub fn select_return(&mut self, values: &[Value]) {
+        let interface = &self.dag.interface;
+        let sources = self.placed(values, &interface.outputs);
+        self.push(if interface.is_kernel { op::S_ENDPGM } else { op::P_RETURN }, &[], &sources);
+    }
+
+    pub fn select_site(&mut self, value: Value) {
+        let node = self.dag.node(value);
+        let site = &self.dag.interface.sites[node.imm as usize];
+        let is_call = node.op == Op::Call;
+        if is_call && self.dag.is_divergent(self.dag.arg(value, 1)) {
+            self.refusal = Some("the callee differs between lanes".into());
+        }
+        let sources = self.placed(self.dag.data_args(value), &site.operands);
+        let mut defs = SmallVec::<[Def; 8]>::new();
+        for (index, place) in (0..).zip(&site.results) {
+            let class = RegClass::new(place.bank, 4 * place.dwords);
+            let def = match self.results.get(&(value, index)) {
+                Some(&temp) => Def::from_temp(temp, class.bytes.into()),
+                None => self.function.new_def(class),
+            };
+            defs.push(place.reg.map_or(def, |reg| def.fixed_to(reg)));
+        }
+        let opcode = if is_call { op::P_CALL } else { op::P_INLINE_ASM };
+        self.push(opcode, &defs, &sources).mods.control = site.text;
+    }
+
+    fn placed(&mut self, values: &[Value], places: &[Place]) -> Vec<Operand> {
+        let place = |(&value, place): (&Value, &Place)| {
+            let operand = match place.bank {
+                _ if place.dwords == 0 => self.whole(value),
+                Bank::Scalar => self.in_sgprs(value),
+                _ => self.in_vgprs(value),
+            };
+            place.reg.map_or(operand, |reg| operand.fixed_to(reg))
+        };
+        values.iter().zip(places).map(place).collect()
+    }
+}
