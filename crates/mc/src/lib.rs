@@ -2,9 +2,16 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+mod code;
 mod codec;
+pub mod descriptor;
+pub mod elf;
 mod inst;
+mod listing;
+pub mod metadata;
+pub mod module;
 mod syntax;
 
+pub use code::{BranchError, Code, CodeBuilder};
 pub use codec::{Cause, DecodeError, EncodeError, Encoded, decode, encode, encode_dual};
 pub use inst::{Decoded, Inst, Operand, Slot};

@@ -4,6 +4,7 @@
 
 pub mod access;
 mod constant;
+pub mod inputs;
 mod modifiers;
 mod opcode;
 mod operand;

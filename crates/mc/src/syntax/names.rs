@@ -12,6 +12,10 @@ impl Names {
     pub fn name(&self, number: u16, isa: Isa) -> Option<&'static str> {
         self.0.iter().find(|row| row.0 == number && row.2.contains(&isa)).map(|row| row.1)
     }
+
+    pub fn number(&self, name: &str, isa: Isa) -> Option<u16> {
+        self.0.iter().find(|row| row.1 == name && row.2.contains(&isa)).map(|row| row.0)
+    }
 }
 
 /// After `HW_REG_`. Where a number has two names in one column, the first is printed.
@@ -193,6 +197,12 @@ pub const REGISTERS: Names = Names(&[
     (PhysReg::SCC.index() as u16, "src_scc", Gfx8..=Gfx12),
     (PhysReg::LDS_DIRECT.index() as u16, "src_lds_direct", Gfx8..=Gfx10),
 ]);
+
+/// The number of one of `REGISTERS`, whose `src_` may be left out.
+pub fn special_register(name: &str, isa: Isa) -> Option<u16> {
+    let is_named = |known: &str| known == name || known.strip_prefix("src_") == Some(name);
+    REGISTERS.0.iter().find(|row| is_named(row.1) && row.2.contains(&isa)).map(|row| row.0)
+}
 
 /// The operand number of `ttmp0`.
 pub fn first_ttmp(subtarget: &Subtarget) -> u32 {

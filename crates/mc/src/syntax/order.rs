@@ -94,7 +94,9 @@ pub fn suffix(opcode: Opcode, form: Form, subtarget: &Subtarget) -> &'static str
     match form {
         Form::Full if has_both => "_e64",
         Form::E32 if !is_bare => "_e32",
-        Form::Sdwa => "_sdwa",
+        Form::Sdwa if opcode.info().format != Format::Vopc || subtarget.has_sdwa_scalars() => {
+            "_sdwa"
+        }
         Form::Dpp16 | Form::Dpp8 if !is_bare && opcode.info().format != Format::Vopc => "_dpp",
         Form::FullDpp16 | Form::FullDpp8 => "_e64_dpp",
         _ => "",

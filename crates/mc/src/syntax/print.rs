@@ -399,8 +399,8 @@ impl Printer<'_, '_> {
 fn print_inline(f: &mut Formatter, code: u8, ty: Type) -> Result {
     match code {
         ..=192 => write!(f, "{}", code - 128),
-        ..=208 => write!(f, "-{}", code - 192),
-        ..=247 => f.write_str(FLOATS[usize::from(code & 7)]),
+        193..=208 => write!(f, "-{}", code - 192),
+        240..=247 => f.write_str(FLOATS[usize::from(code & 7)]),
         _ if ty.constant_bits() == 64 => f.write_str("0.15915494309189532"),
         _ => f.write_str("0.15915494"),
     }

@@ -1,0 +1,202 @@
+//! Builds the bytes of one function from instructions, labels and references to symbols.
+//!
+//! A branch that cannot reach its label hops there through islands of `s_branch`, which costs
+//! neither a register nor SCC.
+
+use wavec_target::{Opcode, Subtarget, op};
+
+use crate::elf::{Relocation, RelocationKind};
+use crate::{EncodeError, Inst, encode, encode_dual};
+
+/// The least distance between two islands, in bytes.
+const ISLAND_SPACING: u32 = 32 << 10;
+/// Once there are islands, a branch further than this uses them. The rest of its reach is left for
+/// the islands that it passes over.
+const NEAR: u32 = 80 << 10;
+const UNBOUND: u32 = u32::MAX;
+
+/// A function's machine code.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Code {
+    pub bytes: Vec<u8>,
+    /// In the order of their offsets. A symbol is an index into the module's globals.
+    pub relocations: Vec<Relocation>,
+}
+
+/// A branch whose label is unbound, or that no chain of islands brings within reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a branch cannot reach its target")]
+pub struct BranchError;
+
+#[derive(Clone, Copy)]
+struct Branch {
+    at: u32,
+    label: u32,
+}
+
+pub struct CodeBuilder {
+    subtarget: Subtarget,
+    code: Code,
+    labels: Vec<u32>,
+    branches: Vec<Branch>,
+    /// Places where an island can go.
+    sites: Vec<u32>,
+    /// The instructions still to come of a clause, which no island may split.
+    clause_left: u16,
+    /// The address that the last `s_getpc_b64` gave, until its sum is complete.
+    program_counter: Option<u32>,
+}
+
+impl CodeBuilder {
+    /// Labels are numbered from zero up to `labels`.
+    pub fn new(subtarget: Subtarget, labels: usize, expected_instructions: usize) -> Self {
+        Self {
+            subtarget,
+            code: Code { bytes: Vec::with_capacity(8 * expected_instructions), ..Code::default() },
+            labels: vec![UNBOUND; labels],
+            branches: Vec::new(),
+            sites: Vec::new(),
+            clause_left: 0,
+            program_counter: None,
+        }
+    }
+
+    /// The number of bytes so far.
+    pub fn position(&self) -> u32 {
+        self.code.bytes.len() as u32
+    }
+
+    pub fn bind(&mut self, label: u32) {
+        let position = self.position();
+        if let Some(place) = self.labels.get_mut(label as usize) {
+            *place = position;
+        }
+    }
+
+    /// Adds encoded instructions, which stay together.
+    #[inline]
+    pub fn push_bytes(&mut self, bytes: &[u8]) {
+        let is_due = self.position() >= self.sites.last().unwrap_or(&0) + ISLAND_SPACING;
+        if is_due && self.clause_left == 0 && self.program_counter.is_none() {
+            self.sites.push(self.position());
+        }
+        self.clause_left = self.clause_left.saturating_sub(1);
+        self.code.bytes.extend_from_slice(bytes);
+    }
+
+    pub fn push(&mut self, inst: &Inst) -> Result<(), EncodeError> {
+        self.push_bytes(encode(inst, &self.subtarget)?.bytes());
+        match inst.opcode {
+            op::S_CLAUSE => self.clause_left = (inst.mods.imm & 63) + 1,
+            op::S_GETPC_B64 => self.program_counter = Some(self.position()),
+            op::S_ADDC_U32 => self.program_counter = None,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn push_dual(&mut self, x: &Inst, y: &Inst) -> Result<(), EncodeError> {
+        self.push_bytes(encode_dual(x, y, &self.subtarget)?.bytes());
+        Ok(())
+    }
+
+    /// Adds an instruction whose literal is part of the distance to `symbol` plus `addend`, from
+    /// the address that the last `s_getpc_b64` gave. An `s_addc_u32` ends that sum.
+    pub fn push_relative(
+        &mut self,
+        inst: &Inst,
+        kind: RelocationKind,
+        symbol: u32,
+        addend: i64,
+    ) -> Result<(), EncodeError> {
+        let origin = self.program_counter;
+        self.push(inst)?;
+        let offset = self.position() - 4;
+        let addend = addend + origin.map_or(0, |origin| i64::from(offset - origin));
+        self.code.relocations.push(Relocation { offset: offset.into(), kind, symbol, addend });
+        Ok(())
+    }
+
+    pub fn push_branch(&mut self, opcode: Opcode, label: u32) -> Result<(), EncodeError> {
+        self.push(&Inst::with_imm(opcode, 0))?;
+        self.branches.push(Branch { at: self.position() - 4, label });
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<Code, BranchError> {
+        let target = |branch: &Branch| self.labels.get(branch.label as usize).copied();
+        let jumps = self.branches.iter().map(|branch| {
+            Ok((branch.at, target(branch).filter(|&to| to != UNBOUND).ok_or(BranchError)?))
+        });
+        let mut jumps = jumps.collect::<Result<Vec<_>, _>>()?;
+        if jumps.iter().any(|&(from, to)| distance(from, to).is_err()) {
+            jumps = self.build_islands(&jumps)?;
+        }
+        for (from, to) in jumps {
+            let field = &mut self.code.bytes[from as usize..][..2];
+            field.copy_from_slice(&distance(from, to)?.to_le_bytes());
+        }
+        Ok(self.code)
+    }
+
+    /// Inserts the islands, and gives every jump's new ends, those of the islands included.
+    fn build_islands(&mut self, jumps: &[(u32, u32)]) -> Result<Vec<(u32, u32)>, BranchError> {
+        let sites = &self.sites;
+        // An island goes before the instruction at its site.
+        let islands_before = |at: u32| sites.partition_point(|&site| site <= at);
+        let next_hop = |from: u32, to: u32, ahead: usize, behind: Option<usize>| {
+            let island = if to >= from { Some(ahead).filter(|&i| i < sites.len()) } else { behind };
+            island.filter(|_| from.abs_diff(to) > NEAR)
+        };
+        let first_hop = |from, to| {
+            next_hop(from, to, islands_before(from), islands_before(from).checked_sub(1))
+        };
+        let onward =
+            |island: usize, to| next_hop(sites[island], to, island + 1, island.checked_sub(1));
+
+        let mut served = vec![std::collections::BTreeMap::<u32, u32>::new(); sites.len()];
+        for &(from, to) in jumps {
+            let mut hop = first_hop(from, to);
+            while let Some(island) = hop.filter(|&island| !served[island].contains_key(&to)) {
+                let slot = served[island].len() as u32;
+                served[island].insert(to, slot);
+                hop = onward(island, to);
+            }
+        }
+        // The bytes that the first so many islands add. Each starts with a branch over itself.
+        let mut growth = vec![0];
+        for targets in &served {
+            let size = if targets.is_empty() { 0 } else { 4 + 4 * targets.len() as u32 };
+            growth.push(growth[growth.len() - 1] + size);
+        }
+        let moved = |at: u32| at + growth[islands_before(at)];
+        let slot =
+            |island: usize, to: u32| sites[island] + growth[island] + 4 + 4 * served[island][&to];
+        let via = |hop: Option<usize>, to| hop.map_or(moved(to), |island| slot(island, to));
+
+        let branch =
+            encode(&Inst::with_imm(op::S_BRANCH, 0), &self.subtarget).map_err(|_| BranchError)?;
+        let mut routed: Vec<_> =
+            jumps.iter().map(|&(from, to)| (moved(from), via(first_hop(from, to), to))).collect();
+        let (mut bytes, mut copied) = (Vec::new(), 0);
+        for (island, targets) in served.iter().enumerate().filter(|row| !row.1.is_empty()) {
+            bytes.extend_from_slice(&self.code.bytes[copied..sites[island] as usize]);
+            copied = sites[island] as usize;
+            routed.push((bytes.len() as u32, moved(sites[island])));
+            routed
+                .extend(targets.keys().map(|&to| (slot(island, to), via(onward(island, to), to))));
+            bytes.extend(branch.bytes().repeat(1 + targets.len()));
+        }
+        bytes.extend_from_slice(&self.code.bytes[copied..]);
+        self.code.bytes = bytes;
+        for relocation in &mut self.code.relocations {
+            relocation.offset = moved(relocation.offset as u32).into();
+        }
+        Ok(routed)
+    }
+}
+
+/// The immediate of a branch at `from`.
+fn distance(from: u32, to: u32) -> Result<i16, BranchError> {
+    i16::try_from((i64::from(to) - i64::from(from) - 4) / 4).map_err(|_| BranchError)
+}

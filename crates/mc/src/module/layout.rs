@@ -1,0 +1,181 @@
+//! Lays a module out as sections and symbols. Descriptors come first in `.rodata`, where some
+//! loaders expect them.
+
+use super::{Body, Global, Module, ModuleError, code_end_padding};
+use crate::descriptor;
+use crate::elf::{
+    Binding, Object, Place, Relocation, RelocationKind, Section, Symbol, SymbolKind, Visibility,
+};
+
+/// The most bytes that one variable may put in the file, and its strictest alignment.
+const MAX_DATA_BYTES: u64 = 1 << 31;
+const MAX_RESERVED_BYTES: u64 = 1 << 40;
+const MAX_ALIGN: u64 = 1 << 24;
+
+impl Module {
+    /// Checks the globals, and gives each one's symbol, unplaced. A declaration that nothing
+    /// refers to has none.
+    pub(super) fn symbols(&self) -> Result<Vec<Option<Symbol>>, ModuleError> {
+        let mut symbols: Vec<_> =
+            self.globals.iter().map(|global| self.symbol(global)).collect::<Result<_, _>>()?;
+        let mut is_used: Vec<_> =
+            self.globals.iter().map(|global| !matches!(global.body, Body::Undefined)).collect();
+        for (index, global) in self.globals.iter().enumerate() {
+            for relocation in global.body.relocations() {
+                let target = relocation.symbol as usize;
+                let end = relocation.offset.saturating_add(relocation.kind.size() as u64);
+                if target >= symbols.len() || end > symbols[index].size {
+                    return Err(ModuleError::Reference(global.name.clone()));
+                }
+                is_used[target] = true;
+                let is_direct = !relocation.kind.uses_got() && !relocation.kind.is_absolute();
+                if is_direct && !matches!(self.globals[target].body, Body::Undefined) {
+                    protect(&mut symbols[target]);
+                }
+            }
+        }
+        Ok(symbols
+            .into_iter()
+            .zip(is_used)
+            .map(|(symbol, is_used)| is_used.then_some(symbol))
+            .collect())
+    }
+
+    fn symbol(&self, global: &Global) -> Result<Symbol, ModuleError> {
+        let Global { ref name, binding, visibility, ref body } = *global;
+        let (kind, size) = match body {
+            Body::Undefined => (SymbolKind::Unknown, 0),
+            Body::Function(code) | Body::Kernel(code, _) => {
+                (SymbolKind::Function, code.bytes.len() as u64)
+            }
+            Body::Data(data) => {
+                let limit =
+                    if data.section_name() == ".bss" { MAX_RESERVED_BYTES } else { MAX_DATA_BYTES };
+                if data.size > limit || data.align > MAX_ALIGN {
+                    return Err(ModuleError::TooLarge(name.clone()));
+                }
+                (SymbolKind::Data, data.size.max(data.bytes.len() as u64))
+            }
+            Body::Alias { global, .. } => {
+                match self.globals.get(*global as usize).map(|target| &target.body) {
+                    Some(Body::Data(_)) => (SymbolKind::Data, 0),
+                    Some(Body::Function(_) | Body::Kernel(..)) => (SymbolKind::Function, 0),
+                    _ => return Err(ModuleError::Reference(name.clone())),
+                }
+            }
+        };
+        let is_import = matches!(body, Body::Undefined) && binding == Binding::Local;
+        let binding = if is_import { Binding::Global } else { binding };
+        Ok(Symbol { name: name.clone(), binding, visibility, kind, place: Place::Undefined, size })
+    }
+
+    /// The module as sections and symbols.
+    pub fn object(&self) -> Result<Object, ModuleError> {
+        let (subtarget, version) = (self.subtarget, self.version);
+        let mut object = Object {
+            subtarget,
+            version,
+            sections: vec![Section::new(".text")],
+            symbols: Vec::new(),
+        };
+        // For each global, the index of its symbol.
+        let mut indices = Vec::with_capacity(self.globals.len());
+        for symbol in self.symbols()? {
+            indices.push(object.symbols.len() as u32);
+            object.symbols.extend(symbol);
+        }
+        for (global, &index) in self.globals.iter().zip(&indices) {
+            if let Body::Kernel(code, kernel) = &global.body {
+                let bytes = kernel.descriptor(code.bytes.len(), &subtarget).bytes(&subtarget);
+                let bytes =
+                    bytes.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?;
+                object.add_descriptor(index, &bytes);
+            }
+        }
+        for (global, &index) in self.globals.iter().zip(&indices) {
+            let (name, bytes) = match &global.body {
+                Body::Function(code) | Body::Kernel(code, _) => (".text", &code.bytes),
+                Body::Data(data) => (data.section_name(), &data.bytes),
+                Body::Undefined | Body::Alias { .. } => continue,
+            };
+            let number = object.section_named(name);
+            let (section, symbol) =
+                (&mut object.sections[number as usize], &mut object.symbols[index as usize]);
+            section.align_to(global.body.align());
+            let start = section.size();
+            symbol.place = Place::Section(number, start);
+            if section.has_bytes() {
+                section.bytes.extend_from_slice(bytes);
+            }
+            // Each variable has an address of its own.
+            section
+                .grow_to(start + symbol.size.max((symbol.kind == SymbolKind::Data).into()), &[0]);
+            section.relocations.extend(global.body.relocations().iter().map(|relocation| {
+                Relocation {
+                    offset: start + relocation.offset,
+                    symbol: indices[relocation.symbol as usize],
+                    ..*relocation
+                }
+            }));
+        }
+        for (global, &index) in self.globals.iter().zip(&indices) {
+            if let Body::Alias { global, offset } = global.body
+                && let Place::Section(section, start) =
+                    object.symbols[indices[global as usize] as usize].place
+            {
+                object.symbols[index as usize].place =
+                    Place::Section(section, start.wrapping_add(offset));
+            }
+        }
+        let text = &mut object.sections[0];
+        if let Some((word, align, more)) = code_end_padding(&subtarget).filter(|_| text.size() != 0)
+        {
+            text.align = text.align.max(align);
+            text.grow_to(text.size().next_multiple_of(align) + more, &word.to_le_bytes());
+        }
+        object.sections.push(Section::note(&self.metadata()));
+        Ok(object)
+    }
+}
+
+/// Lets a linker resolve a distance to the symbol.
+fn protect(symbol: &mut Symbol) {
+    if symbol.binding != Binding::Local && symbol.visibility == Visibility::Default {
+        symbol.visibility = Visibility::Protected;
+    }
+}
+
+impl Object {
+    /// The index of the section with this name, which is added if need be.
+    pub fn section_named(&mut self, name: &str) -> u32 {
+        let found = self.sections.iter().position(|section| section.name == name);
+        found.unwrap_or_else(|| {
+            self.sections.push(Section::new(name));
+            self.sections.len() - 1
+        }) as u32
+    }
+
+    fn add_descriptor(&mut self, kernel: u32, bytes: &[u8; descriptor::SIZE]) {
+        let number = self.section_named(".rodata");
+        let section = &mut self.sections[number as usize];
+        section.align_to(descriptor::SIZE as u64);
+        let start = section.size();
+        section.bytes.extend(bytes);
+        section.relocations.push(Relocation {
+            offset: start + descriptor::ENTRY_OFFSET,
+            kind: RelocationKind::Rel64,
+            symbol: kernel,
+            addend: descriptor::ENTRY_OFFSET as i64,
+        });
+        let code = &mut self.symbols[kernel as usize];
+        let symbol = Symbol {
+            name: [&code.name, ".kd"].concat(),
+            kind: SymbolKind::Data,
+            place: Place::Section(number, start),
+            size: descriptor::SIZE as u64,
+            ..*code
+        };
+        protect(code);
+        self.symbols.push(symbol);
+    }
+}

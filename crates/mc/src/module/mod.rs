@@ -1,0 +1,159 @@
+//! A compiled module: functions, kernels and data, ready to be written in any form.
+
+mod kernel;
+mod layout;
+mod text;
+
+use wavec_target::Subtarget;
+
+use crate::Code;
+use crate::descriptor::DescriptorError;
+use crate::elf::{Binding, LinkError, Relocation, Visibility};
+use crate::metadata::Value;
+pub use kernel::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
+
+/// The contents of a variable.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Data {
+    /// The first bytes. The rest, up to `size`, are zero.
+    pub bytes: Vec<u8>,
+    pub size: u64,
+    /// A power of two, or zero for one.
+    pub align: u64,
+    pub is_constant: bool,
+    /// Stored addresses, in the order of their offsets. A symbol is an index into the globals.
+    pub relocations: Vec<Relocation>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Body {
+    /// Defined elsewhere. It is left out unless something refers to it.
+    #[default]
+    Undefined,
+    Function(Code),
+    Kernel(Code, Box<Kernel>),
+    Data(Data),
+    /// Another name for a place in a global that has code or data.
+    Alias {
+        global: u32,
+        offset: u64,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Global {
+    pub name: String,
+    pub binding: Binding,
+    /// A default one becomes protected where code takes the address directly.
+    pub visibility: Visibility,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Module {
+    pub subtarget: Subtarget,
+    /// The code object version: 5 or 6.
+    pub version: u8,
+    pub globals: Vec<Global>,
+    /// The `amdhsa.printf` metadata.
+    pub printf_formats: Vec<String>,
+}
+
+/// Why a module cannot be written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ModuleError {
+    #[error("kernel `{0}`: {1}")]
+    Descriptor(String, DescriptorError),
+    #[error("`{0}` refers to a global that does not exist, or to a place outside itself")]
+    Reference(String),
+    #[error("`{0}` is too large, or too strictly aligned, for a code object")]
+    TooLarge(String),
+    #[error(transparent)]
+    Link(#[from] LinkError),
+}
+
+impl Module {
+    pub fn new(subtarget: Subtarget, version: u8) -> Self {
+        Self { subtarget, version, globals: Vec::new(), printf_formats: Vec::new() }
+    }
+
+    /// The relocatable ELF file.
+    pub fn relocatable(&self) -> Result<Vec<u8>, ModuleError> {
+        Ok(self.object()?.relocatable()?)
+    }
+
+    /// The loadable `.hsaco` file.
+    pub fn loadable(&self) -> Result<Vec<u8>, ModuleError> {
+        Ok(self.object()?.loadable()?)
+    }
+
+    fn metadata(&self) -> Value {
+        let kernels = self.globals.iter().filter_map(|global| match &global.body {
+            Body::Kernel(_, kernel) => Some(kernel.metadata(&global.name, &self.subtarget)),
+            _ => None,
+        });
+        let mut entries = vec![
+            ("amdhsa.kernels".into(), kernels.collect()),
+            ("amdhsa.target".into(), target_name(&self.subtarget).into()),
+            ("amdhsa.version".into(), [1u32, 2].into_iter().collect()),
+        ];
+        if !self.printf_formats.is_empty() {
+            entries.push(("amdhsa.printf".into(), self.printf_formats.iter().cloned().collect()));
+        }
+        Value::map(entries)
+    }
+}
+
+/// The triple and target id, as `.amdgcn_target` and the metadata have them.
+pub fn target_name(subtarget: &Subtarget) -> String {
+    format!("amdgcn-amd-amdhsa--{}", subtarget.target_id())
+}
+
+impl Body {
+    fn code(&self) -> Option<&Code> {
+        match self {
+            Body::Function(code) | Body::Kernel(code, _) => Some(code),
+            _ => None,
+        }
+    }
+
+    fn relocations(&self) -> &[Relocation] {
+        match self {
+            Body::Data(data) => &data.relocations,
+            _ => self.code().map_or(&[], |code| &code.relocations),
+        }
+    }
+
+    /// The alignment of the code or data.
+    fn align(&self) -> u64 {
+        match self {
+            Body::Kernel(..) => 256,
+            Body::Data(data) => data.align.max(1),
+            _ => 4,
+        }
+    }
+}
+
+impl Data {
+    fn section_name(&self) -> &'static str {
+        match (self.is_constant, self.relocations.is_empty()) {
+            (true, true) => ".rodata",
+            (true, false) => ".data.rel.ro",
+            (false, true) if self.bytes.iter().all(|&byte| byte == 0) => ".bss",
+            (false, _) => ".data",
+        }
+    }
+}
+
+/// What must follow the last function so that the instruction prefetcher stays in mapped memory:
+/// the dword to repeat, the alignment to reach first, and the further bytes.
+fn code_end_padding(subtarget: &Subtarget) -> Option<(u32, u64, u64)> {
+    const S_NOP: u32 = 0xbf80_0000;
+    const S_CODE_END: u32 = 0xbf9f_0000;
+    let line = if subtarget.has_delay_alu() { 128 } else { 64 };
+    match (subtarget.is_rdna(), subtarget.has_accumulators()) {
+        (true, _) => Some((S_CODE_END, line, 3 * line)),
+        (_, true) => Some((S_NOP, line, 16 * line)),
+        _ => None,
+    }
+}

@@ -1,0 +1,177 @@
+//! Writes a module as assembly that gives the same sections again.
+
+use std::fmt::{self, Write};
+
+use super::{Body, Data, Module, ModuleError, code_end_padding, target_name};
+use crate::descriptor::Directive;
+use crate::elf::{Binding, Relocation, RelocationKind, Symbol, SymbolKind, Visibility};
+use crate::listing::{Listing, Quoted};
+use crate::module::Kernel;
+
+impl Module {
+    /// The assembly text.
+    pub fn assembly(&self) -> Result<String, ModuleError> {
+        let symbols = self.symbols()?;
+        for global in &self.globals {
+            if let Body::Kernel(code, kernel) = &global.body {
+                let bytes =
+                    kernel.descriptor(code.bytes.len(), &self.subtarget).bytes(&self.subtarget);
+                bytes.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?;
+            }
+        }
+        let mut writer = Writer { module: self, out: String::new() };
+        // Writing to a string cannot fail.
+        writer.module(&symbols).ok();
+        Ok(writer.out)
+    }
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    out: String,
+}
+
+impl Writer<'_> {
+    fn module(&mut self, symbols: &[Option<Symbol>]) -> fmt::Result {
+        let Module { subtarget, version, ref globals, .. } = *self.module;
+        writeln!(self.out, "\t.amdgcn_target \"{}\"", target_name(&subtarget))?;
+        writeln!(self.out, "\t.amdhsa_code_object_version {version}")?;
+        let all = || {
+            globals
+                .iter()
+                .zip(symbols)
+                .filter_map(|(global, symbol)| Some((&global.body, symbol.as_ref()?)))
+        };
+        let mut has_code = false;
+        for (index, (body, symbol)) in all().enumerate() {
+            let Some(code) = body.code() else { continue };
+            writeln!(self.out, "\n\t.text")?;
+            self.start(symbol, body.align())?;
+            let references =
+                code.relocations.iter().map(|entry| (entry.offset, self.reference(entry)));
+            let references: Vec<_> = references.collect();
+            let label_prefix = &format!(".LBB{index}_");
+            let listing =
+                Listing { bytes: &code.bytes, subtarget, label_prefix, references: &references };
+            write!(self.out, "{listing}")?;
+            writeln!(self.out, "\t.size\t{}, {}", Quoted(&symbol.name), symbol.size)?;
+            if let Body::Kernel(_, kernel) = body {
+                self.descriptor(symbol, kernel)?;
+            }
+            has_code = true;
+        }
+        if let Some((word, align, more)) = code_end_padding(&subtarget).filter(|_| has_code) {
+            writeln!(self.out, "\n\t.text\n\t.p2alignl {}, {word:#x}", align.ilog2())?;
+            writeln!(self.out, "\t.fill {}, 4, {word:#x}", more / 4)?;
+        }
+        for (body, symbol) in all() {
+            match body {
+                Body::Data(data) => self.data(symbol, data, body.align())?,
+                Body::Undefined => self.attributes(symbol)?,
+                Body::Alias { global, offset } => {
+                    self.attributes(symbol)?;
+                    let target = Quoted(&globals[*global as usize].name);
+                    writeln!(self.out, "\t.set\t{}, {target}+{offset}", Quoted(&symbol.name))?;
+                }
+                Body::Function(_) | Body::Kernel(..) => {}
+            }
+        }
+        writeln!(self.out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", self.module.metadata())
+    }
+
+    fn attributes(&mut self, symbol: &Symbol) -> fmt::Result {
+        let name = Quoted(&symbol.name);
+        match symbol.visibility {
+            Visibility::Default => {}
+            Visibility::Hidden => writeln!(self.out, "\t.hidden\t{name}")?,
+            Visibility::Protected => writeln!(self.out, "\t.protected\t{name}")?,
+        }
+        match symbol.binding {
+            Binding::Local => {}
+            Binding::Global => writeln!(self.out, "\t.globl\t{name}")?,
+            Binding::Weak => writeln!(self.out, "\t.weak\t{name}")?,
+        }
+        match symbol.kind {
+            SymbolKind::Unknown => Ok(()),
+            SymbolKind::Data => writeln!(self.out, "\t.type\t{name},@object"),
+            SymbolKind::Function => writeln!(self.out, "\t.type\t{name},@function"),
+        }
+    }
+
+    fn start(&mut self, symbol: &Symbol, align: u64) -> fmt::Result {
+        self.attributes(symbol)?;
+        writeln!(self.out, "\t.p2align\t{}\n{}:", align.ilog2(), Quoted(&symbol.name))
+    }
+
+    fn reference(&self, relocation: &Relocation) -> String {
+        let mut text = Quoted(&self.module.globals[relocation.symbol as usize].name).to_string();
+        let named = RelocationKind::NAMED.iter().find(|row| row.0 == relocation.kind);
+        if let Some((_, name)) = named.filter(|row| row.0 != RelocationKind::Abs64) {
+            text.extend(["@", name]);
+        }
+        if relocation.addend == 0 { text } else { format!("{text}{:+}", relocation.addend) }
+    }
+
+    fn descriptor(&mut self, symbol: &Symbol, kernel: &Kernel) -> fmt::Result {
+        let subtarget = &self.module.subtarget;
+        let descriptor = kernel.descriptor(symbol.size as usize, subtarget);
+        writeln!(self.out, "\t.section\t.rodata,\"a\",@progbits\n\t.p2align\t6, 0x0")?;
+        writeln!(self.out, "\t.amdhsa_kernel {}", Quoted(&symbol.name))?;
+        for directive in Directive::ALL {
+            if directive.exists(subtarget) && directive != Directive::ReserveXnackMask {
+                writeln!(self.out, "\t\t.amdhsa_{} {}", directive.name(), descriptor[directive])?;
+            }
+        }
+        writeln!(self.out, "\t.end_amdhsa_kernel")?;
+        let used = kernel.allocated(subtarget);
+        let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
+        let occupancy = (subtarget.occupancy_with_vgprs(vgprs))
+            .min(subtarget.occupancy_with_sgprs(sgprs))
+            .min(subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size));
+        writeln!(
+            self.out,
+            "; codeLenInByte = {}\n; TotalNumSgprs: {sgprs}\n; NumVgprs: {vgprs}",
+            symbol.size
+        )?;
+        writeln!(
+            self.out,
+            "; ScratchSize: {}\n; LDSByteSize: {}",
+            used.scratch_bytes, used.lds_bytes
+        )?;
+        writeln!(self.out, "; Occupancy: {occupancy}")
+    }
+
+    fn data(&mut self, symbol: &Symbol, data: &Data, align: u64) -> fmt::Result {
+        let (flags, kind, bytes) = match data.section_name() {
+            ".rodata" => ("a", "progbits", &data.bytes[..]),
+            ".bss" => ("aw", "nobits", &[][..]),
+            _ => ("aw", "progbits", &data.bytes[..]),
+        };
+        writeln!(self.out, "\n\t.section\t{},\"{flags}\",@{kind}", data.section_name())?;
+        self.start(symbol, align)?;
+        let mut written = 0;
+        for relocation in &data.relocations {
+            self.bytes(bytes, written, relocation.offset)?;
+            let directive = if relocation.kind.size() == 8 { "quad" } else { "long" };
+            writeln!(self.out, "\t.{directive}\t{}", self.reference(relocation))?;
+            written = relocation.offset + relocation.kind.size() as u64;
+        }
+        self.bytes(bytes, written, symbol.size.max(1))?;
+        writeln!(self.out, "\t.size\t{}, {}", Quoted(&symbol.name), symbol.size)
+    }
+
+    /// Writes `bytes` from `start` to `end`, with zeros where they run out.
+    fn bytes(&mut self, bytes: &[u8], start: u64, end: u64) -> fmt::Result {
+        let known = bytes.get(start as usize..bytes.len().min(end as usize)).unwrap_or_default();
+        for row in known.chunks(16) {
+            for (index, byte) in row.iter().enumerate() {
+                write!(self.out, "{}{byte:#04x}", if index == 0 { "\t.byte\t" } else { "," })?;
+            }
+            writeln!(self.out)?;
+        }
+        match end.saturating_sub(start + known.len() as u64) {
+            0 => Ok(()),
+            zeros => writeln!(self.out, "\t.zero\t{zeros}"),
+        }
+    }
+}
