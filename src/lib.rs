@@ -1,1 +1,3 @@
 //! Compiles LLVM IR to AMD GPU code objects, without LLVM.
+
+pub mod emit;

@@ -5,6 +5,7 @@
 pub mod access;
 mod constant;
 pub mod inputs;
+pub mod memory_model;
 mod modifiers;
 mod opcode;
 mod operand;

@@ -373,9 +373,22 @@ features! {
     has_mad64_overlap_bug: Gfx11,
     /// A VALU instruction must not read a transcendental result too soon.
     has_trans_use_hazard: Gfx11,
+    /// An SGPR that the VALU has read needs a wait between a later write and read.
+    has_sgpr_read_hazard: Gfx12,
+    /// A wave can give back its VGPRs before it ends.
+    can_release_vgprs: Gfx11 | Gfx115 | Gfx12,
+    /// `s_getpc_b64` gives 48 bits without their sign.
+    getpc_extends_with_zeros: Gfx12,
+    /// Two vector loads of one register write it in the order of their issue.
+    loads_write_in_order: Gfx8 | Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115,
 }
 
 impl Subtarget {
+    /// Whether the two halves of a wave can see stale VGPRs and lane masks.
+    pub const fn has_wave64_hazards(&self) -> bool {
+        matches!(self.generation, Generation::Gfx11) && self.wave64
+    }
+
     /// Whether two VALU operations can issue as one instruction.
     pub const fn has_vopd(&self) -> bool {
         self.has_delay_alu() && !self.wave64
