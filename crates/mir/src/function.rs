@@ -32,6 +32,42 @@ impl Block {
         if class.is_linear() { &self.linear_preds } else { &self.logical_preds }
     }
 
+    pub fn preds_in(&self, linear: bool) -> &[BlockId] {
+        if linear { &self.linear_preds } else { &self.logical_preds }
+    }
+
+    pub fn succs_in(&self, linear: bool) -> &[BlockId] {
+        if linear { &self.linear_succs } else { &self.logical_succs }
+    }
+
+    /// The successor in one graph, if there is exactly one.
+    pub fn only_succ(&self, linear: bool) -> Option<BlockId> {
+        match *self.succs_in(linear) {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
+    pub fn phis(&self) -> &[Inst] {
+        &self.insts[..self.insts.iter().take_while(|inst| inst.is_phi()).count()]
+    }
+
+    /// The phis of one graph.
+    pub fn phis_in(&self, linear: bool) -> impl Iterator<Item = &Inst> {
+        let phis = self.insts.iter().take_while(|inst| inst.is_phi());
+        phis.filter(move |phi| (phi.opcode == op::P_LINEAR_PHI) == linear)
+    }
+
+    /// Where code for an outgoing edge of one graph goes: for the linear one, right before the
+    /// terminator.
+    pub fn end_in(&self, linear: bool) -> usize {
+        if !linear {
+            return self.end_of_body();
+        }
+        let ends_in_branch = self.insts.last().is_some_and(|inst| inst.opcode.has(Flags::BRANCH));
+        self.insts.len() - usize::from(ends_in_branch)
+    }
+
     /// Where work for the block's own lanes can be added last: before the terminator, and before
     /// any `p_edge_end`.
     pub fn end_of_body(&self) -> usize {

@@ -31,8 +31,7 @@
 //! register, unless it is the null register.
 //!
 //! A source may read a *slice* of a temporary: a dword of a tuple, or the low or high half of a
-//! dword. Tied and fixed sources, and those of pseudo-instructions, are whole temporaries. A 16-bit
-//! operation may define a whole dword, whose high half is then unspecified.
+//! dword. A 16-bit operation may define a whole dword, whose high half is then unspecified.
 //!
 //! # Pseudo-instructions
 //!
@@ -63,11 +62,15 @@
 //! invalidations of atomics, are derived from it after allocation. A scalar load that is not
 //! invariant must be waited for before a store that may alias it issues.
 
+mod demand;
 mod function;
 mod inst;
+mod liveness;
 mod operand;
 mod print;
 
+pub use demand::{Demand, File, InstDemand};
 pub use function::{Block, BlockId, Function, FunctionKind};
 pub use inst::Inst;
+pub use liveness::{BlockDemand, Liveness};
 pub use operand::{Def, Operand, OperandKind, RegClass, Temp};

@@ -183,12 +183,35 @@ pub struct Def {
     pub dead: bool,
     /// A result below dword size leaves the rest of its dword as it was.
     pub keeps_rest: bool,
+    /// The result must not overlap a source, although the table does not say so.
+    pub early_clobber: bool,
+    tied_to: u8,
 }
 
 impl Def {
     pub const fn from_temp(temp: Temp, bytes: u32) -> Self {
         let (reg, bytes) = (PhysReg::NULL, bytes as u8);
-        Self { temp: temp.0, reg, bytes, fixed: false, dead: false, keeps_rest: false }
+        Self {
+            temp: temp.0,
+            reg,
+            bytes,
+            fixed: false,
+            dead: false,
+            keeps_rest: false,
+            early_clobber: false,
+            tied_to: u8::MAX,
+        }
+    }
+
+    /// Shares a register with source `source`, although the table does not say so. That source may
+    /// also be a constant, undefined, or in another bank: the allocator then makes the copy.
+    pub const fn tie_to(self, source: u8) -> Self {
+        Self { tied_to: source, ..self }
+    }
+
+    #[inline]
+    pub fn tied_to(&self) -> Option<u8> {
+        (self.tied_to != u8::MAX).then_some(self.tied_to)
     }
 
     /// A write outside SSA and allocation: to exec or the null register, for two.

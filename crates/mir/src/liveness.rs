@@ -1,0 +1,336 @@
+//! Which temporaries are live where, each on its own CFG, and the register demand that follows.
+//!
+//! Only temporaries that cross a block's edge are numbered. They are pushed up the graph from their
+//! uses in batches of 64, one bit each, and a block keeps just the batches that are live in it. Time
+//! and space so follow the live sets' sizes over 64, not blocks times temporaries. A temporary may
+//! have several definitions, as it does after spilling.
+
+use std::collections::BinaryHeap;
+
+use smallvec::SmallVec;
+
+use crate::{BlockId, Demand, Function, RegClass, Temp};
+
+const NONE: u32 = u32::MAX;
+
+/// Pairs of a temporary's number and a block.
+type Events = Vec<(u32, u32)>;
+
+/// The demand in one block. Phis count from its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BlockDemand {
+    /// After the phis.
+    pub start: Demand,
+    pub end: Demand,
+    pub max: Demand,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Batch {
+    temps: Vec<Temp>,
+    /// The bits of each class.
+    classes: SmallVec<[(RegClass, u64); 4]>,
+}
+
+/// Some members of one batch, in one block.
+#[derive(Clone, Copy, Debug)]
+struct Members {
+    block: u32,
+    batch: u32,
+    bits: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Liveness {
+    /// For a temporary that crosses an edge, 64 times its batch plus its bit.
+    numbers: Vec<u32>,
+    batches: Vec<Batch>,
+    /// Sorted by block, then by batch.
+    live_in: Vec<Members>,
+    block_starts: Vec<u32>,
+    /// Each block's place among the predecessors of its last logical and linear successor.
+    edge_indices: Vec<[u32; 2]>,
+    demands: Vec<BlockDemand>,
+    max: Demand,
+}
+
+impl Liveness {
+    /// Also sets `kill` on every source and `dead` on every def. All the sources of one instruction
+    /// that name a dying temporary are kills. A phi's source is a kill if it is not live into the
+    /// phi's block.
+    pub fn new(function: &mut Function) -> Self {
+        let mut liveness = Liveness {
+            numbers: vec![NONE; function.temps.len()],
+            edge_indices: vec![[0; 2]; function.blocks.len()],
+            ..Liveness::default()
+        };
+        for block in &function.blocks {
+            for (graph, preds) in
+                [&block.logical_preds, &block.linear_preds].into_iter().enumerate()
+            {
+                for (pred, index) in preds.iter().zip(0..) {
+                    liveness.edge_indices[pred.index()][graph] = index;
+                }
+            }
+        }
+        let mut stamps = vec![NONE; function.temps.len()];
+        if function.blocks.len() > 1 {
+            let (uses, defs) = liveness.find_uses_and_defs(function, &mut stamps);
+            liveness.propagate(function, uses, defs);
+            stamps.fill(NONE);
+        }
+        liveness.index_by_block(function.blocks.len());
+        let mut live_out = vec![0; liveness.batches.len()];
+        for block in function.block_ids() {
+            let demand = liveness.mark_block(function, block, &mut live_out, &mut stamps);
+            liveness.max = liveness.max.max(demand.max);
+            liveness.demands.push(demand);
+        }
+        liveness
+    }
+
+    /// The temporaries that are live at the start of a block, without its phis' results.
+    pub fn live_in(&self, block: BlockId) -> impl Iterator<Item = Temp> {
+        self.members(block).iter().flat_map(|members| {
+            let temps = &self.batches[members.batch as usize].temps;
+            let rests = std::iter::successors(Some(members.bits), |&bits| {
+                Some(bits & (bits - 1)).filter(|&rest| rest != 0)
+            });
+            rests.map(|bits| temps[bits.trailing_zeros() as usize])
+        })
+    }
+
+    #[inline]
+    pub fn is_live_in(&self, block: BlockId, temp: Temp) -> bool {
+        let number = self.numbers.get(temp.index()).copied().unwrap_or(NONE);
+        let members = self.members(block);
+        number != NONE
+            && (members.binary_search_by_key(&(number / 64), |members| members.batch))
+                .is_ok_and(|index| members[index].bits >> (number % 64) & 1 != 0)
+    }
+
+    pub fn demand(&self, block: BlockId) -> BlockDemand {
+        self.demands[block.index()]
+    }
+
+    /// The most that any point needs of each file.
+    pub fn max_demand(&self) -> Demand {
+        self.max
+    }
+
+    /// Which source of the phis of its only successor, in one of the graphs, `block` provides.
+    #[inline]
+    pub fn edge_index(&self, block: BlockId, linear: bool) -> usize {
+        self.edge_indices[block.index()][usize::from(linear)] as usize
+    }
+
+    /// The temporaries that phis read at the end of `block`.
+    pub fn phi_sources<'a>(
+        &'a self,
+        function: &'a Function,
+        block: BlockId,
+    ) -> impl Iterator<Item = Temp> + 'a {
+        [false, true].into_iter().flat_map(move |linear| {
+            let index = self.edge_index(block, linear);
+            let merge = function.block(block).only_succ(linear);
+            let phis = merge.into_iter().flat_map(move |it| function.block(it).phis_in(linear));
+            phis.filter_map(move |phi| phi.srcs.get(index)?.temp())
+        })
+    }
+
+    #[inline]
+    fn members(&self, block: BlockId) -> &[Members] {
+        let starts = &self.block_starts[block.index()..];
+        &self.live_in[starts[0] as usize..starts[1] as usize]
+    }
+
+    /// Gives `temp` the next bit of its graph's open batch, unless it has one.
+    fn number(&mut self, function: &Function, temp: Temp, open: &mut [usize; 2]) -> u32 {
+        if self.numbers[temp.index()] == NONE {
+            let class = function.class(temp);
+            let open = &mut open[usize::from(class.is_linear())];
+            if self.batches.get(*open).is_none_or(|batch| batch.temps.len() == 64) {
+                *open = self.batches.len();
+                self.batches.push(Batch { temps: Vec::with_capacity(64), ..Batch::default() });
+            }
+            let Batch { temps, classes } = &mut self.batches[*open];
+            match classes.iter_mut().find(|(other, _)| *other == class) {
+                Some((_, bits)) => *bits |= 1 << temps.len(),
+                None => classes.push((class, 1 << temps.len())),
+            }
+            self.numbers[temp.index()] = (*open * 64 + temps.len()) as u32;
+            temps.push(temp);
+        }
+        self.numbers[temp.index()]
+    }
+
+    /// Lists the uses that no def in their block precedes, and the defs of those temporaries.
+    fn find_uses_and_defs(
+        &mut self,
+        function: &Function,
+        last_seen_in: &mut [u32],
+    ) -> (Events, Events) {
+        let (mut uses, mut defs) = (Vec::new(), Vec::with_capacity(function.temps.len()));
+        for (id, block) in function.block_ids().zip(&function.blocks) {
+            let mut read = |temp: Temp, last_seen_in: &mut [u32]| {
+                if std::mem::replace(&mut last_seen_in[temp.index()], id.0) != id.0 {
+                    uses.push((temp.0, id.0));
+                }
+            };
+            for inst in &block.insts {
+                if !inst.is_phi() {
+                    inst.srcs
+                        .iter()
+                        .filter_map(|it| it.temp())
+                        .for_each(|it| read(it, last_seen_in));
+                }
+                for temp in inst.defs.iter().filter_map(|def| def.temp()) {
+                    last_seen_in[temp.index()] = id.0;
+                    defs.push((temp.0, id.0));
+                }
+            }
+            self.phi_sources(function, id).for_each(|temp| read(temp, last_seen_in));
+        }
+        let mut open = [usize::MAX; 2];
+        uses.iter_mut().for_each(|(it, _)| *it = self.number(function, Temp(*it), &mut open));
+        defs.retain_mut(|(it, _)| {
+            *it = self.numbers[*it as usize];
+            *it != NONE
+        });
+        (uses, defs)
+    }
+
+    fn propagate(&mut self, function: &Function, mut uses: Events, mut defs: Events) {
+        uses.sort_unstable_by_key(|&(number, _)| number / 64);
+        defs.sort_unstable_by_key(|&(number, _)| number / 64);
+        let mut defs = &defs[..];
+        let blocks = function.blocks.len();
+        let (mut live, mut defined) = (vec![0u64; blocks], vec![0u64; blocks]);
+        let (mut is_queued, mut touched) = (vec![false; blocks], Vec::new());
+        // Latest block first, so that bits gather before they move up together.
+        let mut queue = BinaryHeap::new();
+        for uses in uses.chunk_by(|a, b| a.0 / 64 == b.0 / 64) {
+            let batch = uses[0].0 / 64;
+            let class = self.batches[batch as usize].classes[0].0;
+            let own_defs;
+            (own_defs, defs) = defs.split_at(defs.partition_point(|def| def.0 / 64 <= batch));
+            own_defs
+                .iter()
+                .for_each(|&(number, block)| defined[block as usize] |= 1 << (number % 64));
+            let mut add = |block: u32, bits: u64, live: &mut [u64], is_queued: &mut [bool]| {
+                let old = live[block as usize];
+                live[block as usize] |= bits;
+                if old == 0 && bits != 0 {
+                    touched.push(block);
+                }
+                (bits & !old != 0 && !std::mem::replace(&mut is_queued[block as usize], true))
+                    .then_some(block)
+            };
+            for &(number, block) in uses {
+                queue.extend(add(block, 1 << (number % 64), &mut live, &mut is_queued));
+            }
+            while let Some(block) = queue.pop() {
+                is_queued[block as usize] = false;
+                for pred in function.blocks[block as usize].preds(class) {
+                    let bits = live[block as usize] & !defined[pred.index()];
+                    if let Some(pred) = add(pred.0, bits, &mut live, &mut is_queued) {
+                        queue.push(pred);
+                    }
+                }
+            }
+            for block in touched.drain(..) {
+                self.live_in.push(Members {
+                    block,
+                    batch,
+                    bits: std::mem::take(&mut live[block as usize]),
+                });
+            }
+            own_defs.iter().for_each(|&(_, block)| defined[block as usize] = 0);
+        }
+    }
+
+    fn index_by_block(&mut self, blocks: usize) {
+        let mut starts = vec![0u32; blocks + 1];
+        self.live_in.iter().for_each(|members| starts[members.block as usize] += 1);
+        (0..blocks).for_each(|block| starts[block + 1] += starts[block]);
+        let unsorted = self.live_in.clone();
+        for &members in unsorted.iter().rev() {
+            starts[members.block as usize] -= 1;
+            self.live_in[starts[members.block as usize] as usize] = members;
+        }
+        self.block_starts = starts;
+    }
+
+    fn for_each_live_out(&self, function: &Function, id: BlockId, mut visit: impl FnMut(&Members)) {
+        for linear in [false, true] {
+            let all =
+                function.block(id).succs_in(linear).iter().flat_map(|&succ| self.members(succ));
+            all.filter(|it| self.batches[it.batch as usize].classes[0].0.is_linear() == linear)
+                .for_each(&mut visit);
+        }
+    }
+
+    /// Walks a block backwards to set its flags, and forwards to add up its demand. A stamp is
+    /// twice the block, plus one if the temporary is live.
+    fn mark_block(
+        &self,
+        function: &mut Function,
+        id: BlockId,
+        live_out: &mut [u64],
+        stamps: &mut [u32],
+    ) -> BlockDemand {
+        self.for_each_live_out(function, id, |it| live_out[it.batch as usize] |= it.bits);
+        self.phi_sources(function, id).for_each(|temp| stamps[temp.index()] = id.0 * 2 + 1);
+        let is_live =
+            |stamps: &[u32], temp: Temp| match (stamps[temp.index()], self.numbers[temp.index()]) {
+                (stamp, _) if stamp / 2 == id.0 => stamp & 1 != 0,
+                (_, NONE) => false,
+                (_, number) => live_out[number as usize / 64] >> (number % 64) & 1 != 0,
+            };
+        for inst in function.block_mut(id).insts.iter_mut().rev() {
+            for def in &mut inst.defs {
+                if let Some(temp) = def.temp() {
+                    def.dead = !is_live(stamps, temp);
+                    stamps[temp.index()] = id.0 * 2;
+                }
+            }
+            let is_phi = inst.is_phi();
+            let sources = inst.srcs.as_mut_slice();
+            for source in &mut *sources {
+                source.kill = source.temp().is_some_and(|temp| match is_phi {
+                    true => !self.is_live_in(id, temp),
+                    false => !is_live(stamps, temp),
+                });
+            }
+            for temp in sources.iter().filter(|_| !is_phi).filter_map(|source| source.temp()) {
+                stamps[temp.index()] = id.0 * 2 + 1;
+            }
+        }
+        self.for_each_live_out(function, id, |it| live_out[it.batch as usize] = 0);
+        self.add_up_demand(function, id)
+    }
+
+    fn add_up_demand(&self, function: &Function, id: BlockId) -> BlockDemand {
+        let subtarget = &function.subtarget;
+        let mut live = Demand::default();
+        for members in self.members(id) {
+            for &(class, bits) in &self.batches[members.batch as usize].classes {
+                live[class.file()] +=
+                    class.weight(subtarget) * (bits & members.bits).count_ones() as i32;
+            }
+        }
+        let block = function.block(id);
+        let phis = block.phis();
+        for def in phis.iter().flat_map(|phi| &phi.defs).filter(|def| !def.dead) {
+            live +=
+                def.temp().map(|it| Demand::of(function.class(it), subtarget)).unwrap_or_default();
+        }
+        let (start, mut max) = (live, live);
+        for inst in &block.insts[phis.len()..] {
+            let demand = function.inst_demand(inst);
+            max = max.max(live + demand.peak);
+            live += demand.change;
+        }
+        BlockDemand { start, end: live, max }
+    }
+}
