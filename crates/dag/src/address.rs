@@ -51,3 +51,15 @@ impl Dag {
         (Some(address), memory.offset)
     }
 }
+
+impl crate::Graph {
+    /// The terms of an address that is a uniform base plus a divergent, zero-extended dword.
+    pub fn as_scalar_plus_offset(&self, address: Value) -> Option<(Value, Value)> {
+        let [a, b] = self.as_op(address, Op::Add)?;
+        [(a, b), (b, a)].into_iter().find(|&(base, offset)| {
+            !self.is_divergent(base)
+                && self.is_divergent(offset)
+                && self.as_zero_extension(offset).is_some()
+        })
+    }
+}

@@ -22,6 +22,9 @@ use crate::{
 /// Marks, in the `imm` of an input, phi or result, a value that differs between lanes.
 const DIVERGENT: u64 = 1 << 32;
 
+/// Gives the legal nodes that stand for a request, or nothing if the request is legal as it is.
+pub type Legaliser = fn(&mut Dag, Op, Ty, &[Value], Flags) -> Option<Value>;
+
 pub struct Dag {
     pub(crate) graph: Graph,
     pub cfg: Cfg,
@@ -29,6 +32,8 @@ pub struct Dag {
     pub subtarget: Subtarget,
     /// Whether `F32` arithmetic keeps denormals.
     pub f32_denormals: bool,
+    /// Once set, every new node is legal, whichever fold or combine asks for it.
+    pub legaliser: Option<Legaliser>,
     /// The block that new nodes are for.
     pub block: BlockId,
     /// The source-location id that new nodes get.
@@ -58,6 +63,7 @@ impl Dag {
             interface: Interface::default(),
             subtarget,
             f32_denormals: true,
+            legaliser: None,
             block: BlockId::ENTRY,
             loc: 0,
             shared: HashTable::new(),
@@ -76,6 +82,7 @@ impl Dag {
         self.memories.clear();
         self.machines.clear();
         self.cfg = cfg;
+        self.legaliser = None;
         self.interface = Interface::default();
         self.block = BlockId::ENTRY;
     }
@@ -105,6 +112,10 @@ impl Dag {
             if let Some(value) = folded {
                 return value;
             }
+        }
+        if let Some(legal) = self.legaliser.and_then(|legalise| legalise(self, op, ty, args, flags))
+        {
+            return legal;
         }
         let (known, sign_bits) = known::analyse(self, op, ty, args, imm);
         let result = op.result_type(ty);

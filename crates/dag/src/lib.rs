@@ -21,7 +21,7 @@ mod usage;
 pub use builder::{Operand, Operands, float_bits, float_value};
 pub use cfg::{Block, BlockId, Cfg, Exit, Loop};
 pub use combine::{combine, widest_access};
-pub use dag::Dag;
+pub use dag::{Dag, Legaliser};
 pub use graph::{Graph, Node, Value};
 pub use interface::{Interface, Place, Site};
 pub use known::Known;

@@ -81,6 +81,8 @@ operations! {
     InverseBallot "inverse_ballot";
     /// The operand's value in the first active lane.
     ReadFirstLane "read_first_lane" PINNED;
+    /// The same for a uniform value, which any lane gives: the node may move.
+    Uniform "uniform";
 
     /// A tuple of the operands, one dword each, lowest first.
     Build "build";

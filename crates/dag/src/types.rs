@@ -19,7 +19,6 @@ impl Ty {
     pub const F32: Self = Self(66);
     pub const F64: Self = Self(67);
     pub const V2F16: Self = Self(68);
-    pub const V2I16: Self = Self(69);
 
     pub const MAX_DWORDS: u32 = 32;
 
@@ -33,7 +32,7 @@ impl Ty {
         match self {
             Self::I1 => 0,
             Self::F64 => 2,
-            Self::F16 | Self::F32 | Self::V2F16 | Self::V2I16 => 1,
+            Self::F16 | Self::F32 | Self::V2F16 => 1,
             Self(count) => count.into(),
         }
     }
@@ -81,7 +80,6 @@ impl fmt::Display for Ty {
             Self::F32 => "f32",
             Self::F64 => "f64",
             Self::V2F16 => "v2f16",
-            Self::V2I16 => "v2i16",
             Self(count) => return write!(f, "v{count}i32"),
         })
     }

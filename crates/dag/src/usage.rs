@@ -107,7 +107,6 @@ fn demand(dag: &Dag, user: Value, index: usize, demanded: u64) -> u64 {
     let constant = |index| graph.as_constant(graph.arg(user, index));
     let and_below = low_bits(64 - demanded.leading_zeros());
     match (node.op, index) {
-        _ if ty == Ty::V2I16 => u64::MAX,
         (Op::Select, 0) => u64::MAX,
         (Op::Select | Op::Xor | Op::ReadFirstLane, _) | (Op::And | Op::Or, 1) => demanded,
         (Op::And, _) => demanded & constant(1).unwrap_or(u64::MAX),

@@ -32,7 +32,7 @@ impl Selector<'_> {
             (Op::Symbol, _) => {
                 self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).mods.control = node.imm as u32;
             }
-            (Op::ReadFirstLane | Op::InverseBallot, &[source]) => {
+            (Op::ReadFirstLane | Op::Uniform | Op::InverseBallot, &[source]) => {
                 let source = self.in_sgprs(source);
                 self.copy(def, source);
             }

@@ -1,1 +1,15 @@
+//! From IR to DAGs that selection can match.
+//!
 //! Internal to wavec: this interface may change in any release.
+//!
+//! [`ModuleLayout`] settles what functions share. [`build`] then translates one function, making
+//! its types legal as it goes, and [`legalise`] makes its operations legal by the action table.
+
+mod actions;
+mod custom;
+mod module;
+mod translate;
+
+pub use actions::{legalise, needs_legalising};
+pub use module::{FunctionLayout, Inputs, KernelArguments, KernelRegisters, ModuleLayout, Symbol};
+pub use translate::{AsmConstraint, build};

@@ -16,9 +16,6 @@ pub(super) fn evaluate(op: Op, ty: Ty, operands: &[u64]) -> Option<u64> {
             _ => None,
         };
     }
-    if ty == Ty::V2I16 {
-        return None;
-    }
     let bits = ty.bits();
     let b = operands.get(1).copied().unwrap_or(0);
     let (signed_a, signed_b) = (sign_extend(a, bits), sign_extend(b, bits));

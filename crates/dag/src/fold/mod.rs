@@ -28,7 +28,7 @@ pub(crate) fn fold(
         Op::Pack => return tuple::pack(dag, args[0], args[1]),
         Op::Select => return compare::select(dag, ty, args[0], args[1], args[2], flags),
         Op::TokenFactor => return (args.len() == 1).then_some(args[0]),
-        Op::ReadFirstLane => {
+        Op::ReadFirstLane | Op::Uniform => {
             let is_scalar = matches!(dag.op(args[0]), Op::Const | Op::ReadFirstLane | Op::Ballot);
             return is_scalar.then_some(args[0]);
         }
@@ -62,7 +62,6 @@ pub(crate) fn fold(
     }
     match (op, args) {
         _ if ty.is_float() => float::fold(dag, op, ty, args, flags),
-        _ if ty == Ty::V2I16 => None,
         (Op::Shl | Op::Lshr | Op::Ashr, &[value, amount]) => {
             shift::shift(dag, op, ty, value, amount)
         }

@@ -1,0 +1,74 @@
+//! The action table: what becomes of each operation in each type.
+
+use wavec_dag::{Dag, Flags, Op, Rebuilder, Ty, Value};
+use wavec_target::{Subtarget, op};
+
+use crate::custom::{self, conversion, division, float_division, halves, math};
+
+type Lowering = fn(&mut Dag, Op, Ty, &[Value], Flags) -> Option<Value>;
+
+enum Action {
+    /// A pattern selects it.
+    Legal,
+    /// It is done in `F32`.
+    Promote,
+    /// It is done on the two dwords.
+    Expand,
+    /// A function lowers it, or gives nothing where it is legal after all.
+    Custom(Lowering),
+}
+
+fn action(op: Op, ty: Ty, subtarget: &Subtarget) -> Action {
+    use Op::*;
+    match (op, ty) {
+        (UDiv | SDiv | URem | SRem, _) => Action::Custom(division::lower),
+        (Mul, Ty::I64) => Action::Custom(halves::product),
+        (MulHiU | MulHiS, Ty::I64) => Action::Custom(halves::high_product),
+        (And | Or | Xor | Select | SMin | SMax | UMin | UMax, Ty::I64) => Action::Expand,
+        (Ctpop | Clz | Ctz | BitReverse, Ty::I64) => Action::Expand,
+        (UAddSat | USubSat | SAddSat | SSubSat, Ty::I64) => Action::Custom(halves::saturating),
+        (SAddSat | SSubSat, Ty::I32) if !op::V_ADD_NC_I32.is_available(subtarget) => {
+            Action::Custom(halves::saturating)
+        }
+        (FLdexp | FExp | FExp10 | FLog | FLog10, Ty::F16) => Action::Promote,
+        (FDiv, _) => Action::Custom(float_division::divide),
+        (FSqrt, _) => Action::Custom(float_division::square_root),
+        (FRound, _) => Action::Custom(math::round),
+        (FExp2 | FExp | FExp10, Ty::F16 | Ty::F32) => Action::Custom(math::exponential),
+        (FLog2 | FLog | FLog10, Ty::F16 | Ty::F32) => Action::Custom(math::logarithm),
+        (Si64ToF | Ui64ToF, _) => Action::Custom(conversion::from_64_bits),
+        (FToSi64 | FToUi64, _) => Action::Custom(conversion::to_64_bits),
+        _ => Action::Legal,
+    }
+}
+
+fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) -> Option<Value> {
+    match action(op, ty, &dag.subtarget) {
+        Action::Legal => None,
+        Action::Promote => {
+            let wide = dag.make(Op::FExtend, ty, args[0]);
+            let args = [wide, args[args.len() - 1]];
+            let args = &args[..if op == Op::FLdexp { 2 } else { 1 }];
+            let result = dag.get_node(op, Ty::F32, args, 0, flags | Flags::APPROX);
+            Some(dag.make(Op::FNarrow, ty, result))
+        }
+        Action::Expand => halves::expand(dag, op, args),
+        Action::Custom(lower) => lower(dag, op, ty, args, flags),
+    }
+}
+
+/// Whether any node has an action, or an address whose constant its instruction cannot hold.
+pub fn needs_legalising(dag: &Dag) -> bool {
+    dag.values().any(|value| {
+        let node = dag.node(value);
+        !matches!(action(node.op, node.ty, &dag.subtarget), Action::Legal)
+            || node.op.is_chained() && custom::offsets::excess(dag, node, dag.args(value)).is_some()
+    })
+}
+
+/// Replaces every node that is not legal, and keeps later ones legal.
+pub fn legalise(dag: &mut Dag, rebuilder: &mut Rebuilder) {
+    rebuilder.usage.count_uses(dag);
+    dag.legaliser = Some(apply);
+    rebuilder.rebuild(dag, |dag, visit| custom::offsets::split(dag, &visit.node, visit.args));
+}

@@ -1,0 +1,78 @@
+//! The values that the hardware gives a kernel, and that calls hand on.
+//!
+//! They are inferred from the code: front ends' `amdgpu-no-*` attributes are not always true.
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use wavec_ir::{FuncId, Intrinsic};
+
+use super::ModuleLayout;
+use super::uses::Uses;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Inputs: u16 {
+        const DISPATCH_POINTER = 1;
+        const QUEUE_POINTER = 1 << 1;
+        const KERNARG_POINTER = 1 << 2;
+        const HIDDEN_ARGUMENTS = 1 << 3;
+        const DISPATCH_ID = 1 << 4;
+        const GROUP_X = 1 << 5;
+        const GROUP_Y = 1 << 6;
+        const GROUP_Z = 1 << 7;
+        const ITEM_X = 1 << 8;
+        const ITEM_Y = 1 << 9;
+        const ITEM_Z = 1 << 10;
+    }
+}
+
+impl Inputs {
+    pub const GROUPS: [Self; 3] = [Self::GROUP_X, Self::GROUP_Y, Self::GROUP_Z];
+    pub const ITEMS: [Self; 3] = [Self::ITEM_X, Self::ITEM_Y, Self::ITEM_Z];
+
+    pub(crate) fn read_by(intrinsic: Intrinsic) -> Self {
+        match intrinsic {
+            Intrinsic::DispatchPtr => Self::DISPATCH_POINTER,
+            Intrinsic::QueuePtr => Self::QUEUE_POINTER,
+            Intrinsic::KernargSegmentPtr => Self::KERNARG_POINTER,
+            Intrinsic::ImplicitargPtr => Self::HIDDEN_ARGUMENTS,
+            Intrinsic::DispatchId => Self::DISPATCH_ID,
+            Intrinsic::WorkgroupIdX => Self::GROUP_X,
+            Intrinsic::WorkgroupIdY => Self::GROUP_Y,
+            Intrinsic::WorkgroupIdZ => Self::GROUP_Z,
+            Intrinsic::WorkitemIdX => Self::ITEM_X,
+            Intrinsic::WorkitemIdY => Self::ITEM_Y,
+            Intrinsic::WorkitemIdZ => Self::ITEM_Z,
+            _ => Self::empty(),
+        }
+    }
+
+    /// The last dimension whose work-item id is needed: the hardware gives all up to it.
+    pub fn last_item_dimension(self) -> u32 {
+        Self::ITEMS.iter().rposition(|&item| self.contains(item)).unwrap_or(0) as u32
+    }
+}
+
+/// Fills in the call graph, and gives each function the inputs of all that it may call.
+pub(super) fn propagate(uses: &Uses, layout: &mut ModuleLayout) {
+    let mut graph = DiGraph::<(), ()>::new();
+    uses.functions.iter().for_each(|_| _ = graph.add_node(()));
+    for (index, (own, function)) in uses.functions.iter().zip(&mut layout.functions).enumerate() {
+        function.inputs = own.inputs;
+        function.callees.clone_from(&own.callees);
+        if own.calls_through_pointer {
+            function.callees.extend(&uses.address_taken);
+        }
+        for callee in &function.callees {
+            graph.add_edge(NodeIndex::new(index), NodeIndex::new(callee.index()), ());
+        }
+    }
+    for group in kosaraju_scc(&graph) {
+        let reached = group.iter().flat_map(|&node| graph.neighbors(node).chain([node]));
+        let inputs = reached.map(|node| layout.functions[node.index()].inputs).collect();
+        group.iter().for_each(|node| layout.functions[node.index()].inputs = inputs);
+        layout.call_order.push(group.iter().map(|node| FuncId::new(node.index())).collect());
+    }
+    layout.indirect_inputs =
+        uses.address_taken.iter().map(|id| layout.functions[id.index()].inputs).collect();
+}

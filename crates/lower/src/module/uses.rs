@@ -1,0 +1,88 @@
+//! One sweep that finds what each function names.
+
+use wavec_ir::{AddrSpace, Const, ConstKind, Error, FuncId, GlobalId, Module, Op};
+
+use super::Inputs;
+
+#[derive(Clone, Default)]
+pub(super) struct FunctionUses {
+    pub inputs: Inputs,
+    pub callees: Vec<FuncId>,
+    pub calls_through_pointer: bool,
+    pub lds: Vec<GlobalId>,
+}
+
+pub(super) struct Uses {
+    pub functions: Vec<FunctionUses>,
+    pub address_taken: Vec<FuncId>,
+}
+
+impl Uses {
+    pub fn of(module: &Module) -> Result<Self, Error> {
+        let mut names_symbol = Vec::new();
+        for constant in module.consts.iter() {
+            let is_symbol = matches!(
+                module.consts.kind(constant),
+                ConstKind::Global(_) | ConstKind::Function(_)
+            );
+            let inherits =
+                module.consts.parts(constant).any(|part: Const| names_symbol[part.index()]);
+            names_symbol.push(is_symbol || inherits);
+        }
+        let mut address_taken = Vec::new();
+        let mut note = |constant: Const, lds: &mut Vec<GlobalId>| {
+            let mut pending = smallvec::SmallVec::<[Const; 8]>::from_slice(&[constant]);
+            while let Some(constant) = pending.pop() {
+                match *module.consts.kind(constant) {
+                    _ if !names_symbol[constant.index()] => {}
+                    ConstKind::Global(id) if module[id].space == AddrSpace::LOCAL => lds.push(id),
+                    ConstKind::Function(id) => address_taken.push(id),
+                    _ => pending.extend(module.consts.parts(constant)),
+                }
+            }
+        };
+        let initializers = module.globals.iter().filter_map(|global| global.initializer);
+        initializers.for_each(|constant| note(constant, &mut Vec::new()));
+        let mut functions = vec![FunctionUses::default(); module.functions.len()];
+        for (function, uses) in module.functions.iter().zip(&mut functions) {
+            for inst in function.all_insts() {
+                let mut operands = function.operands(inst);
+                match function[inst].op {
+                    Op::Intrinsic(intrinsic) => uses.inputs |= Inputs::read_by(intrinsic),
+                    Op::Call(_) => match module.as_function(operands[0]) {
+                        Some(callee)
+                            if module[callee].is_declaration() || module[callee].is_kernel() =>
+                        {
+                            let (callee, loc) = (&module[callee], function[inst].loc);
+                            let why = if callee.is_kernel() { "a kernel" } else { "not defined" };
+                            return Err(Error::new(
+                                loc,
+                                format!("`@{}` is called, but is {why}", callee.name),
+                            ));
+                        }
+                        Some(callee) => {
+                            uses.callees.push(callee);
+                            operands = &operands[1..];
+                        }
+                        None => uses.calls_through_pointer = true,
+                    },
+                    _ => {}
+                }
+                let constants = operands.iter().filter_map(|operand| operand.as_const());
+                constants
+                    .filter(|it| names_symbol[it.index()])
+                    .for_each(|it| note(it, &mut uses.lds));
+            }
+            sort_unique(&mut uses.callees);
+            sort_unique(&mut uses.lds);
+        }
+        address_taken.retain(|&id| !module[id].is_kernel());
+        sort_unique(&mut address_taken);
+        Ok(Self { functions, address_taken })
+    }
+}
+
+pub(super) fn sort_unique<T: Ord>(items: &mut Vec<T>) {
+    items.sort_unstable();
+    items.dedup();
+}

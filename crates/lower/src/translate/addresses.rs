@@ -1,0 +1,155 @@
+//! Address arithmetic, in the shape that addressing modes look for: a uniform base, plus a
+//! divergent offset, plus one constant last.
+
+use wavec_dag::{Flags, Known, Op, Ty, Value};
+use wavec_ir::{self as ir, Align, GepStep, Inst, Type};
+
+use super::{Parts, Result, Translator};
+
+/// The most scratch that a lane can address.
+const MAX_FRAME_BYTES: u64 = 1 << 18;
+/// The alignment of the stack pointer.
+pub(super) const STACK_ALIGN: u64 = 16;
+
+impl Translator<'_> {
+    pub(super) fn element_address(&mut self, gep: Inst) -> Result<Parts> {
+        let data = &self.function[gep];
+        let bases = self.get(self.function.operands(gep)[0])?;
+        let ty = self.dag.ty(bases[0]);
+        if ty.is_tuple() {
+            return self.refuse("`getelementptr` on a buffer pointer");
+        }
+        let mut addresses = Parts::new();
+        for lane in 0..self.part_count(data.ty) as usize {
+            let whole = bases[lane.min(bases.len() - 1)];
+            let (mut base, mut bytes) = self.dag.split_offset(whole);
+            let mut flags = Flags::empty();
+            flags.set(Flags::INBOUNDS, data.flags.contains(ir::Flags::INBOUNDS));
+            flags.set(Flags::NUW, data.flags.contains(ir::Flags::NUW));
+            if bytes != 0 && base.is_some() {
+                flags &= self.dag.node(whole).flags;
+            }
+            for step in self.module.gep_steps(self.function, gep) {
+                let (index, stride) = match step {
+                    GepStep::Bytes(more) => {
+                        bytes = bytes.wrapping_add(more);
+                        continue;
+                    }
+                    GepStep::Scaled(index, stride) => (index, stride),
+                };
+                let (indices, bits) = (self.get(index)?, self.element_of(index)?.bits());
+                let index =
+                    self.resize(indices[lane.min(indices.len() - 1)], bits, ty.bits(), true);
+                let (variable, constant) = self.separate_constant(index);
+                // Leaving a constant until later may lead outside the object on the way.
+                if bytes != 0 && base.is_some() || constant != 0 {
+                    flags = Flags::empty();
+                }
+                bytes = bytes.wrapping_add(constant.wrapping_mul(stride as i64));
+                if let Some(variable) = variable {
+                    let offset = self.dag.mul(variable, stride);
+                    base = Some(base.map_or(offset, |base| self.add_offset(base, offset)));
+                }
+            }
+            addresses.push(match base {
+                Some(base) => self.dag.make_with(Op::Add, ty, (base, bytes), flags),
+                None => self.dag.constant(ty, bytes as u64),
+            });
+        }
+        Ok(addresses)
+    }
+
+    /// An index as a variable plus a constant, looking through an extension where nothing wraps.
+    fn separate_constant(&mut self, index: Value) -> (Option<Value>, i64) {
+        let dag = &mut *self.dag;
+        for signed in [false, true] {
+            let low =
+                if signed { dag.as_sign_extension(index) } else { dag.as_zero_extension(index) };
+            let Some((low, (variable, constant))) =
+                low.and_then(|it| Some((it, dag.as_op_with_constant(it, Op::Add)?)))
+            else {
+                continue;
+            };
+            let cannot_wrap =
+                dag.known(variable).max() + constant < 1 << if signed { 31 } else { 32 };
+            if cannot_wrap
+                || dag.node(low).flags.contains(if signed { Flags::NSW } else { Flags::NUW })
+            {
+                let constant = if signed { i64::from(constant as i32) } else { constant as i64 };
+                return (Some(dag.widen(variable, signed)), constant);
+            }
+        }
+        dag.split_offset(index)
+    }
+
+    fn add_offset(&mut self, base: Value, offset: Value) -> Value {
+        let dag = &mut *self.dag;
+        match dag.as_scalar_plus_offset(base) {
+            Some((scalar, vector)) if !dag.is_divergent(offset) => {
+                let scalar = dag.add(scalar, offset);
+                dag.add(scalar, vector)
+            }
+            Some((scalar, vector)) if dag.active_bits(vector).max(dag.active_bits(offset)) < 32 => {
+                let vector = dag.add(vector, offset);
+                dag.add(scalar, vector)
+            }
+            _ => dag.add(base, offset),
+        }
+    }
+
+    /// An address within the same object.
+    pub(super) fn advance(&mut self, address: Value, bytes: u64) -> Value {
+        self.dag.make_with(
+            Op::Add,
+            self.dag.ty(address),
+            (address, bytes),
+            Flags::INBOUNDS | Flags::NUW,
+        )
+    }
+
+    pub(super) fn alloca(&mut self, inst: Inst, ty: Type, align: Align) -> Result<Value> {
+        let count =
+            self.function.operands(inst).first().map_or(Some(1), |&it| self.module.const_u64(it));
+        match count {
+            Some(count) if self.dag.cfg.inner_loop(self.dag.block).is_none() => {
+                self.frame_slot(self.module.types.alloc_size(ty).saturating_mul(count), align)
+            }
+            _ => self.refuse("an `alloca` of run-time size, or in a loop,"),
+        }
+    }
+
+    /// The address of new room in the frame.
+    pub(super) fn frame_slot(&mut self, bytes: u64, align: Align) -> Result<Value> {
+        let realigns = !self.function.is_kernel() && align.bytes() > STACK_ALIGN;
+        let (placed, slack) = if realigns {
+            (Align::new(STACK_ALIGN), align.bytes() - STACK_ALIGN)
+        } else {
+            (align, 0)
+        };
+        let start = placed.round_up(self.dag.interface.frame_bytes.into()).saturating_add(slack);
+        let end = start.saturating_add(bytes);
+        if end > MAX_FRAME_BYTES {
+            return self.refuse(format_args!(
+                "more than {MAX_FRAME_BYTES} bytes of scratch for each lane"
+            ));
+        }
+        self.dag.interface.frame_bytes = end as u32;
+        let address = self.frame_address(start);
+        Ok(if realigns { self.dag.and(address, align.bytes().wrapping_neg()) } else { address })
+    }
+
+    pub(super) fn frame_address(&mut self, offset: u64) -> Value {
+        if self.function.is_kernel() {
+            return self.dag.i32(offset as u32);
+        }
+        let start = self.stack_address(Op::Register, super::calls::STACK_POINTER);
+        self.advance(start, offset)
+    }
+
+    pub(super) fn stack_address(&mut self, op: Op, imm: u32) -> Value {
+        let address = self.dag.get_node(op, Ty::I32, &[], imm.into(), Flags::empty());
+        let known = Known::at_most(MAX_FRAME_BYTES - 1);
+        self.dag.assume(address, Known { zeros: known.zeros | (STACK_ALIGN - 1), ones: 0 });
+        address
+    }
+}

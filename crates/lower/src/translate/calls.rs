@@ -1,0 +1,291 @@
+//! LLVM's calling convention for amdgcn, from both sides.
+//!
+//! Arguments are split into dwords, which fill v0 to v30 and then the stack; `inreg` ones fill SGPRs
+//! first. A result comes back in v0 to v31, or through a hidden pointer if it is larger.
+
+use smallvec::smallvec;
+use wavec_dag::{Flags, Op, Place, Site, Ty, Value};
+use wavec_ir::{self as ir, Align, CallId, Inst, ParamAttrs, ParamFlags, Type};
+use wavec_target::access::{Access, AddressSpace};
+use wavec_target::{Bank, PhysReg};
+
+use super::{Parts, Result, Translator, memory};
+use crate::Inputs;
+
+pub(super) const STACK_POINTER: u32 = 32;
+pub(super) const ITEM_IDS: PhysReg = PhysReg::vgpr(31);
+const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
+const RESULT_DWORDS: u32 = 32;
+pub(super) const INPUT_SGPRS: [(Inputs, u32); 7] = [
+    (Inputs::DISPATCH_POINTER, 4),
+    (Inputs::QUEUE_POINTER, 6),
+    (Inputs::HIDDEN_ARGUMENTS, 8),
+    (Inputs::DISPATCH_ID, 10),
+    (Inputs::GROUP_X, 12),
+    (Inputs::GROUP_Y, 13),
+    (Inputs::GROUP_Z, 14),
+];
+const ANY_POINTER: Place = Place { bank: Bank::Scalar, dwords: 2, reg: None };
+
+fn stack(align_log2: u32) -> Access {
+    Access { space: AddressSpace::Scratch, align_log2: align_log2 as u8, ..Access::default() }
+}
+
+enum Slot {
+    Register(PhysReg),
+    Stack(u64),
+}
+
+/// Hands out the places of argument dwords in order.
+#[derive(Default)]
+struct Slots {
+    sgprs: u32,
+    vgprs: u32,
+    stack_bytes: u64,
+}
+
+impl Slots {
+    fn next(&mut self, attributes: &ParamAttrs) -> Slot {
+        if attributes.flags.contains(ParamFlags::INREG) && self.sgprs < 18 {
+            // s4 to s15 hold the dispatch's inputs.
+            self.sgprs += 1;
+            Slot::Register(PhysReg::sgpr(self.sgprs - 1 + if self.sgprs > 4 { 12 } else { 0 }))
+        } else if self.vgprs < ITEM_IDS.index() {
+            self.vgprs += 1;
+            Slot::Register(PhysReg::vgpr(self.vgprs - 1))
+        } else {
+            Slot::Stack(self.reserve(4, Align::ONE))
+        }
+    }
+
+    fn reserve(&mut self, bytes: u64, align: Align) -> u64 {
+        let start = align.max(Align::new(4)).round_up(self.stack_bytes);
+        self.stack_bytes = start.saturating_add(bytes);
+        start
+    }
+}
+
+impl Translator<'_> {
+    /// Whether a member's elements each have dwords of their own. Only halves share.
+    fn passes_apart(&self, member: Type) -> bool {
+        !(self.is_packed(member) && self.pairs_up(member))
+    }
+
+    fn dword_count(&self, ty: Type) -> Result<u32> {
+        self.members(ty)?.iter().try_fold(0, |sum, &(member, _)| {
+            let apart = self.element(member)?.bits().div_ceil(32) * self.part_count(member) as u32;
+            Ok(sum
+                + if self.passes_apart(member) {
+                    apart
+                } else {
+                    self.module.types.bits(member).div_ceil(32)
+                })
+        })
+    }
+
+    fn dwords_to_pass(
+        &mut self,
+        parts: &[Value],
+        ty: Type,
+        attributes: &ParamAttrs,
+    ) -> Result<Parts> {
+        let signed = attributes.flags.contains(ParamFlags::SIGNEXT);
+        let extends = signed || attributes.flags.contains(ParamFlags::ZEROEXT);
+        let mut dwords = Parts::new();
+        for (member, _, parts) in self.split_members(ty, parts)? {
+            if !self.passes_apart(member) {
+                dwords.extend(self.pack(parts, member)?);
+                continue;
+            }
+            let (bits, scalar) = (self.element(member)?.bits(), self.module.types.scalar(member));
+            for &part in parts {
+                match extends && bits < 32 {
+                    true => dwords.push(self.resize(part, bits, 32, signed)),
+                    false => dwords.extend(self.pack(&[part], scalar)?),
+                }
+            }
+        }
+        Ok(dwords)
+    }
+
+    fn passed_value(&mut self, mut dwords: &[Value], ty: Type) -> Result<Parts> {
+        let mut parts = Parts::new();
+        for (member, _) in self.members(ty)? {
+            let (unit, count) = match self.passes_apart(member) {
+                true => (self.module.types.scalar(member), self.part_count(member)),
+                false => (member, 1),
+            };
+            for _ in 0..count {
+                parts.extend(self.unpack(dwords, unit)?);
+                dwords = &dwords[self.module.types.bits(unit).div_ceil(32) as usize..];
+            }
+        }
+        Ok(parts)
+    }
+
+    fn byval_layout(&self, ty: Type, attributes: &ParamAttrs) -> Result<(u64, Align)> {
+        let (bytes, align) = (
+            self.module.types.alloc_size(ty),
+            attributes.align.unwrap_or(self.module.types.align(ty)),
+        );
+        if align.bytes() > super::addresses::STACK_ALIGN || bytes > 1 << 16 {
+            return self.refuse("a `byval` argument of over 64 KiB, or aligned to over 16 bytes,");
+        }
+        Ok((bytes, align))
+    }
+
+    pub(super) fn receive_call(&mut self) -> Result<()> {
+        let (function, mut slots) = (self.function, Slots::default());
+        if self.dword_count(function.result)? > RESULT_DWORDS {
+            slots.next(&ParamAttrs::default());
+            self.entry.result_address = Some(self.input(PhysReg::vgpr(0), 1));
+        }
+        for (index, param) in function.params.iter().enumerate() {
+            let mut dwords = Parts::new();
+            if let Some(ty) = param.attrs.byval {
+                let (bytes, align) = self.byval_layout(ty, &param.attrs)?;
+                dwords.push(self.frame_address(slots.reserve(bytes, align)));
+                if param.ty != Type::PRIVATE_PTR {
+                    return self.refuse("a `byval` argument outside the private address space");
+                }
+            }
+            for _ in dwords.len() as u32..self.dword_count(param.ty)? {
+                let dword = match slots.next(&param.attrs) {
+                    Slot::Register(reg) => self.input(reg, 1),
+                    Slot::Stack(offset) => {
+                        let address = self.frame_address(offset);
+                        self.load_bytes(address, stack(2), 4)?[0]
+                    }
+                };
+                let is_uniform = param.attrs.flags.contains(ParamFlags::INREG);
+                let spilt = is_uniform && self.dag.is_divergent(dword);
+                dwords.push(if spilt {
+                    self.dag.make(Op::ReadFirstLane, Ty::I32, dword)
+                } else {
+                    dword
+                });
+            }
+            let parts = self.passed_value(&dwords, param.ty)?;
+            self.define(function.inst_count() + index, &parts);
+        }
+        self.frame_slot(slots.stack_bytes, Align::ONE).map(drop)
+    }
+
+    pub(super) fn return_values(&mut self, result: Option<ir::Value>) -> Result<Parts> {
+        if self.function.is_kernel() {
+            return Ok(Parts::new());
+        }
+        let mut values: Parts = smallvec![self.input(RETURN_ADDRESS, 2)];
+        if let Some(result) = result {
+            let (parts, ty) = (self.get(result)?, self.function.result);
+            match self.entry.result_address {
+                Some(address) => self.store_value(address, stack(2), &parts, ty)?,
+                None => {
+                    values.extend(self.dwords_to_pass(&parts, ty, &self.function.result_attrs)?)
+                }
+            }
+        }
+        let registers =
+            (0..values.len() as u32 - 1).map(|index| Place::at(PhysReg::vgpr(index), 1));
+        self.dag.interface.outputs = [ANY_POINTER].into_iter().chain(registers).collect();
+        Ok(values)
+    }
+
+    pub(super) fn call(&mut self, inst: Inst, site: CallId) -> Result<Parts> {
+        let (ty, operands) = (self.function[inst].ty, self.function.operands(inst));
+        let callee = self.module.as_function(operands[0]);
+        let mut passed = vec![(self.scalar(operands[0])?, ANY_POINTER)];
+        self.pass_inputs(
+            callee
+                .map_or(self.layout.indirect_inputs, |id| self.layout.functions[id.index()].inputs),
+            &mut passed,
+        );
+        let (mut slots, mut result_dwords, mut result_address) =
+            (Slots::default(), self.dword_count(ty)?, None);
+        if result_dwords > RESULT_DWORDS {
+            let address = self.frame_slot(self.module.types.alloc_size(ty), Align::new(4))?;
+            self.pass(address, slots.next(&ParamAttrs::default()), &mut passed)?;
+            (result_dwords, result_address) = (0, Some(address));
+        }
+        for (index, &argument) in operands[1..].iter().enumerate() {
+            // The callee's own attributes say where it looks, whatever the call repeats of them.
+            let declared =
+                callee.and_then(|id| self.module[id].params.get(index)).map(|param| &param.attrs);
+            let attributes = declared.unwrap_or(&self.function.calls[site.index()].args[index]);
+            if let Some(ty) = attributes.byval {
+                let (bytes, align) = self.byval_layout(ty, attributes)?;
+                let (source, access) = (
+                    self.scalar(argument)?,
+                    self.access(argument, ir::MemAccess::aligned(align), true)?,
+                );
+                let start = slots.reserve(bytes, align);
+                for offset in (0..bytes).step_by(16) {
+                    let (size, from) =
+                        ((bytes - offset).min(16) as u32, self.advance(source, offset));
+                    let dwords = self.load_bytes(from, memory::at_offset(access, offset), size)?;
+                    self.store_argument(start + offset, &dwords, size)?;
+                }
+                continue;
+            }
+            let parts = self.get(argument)?;
+            for dword in self.dwords_to_pass(&parts, self.type_of(argument), attributes)? {
+                self.pass(dword, slots.next(attributes), &mut passed)?;
+            }
+        }
+        let results = (0..result_dwords).map(|index| Place::at(PhysReg::vgpr(index), 1)).collect();
+        let call = self.site(Op::Call, &passed, results, 0);
+        if let Some(address) = result_address {
+            return self.load_value(address, stack(2), ty);
+        }
+        let dwords: Parts =
+            (0..result_dwords).map(|index| self.dag.result(call, index, Ty::I32, true)).collect();
+        self.passed_value(&dwords, ty)
+    }
+
+    fn pass_inputs(&mut self, inputs: Inputs, passed: &mut Vec<(Value, Place)>) {
+        let in_trap_registers = self.dag.subtarget.has_group_ids_in_ttmps();
+        for (input, sgpr) in INPUT_SGPRS.into_iter().filter(|&(input, _)| inputs.contains(input)) {
+            if !(in_trap_registers && Inputs::GROUPS.contains(&input)) {
+                let value = self.dispatch_input(input);
+                passed.push((
+                    value,
+                    Place::at(PhysReg::sgpr(sgpr), self.dag.ty(value).dword_count()),
+                ));
+            }
+        }
+        if Inputs::ITEMS.iter().any(|&item| inputs.contains(item)) {
+            passed.push((self.packed_item_ids(), Place::at(ITEM_IDS, 1)));
+        }
+    }
+
+    fn pass(&mut self, dword: Value, slot: Slot, passed: &mut Vec<(Value, Place)>) -> Result<()> {
+        match slot {
+            Slot::Register(reg) => passed.push((dword, Place::at(reg, 1))),
+            Slot::Stack(offset) => self.store_argument(offset, &[dword], 4)?,
+        }
+        Ok(())
+    }
+
+    fn store_argument(&mut self, offset: u64, dwords: &[Value], bytes: u32) -> Result<()> {
+        let top = self.stack_address(Op::FrameTop, 0);
+        let address = self.advance(top, offset);
+        self.store_bytes(address, memory::at_offset(stack(4), offset), dwords, bytes)
+    }
+
+    /// A `Call` or `Asm` node.
+    pub(super) fn site(
+        &mut self,
+        op: Op,
+        passed: &[(Value, Place)],
+        results: Vec<Place>,
+        text: u32,
+    ) -> Value {
+        let sites = &mut self.dag.interface.sites;
+        sites.push(Site { operands: passed.iter().map(|it| it.1).collect(), results, text });
+        let index = sites.len() as u64 - 1;
+        self.chains.write(self.dag, AddressSpace::Flat, |dag, chain| {
+            let args: Parts = [chain].into_iter().chain(passed.iter().map(|it| it.0)).collect();
+            dag.get_node(op, Ty::TOKEN, &args, index, Flags::empty())
+        })
+    }
+}

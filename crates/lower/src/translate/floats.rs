@@ -1,0 +1,159 @@
+//! Float arithmetic and comparisons. `bfloat` is computed in `F32` and rounded back.
+
+use wavec_dag::{Flags, Op, Ty, Value, float_value};
+use wavec_ir::{self as ir, BinaryOp, FloatPredicate, FunctionFlags, Inst};
+
+use super::{Element, Parts, Result, Translator};
+use crate::custom::conversion::narrow_to_bfloat;
+
+impl Translator<'_> {
+    pub(super) fn float_flags(&self, inst: Inst) -> Flags {
+        let (data, function) = (&self.function[inst], self.function.attrs.flags);
+        let has = |flag| data.flags.contains(flag);
+        let mut flags = Flags::empty();
+        flags.set(
+            Flags::NNAN,
+            has(ir::Flags::NNAN) || function.contains(FunctionFlags::NO_NANS_FP_MATH),
+        );
+        flags.set(Flags::NSZ, has(ir::Flags::NSZ));
+        flags.set(Flags::CONTRACT, has(ir::Flags::CONTRACT) || self.fuse_freely);
+        flags.set(Flags::APPROX, has(ir::Flags::AFN));
+        flags.set(Flags::RELAXED, data.fpmath_ulps() >= 2.5);
+        flags
+    }
+
+    pub(super) fn float_binary(&mut self, inst: Inst, op: BinaryOp) -> Result<Parts> {
+        let (data, operands, flags) =
+            (&self.function[inst], self.function.operands(inst), self.float_flags(inst));
+        let subtract = |this: &mut Self, ty, it: &[Value]| {
+            let negated = this.dag.make(Op::FNeg, ty, it[1]);
+            this.dag.make_with(Op::FAdd, ty, (it[0], negated), flags)
+        };
+        match op {
+            BinaryOp::FAdd => self.float_operation(inst, Op::FAdd, operands),
+            BinaryOp::FMul => self.float_operation(inst, Op::FMul, operands),
+            BinaryOp::FSub => self.floatwise(operands, true, subtract),
+            BinaryOp::FDiv => {
+                let by_reciprocal = data.flags.contains(ir::Flags::ARCP);
+                self.floatwise(operands, false, |this, ty, it| {
+                    this.divide(ty, it[0], it[1], flags, by_reciprocal)
+                })
+            }
+            _ => self.refuse("an `frem` that was not prepared"),
+        }
+    }
+
+    fn divide(&mut self, ty: Ty, n: Value, d: Value, flags: Flags, by_reciprocal: bool) -> Value {
+        let number = |value| self.dag.as_constant(value).and_then(|bits| float_value(ty, bits));
+        let (numerator, denominator) = (number(n), number(d));
+        let is_tame = |k: &f64| {
+            (1.0 / 16384.0..=16384.0).contains(&k.abs())
+                || ty != Ty::F16 && (1e-30..1e30).contains(&k.abs())
+        };
+        if let Some(k) =
+            denominator.filter(is_tame).filter(|k| by_reciprocal || k.to_bits() << 12 == 0)
+        {
+            return self.dag.make_with(Op::FMul, ty, (n, 1.0 / k), flags);
+        }
+        if ty == Ty::F64 || !flags.contains(Flags::APPROX) {
+            return self.dag.make_with(Op::FDiv, ty, (n, d), flags);
+        }
+        let root = self.dag.as_op(d, Op::FSqrt).filter(|_| {
+            (self.dag.node(d).flags & flags).contains(Flags::APPROX | Flags::CONTRACT)
+                && self.dag.node(d).ty == ty
+        });
+        let inverse = match root {
+            Some([x]) => self.dag.make(Op::Rsq, ty, x),
+            None => self.dag.make(Op::Rcp, ty, d),
+        };
+        if numerator == Some(1.0) {
+            inverse
+        } else {
+            self.dag.make_with(Op::FMul, ty, (n, inverse), flags)
+        }
+    }
+
+    /// The operation `op` on each element.
+    pub(super) fn float_operation(
+        &mut self,
+        inst: Inst,
+        op: Op,
+        operands: &[ir::Value],
+    ) -> Result<Parts> {
+        let (ty, flags) = (self.type_of(operands[0]), self.float_flags(inst));
+        if matches!(op, Op::FNeg | Op::FAbs) && self.element(ty)? == Element::BFloat {
+            return self.dwordwise(operands, |this, it| this.dag.make(op, Ty::V2F16, it[0]));
+        }
+        let pairs =
+            matches!(op, Op::FNeg | Op::FAbs | Op::FAdd | Op::FMul | Op::Fma | Op::FCanonicalize);
+        self.floatwise(operands, pairs, |this, ty, args| this.dag.get_node(op, ty, args, 0, flags))
+    }
+
+    /// Applies `each` to the elements of up to three operands of one float type, in the type that
+    /// it is given. If `pairs` is set, that may be `V2F16`.
+    pub(super) fn floatwise(
+        &mut self,
+        operands: &[ir::Value],
+        pairs: bool,
+        mut each: impl FnMut(&mut Self, Ty, &[Value]) -> Value,
+    ) -> Result<Parts> {
+        let (ty, count) = (self.type_of(operands[0]), operands.len());
+        let element = self.element(ty)?;
+        if pairs && element == Element::Float(Ty::F16) && self.pairs_up(ty) {
+            return self.dwordwise(operands, |this, dwords| each(this, Ty::V2F16, dwords));
+        }
+        let mut apply = |this: &mut Self, args: &mut [Value]| {
+            let mut ty = Ty::F32;
+            args.iter_mut().for_each(|arg| (*arg, ty) = this.computable(*arg, element));
+            let result = each(this, ty, args);
+            Ok(this.rounded(result, element))
+        };
+        match count {
+            1 => self.elementwise::<1>(operands, |this, mut args| apply(this, &mut args)),
+            2 => self.elementwise::<2>(operands, |this, mut args| apply(this, &mut args)),
+            _ => self.elementwise::<3>(operands, |this, mut args| apply(this, &mut args)),
+        }
+    }
+
+    /// A float element in a type that the hardware computes in.
+    pub(super) fn computable(&mut self, value: Value, element: Element) -> (Value, Ty) {
+        match element {
+            Element::Float(ty) => (value, ty),
+            _ => (self.dag.shl(value, 16), Ty::F32),
+        }
+    }
+
+    /// The reverse of `computable`.
+    pub(super) fn rounded(&mut self, value: Value, element: Element) -> Value {
+        if element == Element::BFloat { narrow_to_bfloat(self.dag, value) } else { value }
+    }
+
+    pub(super) fn float_compare(
+        &mut self,
+        inst: Inst,
+        predicate: FloatPredicate,
+        operands: &[ir::Value],
+    ) -> Result<Parts> {
+        use FloatPredicate::*;
+        let (element, flags) =
+            (self.element_of(operands[0])?, self.float_flags(inst) & Flags::NNAN);
+        self.elementwise(operands, |this, [a, b]| {
+            let op = match predicate {
+                False | True => return Ok(this.dag.boolean(predicate == True)),
+                Oeq => Op::FOeq,
+                One => Op::FOne,
+                Olt | Ogt => Op::FOlt,
+                Ole | Oge => Op::FOle,
+                Ord => Op::FOrd,
+                Ueq => Op::FUeq,
+                Une => Op::FUne,
+                Ult | Ugt => Op::FUlt,
+                Ule | Uge => Op::FUle,
+                Uno => Op::FUno,
+            };
+            let ((a, ty), (b, _)) = (this.computable(a, element), this.computable(b, element));
+            let operands = if matches!(predicate, Ogt | Oge | Ugt | Uge) { (b, a) } else { (a, b) };
+            Ok(this.dag.make_with(op, ty, operands, flags))
+        })
+    }
+}

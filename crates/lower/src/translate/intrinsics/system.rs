@@ -1,0 +1,116 @@
+//! Ids and pointers, barriers, hints and hardware state.
+
+use smallvec::smallvec;
+use wavec_dag::{Divergence, Flags, Machine, Op, Ty};
+use wavec_ir::Intrinsic::*;
+use wavec_ir::{AddrSpace, Type};
+use wavec_target::{Modifiers, Opcode, PhysReg, op};
+
+use super::Call;
+use crate::Inputs;
+use crate::translate::{Parts, Result, Translator};
+
+fn with_imm(opcode: Opcode, imm: u64) -> Machine {
+    Machine {
+        modifiers: Modifiers::with_imm(imm as u16),
+        divergence: Divergence::Never,
+        ..opcode.into()
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn system_intrinsic(&mut self, call: Call) -> Result<Option<Parts>> {
+        let subtarget = self.dag.subtarget;
+        let value = match call.intrinsic {
+            WorkitemIdX => self.item_id(0),
+            WorkitemIdY => self.item_id(1),
+            WorkitemIdZ => self.item_id(2),
+            WorkgroupIdX | WorkgroupIdY | WorkgroupIdZ | DispatchId => {
+                self.dispatch_input(Inputs::read_by(call.intrinsic))
+            }
+            DispatchPtr | QueuePtr | KernargSegmentPtr | ImplicitargPtr
+                if self.element(call.ty)?.bits() == 64 =>
+            {
+                self.dispatch_input(Inputs::read_by(call.intrinsic))
+            }
+            Wavefrontsize => self.dag.i32(subtarget.wave_size()),
+            Groupstaticsize if self.function.is_kernel() => {
+                self.dag.i32(self.layout.functions[self.id.index()].lds_bytes)
+            }
+            WaveId if subtarget.has_group_ids_in_ttmps() => {
+                let register = PhysReg::ttmp(8).index().into();
+                let info = self.dag.get_node(Op::Register, Ty::I32, &[], register, Flags::empty());
+                let shifted = self.dag.lshr(info, 25);
+                self.dag.and(shifted, 31)
+            }
+            IsShared | IsPrivate if self.type_of(call.args[0]) == Type::FLAT_PTR => {
+                let space =
+                    if call.intrinsic == IsShared { AddrSpace::LOCAL } else { AddrSpace::PRIVATE };
+                let (pointer, aperture) = (self.scalar(call.args[0])?, self.aperture(space));
+                let high = self.dag.extract(pointer, 1);
+                self.dag.eq(high, aperture)
+            }
+            IsConstant => self.dag.boolean(call.args[0].as_const().is_some()),
+            Objectsize => {
+                let unknown = if self.immediate(call, 1)? == 1 { 0 } else { -1 };
+                self.integer(self.element(call.ty)?.bits(), unknown)
+            }
+            LaunderInvariantGroup | StripInvariantGroup | Expect => {
+                return self.get(call.args[0]).map(Some);
+            }
+            InvariantStart | Stacksave => {
+                return self.filled(call.ty, |this, ty| this.number(ty, &[])).map(Some);
+            }
+            _ => return self.effect(call),
+        };
+        Ok(Some(smallvec![value]))
+    }
+
+    fn effect(&mut self, call: Call) -> Result<Option<Parts>> {
+        const TRAP: u64 = 2;
+        const DEBUG_TRAP: u64 = 3;
+        const WHOLE_GROUP: u64 = 0xffff;
+        let subtarget = self.dag.subtarget;
+        let with_first =
+            |opcode| Ok::<_, wavec_ir::Error>(with_imm(opcode, self.immediate(call, 0)?));
+        let is_one_wave = self.function.is_kernel()
+            && self
+                .function
+                .attrs
+                .flat_work_group_size
+                .is_some_and(|(_, most)| most <= subtarget.wave_size());
+        let (machine, arguments): (Machine, &[usize]) = match call.intrinsic {
+            LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | Stackrestore
+            | SchedGroupBarrier | IglpOpt => return Ok(Some(Parts::new())),
+            SBarrier | SBarrierSignal | SBarrierWait if is_one_wave => {
+                (op::P_SCHED_BARRIER.into(), &[])
+            }
+            WaveBarrier | SchedBarrier => (op::P_SCHED_BARRIER.into(), &[]),
+            SBarrier if subtarget.has_split_barriers() => {
+                let group = self.dag.i32(u32::MAX);
+                self.machine(call, op::S_BARRIER_SIGNAL, Ty::TOKEN, &[group])?;
+                (with_imm(op::S_BARRIER_WAIT, WHOLE_GROUP), &[])
+            }
+            SBarrier => (op::S_BARRIER.into(), &[]),
+            SBarrierSignal => (op::S_BARRIER_SIGNAL.into(), &[0]),
+            SBarrierWait => (with_first(op::S_BARRIER_WAIT)?, &[]),
+            Trap | Ubsantrap => (with_imm(op::S_TRAP, TRAP), &[]),
+            Debugtrap => (with_imm(op::S_TRAP, DEBUG_TRAP), &[]),
+            SWaitcnt => (with_first(op::S_WAITCNT)?, &[]),
+            SSleep => (with_first(op::S_SLEEP)?, &[]),
+            SNop => (with_first(op::S_NOP)?, &[]),
+            SSetprio => (with_first(op::S_SETPRIO)?, &[]),
+            SSendmsg => (with_first(op::S_SENDMSG)?, &[1]),
+            SSendmsghalt => (with_first(op::S_SENDMSGHALT)?, &[1]),
+            SSetreg => (with_first(op::S_SETREG_B32)?, &[1]),
+            SGetreg => (with_first(op::S_GETREG_B32)?, &[]),
+            SGetpc => (op::S_GETPC_B64.into(), &[]),
+            Readsteadycounter => {
+                const REAL_TIME: u64 = 0x83;
+                (with_imm(op::S_SENDMSG_RTN_B64, REAL_TIME), &[])
+            }
+            _ => return Ok(None),
+        };
+        self.instruction(call, machine, arguments).map(Some)
+    }
+}
