@@ -60,10 +60,10 @@ impl RegClass {
 pub struct Demand(pub [i32; 4]);
 
 impl Demand {
+    #[inline]
     pub fn of(class: RegClass, subtarget: &Subtarget) -> Demand {
-        let mut demand = Demand::default();
-        demand[class.file()] = class.weight(subtarget);
-        demand
+        let (file, weight) = (class.file() as usize, class.weight(subtarget));
+        Demand(std::array::from_fn(|index| if index == file { weight } else { 0 }))
     }
 
     /// The greater count in each file.
@@ -208,31 +208,39 @@ fn is_special(reg: PhysReg) -> bool {
 impl Function {
     /// What an instruction other than a phi does to demand.
     pub fn inst_demand(&self, inst: &Inst) -> InstDemand {
-        let (mut change, mut dead) = (Demand::default(), Demand::default());
+        let (mut killed, mut change) = (Demand::default(), Demand::default());
         for (index, source) in inst.srcs.iter().enumerate() {
             if let Some(temp) = source.temp().filter(|_| inst.is_first_kill(index)) {
-                let class = self.class(temp);
-                change[class.file()] -= class.weight(&self.subtarget);
+                killed += Demand::of(self.class(temp), &self.subtarget);
             }
         }
+        for temp in inst.defs.iter().filter(|def| !def.dead).filter_map(|def| def.temp()) {
+            change += Demand::of(self.class(temp), &self.subtarget);
+        }
+        let peak = self.demand_before_reading(inst).max(self.result_demand(inst) - killed);
+        InstDemand { change: change - killed, peak }
+    }
+
+    /// The registers that an instruction writes, whether or not anything reads them.
+    #[inline]
+    pub fn result_demand(&self, inst: &Inst) -> Demand {
+        let mut demand = Demand::default();
         for def in &inst.defs {
-            let total = if def.dead || def.temp().is_none() { &mut dead } else { &mut change };
-            match def.temp().map(|temp| self.class(temp)) {
-                Some(class) => total[class.file()] += class.weight(&self.subtarget),
+            match def.temp() {
+                Some(temp) => demand += Demand::of(self.class(temp), &self.subtarget),
                 None if is_special(def.reg) => {}
-                None => total[File::of_bank(def.reg.bank())] += i32::from(def.bytes.div_ceil(4)),
+                None => demand[File::of_bank(def.reg.bank())] += i32::from(def.bytes.div_ceil(4)),
             }
         }
-        let early = match inst.has_constraints(&self.subtarget) {
-            true => self.demand_before_reading(inst),
-            false => Demand::default(),
-        };
-        InstDemand { change, peak: early.max(change + dead) }
+        demand
     }
 
     /// The registers that are taken while all sources are still needed: by early-clobber results,
     /// and by copies of tied and fixed sources.
-    fn demand_before_reading(&self, inst: &Inst) -> Demand {
+    pub fn demand_before_reading(&self, inst: &Inst) -> Demand {
+        if !inst.has_constraints(&self.subtarget) {
+            return Demand::default();
+        }
         let is_consumed = |source: &Operand| {
             source.temp().is_some_and(|temp| {
                 let uses = inst.srcs.iter().filter(|other| other.temp() == Some(temp));

@@ -91,13 +91,20 @@ impl Liveness {
 
     /// The temporaries that are live at the start of a block, without its phis' results.
     pub fn live_in(&self, block: BlockId) -> impl Iterator<Item = Temp> {
-        self.members(block).iter().flat_map(|members| {
-            let temps = &self.batches[members.batch as usize].temps;
-            let rests = std::iter::successors(Some(members.bits), |&bits| {
-                Some(bits & (bits - 1)).filter(|&rest| rest != 0)
-            });
-            rests.map(|bits| temps[bits.trailing_zeros() as usize])
-        })
+        self.live_in_on(block, false).chain(self.live_in_on(block, true))
+    }
+
+    /// Those of [`Liveness::live_in`] that live on one of the graphs.
+    pub fn live_in_on(&self, block: BlockId, linear: bool) -> impl Iterator<Item = Temp> {
+        self.members(block).iter().filter(move |it| self.is_linear(it) == linear).flat_map(
+            |members| {
+                let temps = &self.batches[members.batch as usize].temps;
+                let rests = std::iter::successors(Some(members.bits), |&bits| {
+                    Some(bits & (bits - 1)).filter(|&rest| rest != 0)
+                });
+                rests.map(|bits| temps[bits.trailing_zeros() as usize])
+            },
+        )
     }
 
     #[inline]
@@ -142,6 +149,10 @@ impl Liveness {
     fn members(&self, block: BlockId) -> &[Members] {
         let starts = &self.block_starts[block.index()..];
         &self.live_in[starts[0] as usize..starts[1] as usize]
+    }
+
+    fn is_linear(&self, members: &Members) -> bool {
+        self.batches[members.batch as usize].classes[0].0.is_linear()
     }
 
     /// Gives `temp` the next bit of its graph's open batch, unless it has one.
@@ -265,8 +276,7 @@ impl Liveness {
         for linear in [false, true] {
             let all =
                 function.block(id).succs_in(linear).iter().flat_map(|&succ| self.members(succ));
-            all.filter(|it| self.batches[it.batch as usize].classes[0].0.is_linear() == linear)
-                .for_each(&mut visit);
+            all.filter(|it| self.is_linear(it) == linear).for_each(&mut visit);
         }
     }
 

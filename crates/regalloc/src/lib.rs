@@ -1,1 +1,99 @@
-//! Internal to wavec: this interface may change in any release.
+//! Register allocation on machine SSA. This crate is internal to wavec and has no stable interface.
+//!
+//! | phase | leaves true |
+//! |---|---|
+//! | `tuples` | parts of tuples are read in place, and dead parts free their registers |
+//! | `spill` | no point needs more registers than the budget has |
+//! | `affinity` | temporaries that copies connect know their offsets from one another |
+//! | `assign` | every operand has a register; moves are listed beside the code |
+//! | `check` | on request: each source provably holds the value that it names |
+//! | `lower` | no phi, copy, spill or edge marker is left, and the frame is laid out |
+//!
+//! Nothing is renamed. A reload defines its temporary again, and a move only changes where the
+//! temporary is, so no phase repairs SSA.
+
+mod affinity;
+mod assign;
+mod budget;
+mod check;
+mod convention;
+mod copy;
+mod edit;
+mod loops;
+mod lower;
+mod regset;
+mod report;
+mod spill;
+mod tuples;
+
+use budget::Budget;
+pub use report::{Allocation, Peak, Spill, SpillPlace};
+pub use tuples::split_tuples;
+use wavec_mir::{Function, Liveness};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Caps the VGPRs, accumulator registers included, of a kernel without calls.
+    pub max_vgprs: Option<u32>,
+    /// Caps the numbered SGPRs of a kernel without calls.
+    pub max_sgprs: Option<u32>,
+    /// Runs the symbolic checker on the assignment and on every lowered copy.
+    pub verify: bool,
+    /// Finds where demand peaks, and what is live there.
+    pub find_peaks: bool,
+    /// For tests: moves values about for no reason, so that rare paths run.
+    pub stress: bool,
+}
+
+/// Why a function could not be allocated.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    /// The source-location id of the instruction at fault, if one is.
+    pub loc: Option<u32>,
+    pub message: String,
+}
+
+impl Error {
+    fn at(inst: &wavec_mir::Inst, message: impl Into<String>) -> Self {
+        Error { loc: Some(inst.loc), message: message.into() }
+    }
+
+    fn new(message: impl Into<String>) -> Self {
+        Error { loc: None, message: message.into() }
+    }
+}
+
+/// How far below the budget to spill, attempt by attempt. Demand does not count the gaps that fixed
+/// registers and alignment can leave, so assignment may fail with a full file.
+const SLACKS: [i32; 5] = [0, 2, 4, 12, 32];
+
+/// Replaces a function's temporaries by registers.
+pub fn allocate(function: &mut Function, options: &Options) -> Result<Allocation, Error> {
+    let mut traits = tuples::normalize(function);
+    let mut liveness = Liveness::new(function);
+    let peaks =
+        if options.find_peaks { report::find_peaks(function, &liveness) } else { Vec::new() };
+    traits.demand = liveness.max_demand();
+    let original = Budget::new(function, options, &traits, 0).may_fail().then(|| function.clone());
+    let mut slacks = SLACKS.into_iter();
+    let (budget, spills, assignment) = loop {
+        let mut budget = Budget::new(function, options, &traits, slacks.next().unwrap_or(0));
+        let attempt = spill::run(function, &mut liveness, &mut budget).and_then(|spills| {
+            Ok((spills, assign::run(function, &liveness, &budget, options.stress)?))
+        });
+        match (attempt, &original) {
+            (Ok((spills, assignment)), _) => break (budget, spills, assignment),
+            (Err(_), Some(original)) if slacks.len() != 0 => {
+                function.clone_from(original);
+                liveness = Liveness::new(function);
+            }
+            (Err(error), _) => return Err(error),
+        }
+    };
+    if options.verify {
+        check::check_assignment(function, &assignment.shuffles, &spills.memory_phis)?;
+    }
+    let allocation = lower::run(function, &budget, &spills, assignment, options.verify)?;
+    Ok(Allocation { spills: spills.records, peaks, ..allocation })
+}

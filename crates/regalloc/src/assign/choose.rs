@@ -1,0 +1,186 @@
+//! Picks a free register for a result.
+
+use wavec_mir::*;
+use wavec_target::PhysReg;
+
+use super::{Address, Assigner};
+use crate::affinity::NONE;
+use crate::convention::callee_saved;
+use crate::regset::RegSet;
+
+/// How many later members of a group are looked at to find when a register is wanted again.
+const LOOKAHEAD: usize = 48;
+
+impl Assigner<'_> {
+    /// Whether `temp` may be at `address` now. With `keeps_rest`, writing it spares its neighbours.
+    #[inline]
+    pub(super) fn fits(&self, temp: Temp, address: Address, keeps_rest: bool) -> bool {
+        let class = self.class(temp);
+        let bank = self.bank(class);
+        address & (class.alignment(&self.function.subtarget) - 1) == 0
+            && bank.allowed.contains_range(address / 4, class.dwords())
+            && (address.is_multiple_of(4) || self.affinities.hints[temp.index()].can_be_high)
+            && bank
+                .file
+                .is_free(address, if keeps_rest { class.bytes.into() } else { class.dwords() * 4 })
+    }
+
+    /// Where the group of `temp` would have it, if that is free.
+    #[inline]
+    pub(super) fn place_in_group(&self, temp: Temp, keeps_rest: bool) -> Option<Address> {
+        let hint = &self.affinities.hints[temp.index()];
+        let base = if hint.is_grouped { self.bases[hint.leader.index()] } else { NONE };
+        base.checked_add(hint.offset.into())
+            .filter(|&it| base != NONE && self.fits(temp, it, keeps_rest))
+    }
+
+    /// A free place for `temp`: in its group, in the register that it wishes for, at `second_best`,
+    /// or anywhere.
+    #[inline]
+    pub(super) fn choose(
+        &self,
+        temp: Temp,
+        keeps_rest: bool,
+        second_best: Option<Address>,
+    ) -> Option<Address> {
+        (self.place_in_group(temp, keeps_rest))
+            .or_else(|| self.wished_place(temp))
+            .or_else(|| second_best.filter(|&it| self.fits(temp, it, keeps_rest)))
+            .or_else(|| self.start_group(temp))
+            .or_else(|| self.other_half(temp).filter(|_| keeps_rest))
+            .or_else(|| self.free_place(self.class(temp), temp, true))
+    }
+
+    #[inline]
+    fn wished_place(&self, temp: Temp) -> Option<Address> {
+        let (wish, class) = (self.affinities.wish(temp)?, self.class(temp));
+        let fits = match wish {
+            PhysReg::VCC | PhysReg::M0 => {
+                class.bytes <= if wish == PhysReg::M0 { 4 } else { 8 }
+                    && self.bank(class).file.is_free(wish.byte_address(), class.bytes.into())
+            }
+            _ => self.fits(temp, wish.byte_address(), false),
+        };
+        (fits && wish.bank() == class.bank).then_some(wish.byte_address())
+    }
+
+    /// A place for the first member of a group, with room around it for the rest.
+    #[inline]
+    fn start_group(&self, temp: Temp) -> Option<Address> {
+        let hint = &self.affinities.hints[temp.index()];
+        if !hint.is_grouped || hint.next_member == NONE || self.bases[hint.leader.index()] != NONE {
+            return None;
+        }
+        let base = self
+            .wished_place(hint.leader)
+            .or_else(|| self.free_place(self.class(hint.leader), hint.leader, false))?;
+        Some(base + u32::from(hint.offset)).filter(|&address| self.fits(temp, address, false))
+    }
+
+    /// The free half of a register whose other half is taken.
+    #[inline]
+    fn other_half(&self, temp: Temp) -> Option<Address> {
+        let class = self.class(temp);
+        if class.bytes != 2 {
+            return None;
+        }
+        let bank = self.bank(class);
+        let mut halves =
+            (bank.file.shared - bank.reserved).iter().flat_map(|index| [index * 4, index * 4 + 2]);
+        halves.find(|&address| self.fits(temp, address, true))
+    }
+
+    /// Free registers for a value of `class` that lives as long as `temp`. With `is_urgent`, they
+    /// may be ones that a group will want before then.
+    fn free_place(&self, class: RegClass, temp: Temp, is_urgent: bool) -> Option<Address> {
+        let bank = self.bank(class);
+        let free = bank.allowed - bank.file.used;
+        if let Some(address) = self.best_of(free - bank.reserved, class, temp) {
+            return Some(address);
+        }
+        let end = self.affinities.hints[temp.index()].end;
+        let mut unwanted = free;
+        for index in (free & bank.reserved).iter() {
+            if (self.position..end).contains(&bank.wanted_at[index as usize]) {
+                unwanted.remove(index);
+            }
+        }
+        self.best_of(unwanted, class, temp).or_else(|| match class.dwords() {
+            _ if !is_urgent => None,
+            1 => free
+                .iter()
+                .max_by_key(|&index| bank.wanted_at[index as usize])
+                .map(|index| index * 4),
+            _ => self.best_of(free, class, temp),
+        })
+    }
+
+    #[inline]
+    fn best_of(&self, free: RegSet, class: RegClass, temp: Temp) -> Option<Address> {
+        let (bank, size) = (self.bank(class), class.dwords());
+        let is_crowded = self.is_crowded[class.file() as usize];
+        let mut starts = free;
+        if size > 1 {
+            let align = class.alignment(&self.function.subtarget) / 4;
+            starts = free.run_starts(size) & RegSet::multiples_of(align);
+        }
+        if self.budget.follows_convention {
+            let saved = callee_saved(class.file());
+            let wanted = if self.affinities.crosses_call(temp) { saved } else { !saved };
+            starts = starts.preferring(wanted.run_starts(size));
+        }
+        starts = starts.preferring((!(bank.busy[0] | bank.busy[1])).run_starts(size));
+        if is_crowded {
+            // Tuples at multiples of their size, and small values in the gaps, keep wide runs free.
+            starts = starts.preferring(RegSet::multiples_of(size.next_power_of_two().min(8)));
+            for group in [8, 4, 2].into_iter().filter(|&group| group > size) {
+                starts = starts.preferring(!free.whole_groups(group));
+            }
+        }
+        if let Some(last) = self.last_dual.filter(|_| size == 1 && class.file() == File::Vector) {
+            // The two results of a VOPD pair must be one even and one odd.
+            starts = starts.preferring(if last % 2 == 0 { !RegSet::EVEN } else { RegSet::EVEN });
+        }
+        starts.first().map(|index| index * 4)
+    }
+
+    /// Notes that a member of a group has its place, and reserves registers for the later ones.
+    #[inline]
+    pub(super) fn settle_in_group(&mut self, temp: Temp) {
+        let hint = self.affinities.hints[temp.index()];
+        if !hint.is_grouped {
+            return;
+        }
+        let (class, whole) = (self.class(temp), self.class(hint.leader));
+        let first = u32::from(hint.offset) / 4;
+        let mut open = (u64::MAX >> (64 - class.dwords())) << first;
+        if self.bases[hint.leader.index()] == NONE {
+            let Some(base) = self.address(temp).checked_sub(hint.offset.into()) else { return };
+            let is_usable = base & (whole.alignment(&self.function.subtarget).max(4) - 1) == 0
+                && self.bank(whole).allowed.contains_range(base / 4, whole.dwords());
+            if !is_usable {
+                return;
+            }
+            self.bases[hint.leader.index()] = base;
+            open = u64::MAX >> (64 - whole.dwords());
+        }
+        let base = self.bases[hint.leader.index()] / 4;
+        let bank = &mut self.banks[class.file() as usize];
+        let bits = |mask: u64| RegSet([mask, 0, 0, 0]).iter();
+        bits(open).for_each(|dword| bank.reserved.remove(base + dword));
+        let mut next = hint.next_member;
+        for _ in 0..LOOKAHEAD {
+            let Some(member) = self.affinities.hints.get(next as usize).filter(|_| open != 0)
+            else {
+                break;
+            };
+            let dwords = self.function.temps[next as usize].dwords();
+            let covered = open & (u64::MAX >> (64 - dwords)) << (member.offset / 4);
+            for dword in bits(covered) {
+                bank.reserved.insert(base + dword);
+                bank.wanted_at[(base + dword) as usize] = member.start;
+            }
+            (open, next) = (open & !covered, member.next_member);
+        }
+    }
+}

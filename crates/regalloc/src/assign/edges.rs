@@ -1,0 +1,200 @@
+//! The ends of blocks: the registers that a block starts with, its phis, and the moves on edges.
+
+use wavec_mir::*;
+use wavec_target::op;
+
+use super::Assigner;
+use crate::Error;
+use crate::copy::Shuffle;
+use crate::edit::Point;
+
+/// The files of the logical graph, then of the linear one.
+const FILES: [[File; 2]; 2] =
+    [[File::Vector, File::Accumulator], [File::Scalar, File::LinearVector]];
+
+/// Where temporaries are at the ends of blocks, for each graph.
+pub struct Snapshots {
+    places: Vec<(Temp, u16)>,
+    exits: Vec<[(u32, u32); 2]>,
+    /// For blocks with several predecessors only.
+    entries: Vec<[(u32, u32); 2]>,
+}
+
+impl Snapshots {
+    pub fn new(blocks: usize) -> Self {
+        let none = vec![[(0, 0); 2]; blocks];
+        Snapshots { places: Vec::new(), exits: none.clone(), entries: none }
+    }
+
+    fn get(&self, (start, end): (u32, u32)) -> &[(Temp, u16)] {
+        &self.places[start as usize..end as usize]
+    }
+}
+
+impl Assigner<'_> {
+    fn graphs_of(&self, id: BlockId) -> impl Iterator<Item = bool> + use<> {
+        [false, true].into_iter().skip(usize::from(!self.function.block(id).logical))
+    }
+
+    fn snapshot(&mut self, linear: bool) -> (u32, u32) {
+        let (places, addresses) = (&mut self.snapshots.places, &self.addresses);
+        let start = places.len() as u32;
+        for file in FILES[usize::from(linear)] {
+            self.banks[file as usize]
+                .file
+                .for_each_temp(|temp| places.push((temp, addresses[temp.index()])));
+        }
+        (start, places.len() as u32)
+    }
+
+    fn recall_exit(&mut self, block: BlockId, linear: bool) {
+        for &(temp, address) in
+            self.snapshots.get(self.snapshots.exits[block.index()][usize::from(linear)])
+        {
+            self.addresses[temp.index()] = address;
+        }
+    }
+
+    /// Whether the next block of a graph can only be reached from `id`, and follows it there.
+    fn runs_straight_on(&self, id: BlockId, linear: bool) -> bool {
+        let function = &*self.function;
+        function.block(id).only_succ(linear).is_some_and(|next| {
+            next.0 == id.0 + 1 && function.block(next).preds_in(linear).len() == 1
+        })
+    }
+
+    pub(super) fn leave_block(&mut self, id: BlockId) {
+        for linear in self.graphs_of(id) {
+            if !self.function.block(id).succs_in(linear).is_empty()
+                && !self.runs_straight_on(id, linear)
+            {
+                self.snapshots.exits[id.index()][usize::from(linear)] = self.snapshot(linear);
+            }
+        }
+    }
+
+    pub(super) fn enter_block(&mut self, id: BlockId, phis: &mut [Inst]) -> Result<(), Error> {
+        for linear in self.graphs_of(id) {
+            let preds = self.function.block(id).preds_in(linear);
+            // Moves are best left to edges that are nearly empty.
+            let forward = preds.iter().copied().enumerate().filter(|&(_, pred)| pred < id);
+            let Some((edge, pred)) = forward
+                .max_by_key(|&(_, pred)| (self.function.block(pred).insts.len().min(4), pred))
+            else {
+                continue;
+            };
+            let is_merge = preds.len() > 1;
+            if !self.runs_straight_on(pred, linear) {
+                self.recall_exit(pred, linear);
+                FILES[usize::from(linear)]
+                    .iter()
+                    .for_each(|&file| self.banks[file as usize].file.clear());
+                for temp in self.liveness.live_in_on(id, linear) {
+                    self.occupy(temp, self.address(temp));
+                }
+            }
+            if is_merge {
+                self.place_phis(phis, edge, linear)?;
+                self.snapshots.entries[id.index()][usize::from(linear)] = self.snapshot(linear);
+            }
+        }
+        Ok(())
+    }
+
+    /// Places the phis of one graph. The registers are as they were at the end of edge `edge`.
+    fn place_phis(&mut self, phis: &mut [Inst], edge: usize, linear: bool) -> Result<(), Error> {
+        let is_wanted =
+            |phi: &&Inst| (phi.opcode == op::P_LINEAR_PHI) == linear && !phi.defs[0].dead;
+        let mut waiting: Vec<_> = (phis.iter().filter(is_wanted))
+            .filter_map(|phi| {
+                Some((phi.defs[0].temp()?, phi.srcs[edge].temp().map(|it| self.address(it))))
+            })
+            .collect();
+        let all: Vec<Temp> = waiting.iter().map(|&(temp, _)| temp).collect();
+        waiting.sort_by_key(|&(temp, _)| {
+            std::cmp::Reverse(self.class(self.affinities.hints[temp.index()].leader).bytes)
+        });
+        // First those that save a copy, so that no other takes their place.
+        for round in 0..3 {
+            waiting.retain(|&(temp, source)| {
+                let hint = &self.affinities.hints[temp.index()];
+                let is_part = self.class(hint.leader).bytes > self.class(temp).bytes;
+                let place = match round {
+                    0 => self.place_in_group(temp, true),
+                    1 => source.filter(|&it| !is_part && self.fits(temp, it, true)),
+                    _ => self.choose(temp, true, source.filter(|_| !is_part)),
+                };
+                if let Some(address) = place {
+                    self.occupy(temp, address);
+                    self.settle_in_group(temp);
+                }
+                place.is_none()
+            });
+        }
+        if !waiting.is_empty() {
+            let defs: Vec<Def> = waiting
+                .iter()
+                .map(|&(it, _)| Def::from_temp(it, self.class(it).bytes.into()))
+                .collect();
+            self.repack(&mut Inst::new(op::P_PHI, &defs, &[]))?;
+            // The edges will make these moves.
+            self.moves.clear();
+        }
+        let results = phis.iter_mut().flat_map(|phi| &mut phi.defs);
+        let mut placed = all.iter().peekable();
+        for def in results {
+            if let Some(&temp) = placed.next_if(|&&temp| def.temp() == Some(temp)) {
+                def.reg = self.reg(temp);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists the moves that bring each predecessor's registers into line with its successor's.
+    pub(super) fn resolve_edges(&mut self) {
+        for id in self.function.block_ids() {
+            for linear in self.graphs_of(id) {
+                let preds = self.function.block(id).preds_in(linear).len();
+                for edge in (0..preds).filter(|_| preds > 1) {
+                    self.resolve_edge(id, edge, linear);
+                }
+            }
+        }
+    }
+
+    fn resolve_edge(&mut self, id: BlockId, edge: usize, linear: bool) {
+        const ABSENT: u16 = u16::MAX;
+        let pred = self.function.block(id).preds_in(linear)[edge];
+        self.recall_exit(pred, linear);
+        let mut moves = Vec::new();
+        let mut insts = std::mem::take(&mut self.function.block_mut(id).insts);
+        let phis = insts.iter_mut().take_while(|inst| inst.is_phi());
+        let mut results = Vec::new();
+        for phi in
+            phis.filter(|phi| (phi.opcode == op::P_LINEAR_PHI) == linear && !phi.defs[0].dead)
+        {
+            let (mut def, source) = (phi.defs[0], &mut phi.srcs[edge]);
+            if let Some(temp) = source.temp() {
+                source.reg = self.reg(temp);
+            }
+            def.keeps_rest = true;
+            if source.kind != OperandKind::Undef && source.register() != Some(def.reg) {
+                moves.push((def, *source));
+            }
+            results.extend(def.temp());
+        }
+        self.function.block_mut(id).insts = insts;
+        results.iter().for_each(|temp| self.addresses[temp.index()] = ABSENT);
+        for &(temp, address) in
+            self.snapshots.get(self.snapshots.entries[id.index()][usize::from(linear)])
+        {
+            if ![address, ABSENT].contains(&self.addresses[temp.index()]) {
+                moves.push(self.move_of(temp, self.function.operand(temp), address.into()));
+            }
+        }
+        if !moves.is_empty() {
+            let point = Point::end_of(self.function, pred, linear);
+            self.shuffles.push(Shuffle { point, moves });
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Gives every temporary a register, block by block in layout order.
+//!
+//! Needs demand within the budget. A block starts with the registers as its latest predecessor left
+//! them. Each result tries, in turn: a place that saves a copy, free space, moving other values
+//! aside, a lower occupancy, and packing the whole file afresh. A value that is moved stays where it
+//! was moved to, and edges make up any difference at the end.
+
+mod choose;
+mod edges;
+mod file;
+mod instruction;
+mod repack;
+
+use file::{Address, RegFile};
+use wavec_mir::*;
+use wavec_target::PhysReg;
+
+use crate::Error;
+use crate::affinity::{Affinities, NONE};
+use crate::budget::Budget;
+use crate::copy::Shuffle;
+use crate::edit::Point;
+use crate::loops::Loops;
+use crate::regset::RegSet;
+
+pub struct Assignment {
+    /// In the order in which they run.
+    pub shuffles: Vec<Shuffle>,
+    /// The registers of each file that are ever used. Linear VGPRs are numbered from zero here.
+    pub touched: [RegSet; 4],
+}
+
+/// The state of one file.
+struct Bank {
+    file: RegFile,
+    /// The registers that the present occupancy allows.
+    allowed: RegSet,
+    /// Registers that a later member of a group will want, and when.
+    reserved: RegSet,
+    wanted_at: [u32; 256],
+    /// Free registers that a recent load may still write or read again: newer, then older.
+    busy: [RegSet; 2],
+}
+
+struct Assigner<'a> {
+    /// Its instructions are taken out while their block is assigned.
+    function: &'a mut Function,
+    liveness: &'a Liveness,
+    budget: &'a Budget,
+    affinities: Affinities,
+    banks: [Bank; 4],
+    waves: u32,
+    /// Where each live temporary is now.
+    addresses: Vec<u16>,
+    /// For the leader of a group, where the group starts; or `NONE`.
+    bases: Vec<u32>,
+    /// Where the temporaries were at each block's ends.
+    snapshots: edges::Snapshots,
+    shuffles: Vec<Shuffle>,
+    /// The moves that the present instruction needs.
+    moves: Vec<(Def, Operand)>,
+    position: u32,
+    is_in_loop: bool,
+    /// Whether tuples are common enough, and room is scarce enough, that gaps matter.
+    is_crowded: [bool; 4],
+    /// The register of the last result that could be half of a VOPD pair.
+    last_dual: Option<u32>,
+    stress: bool,
+}
+
+/// How many instructions a register stays busy for, at least.
+const BUSY_SPAN: u32 = 16;
+
+pub fn run(
+    function: &mut Function,
+    liveness: &Liveness,
+    budget: &Budget,
+    stress: bool,
+) -> Result<Assignment, Error> {
+    if let Some(temp) = liveness.live_in(BlockId(0)).next() {
+        return Err(Error::new(format!("internal error: {temp} is read before it is defined")));
+    }
+    let loops = Loops::new(function, true);
+    let (demand, temps) = (liveness.max_demand(), function.temps.len());
+    let waves = budget.waves_for(demand);
+    let banks = File::ALL.map(|file| Bank {
+        file: RegFile::new(),
+        allowed: budget.registers_at(file, waves),
+        reserved: RegSet::EMPTY,
+        wanted_at: [0; 256],
+        busy: [RegSet::EMPTY; 2],
+    });
+    let mut assigner = Assigner {
+        affinities: Affinities::new(function, &loops),
+        snapshots: edges::Snapshots::new(function.blocks.len()),
+        function,
+        liveness,
+        budget,
+        is_crowded: File::ALL
+            .map(|file| demand[file] * 3 > banks[file as usize].allowed.len() as i32 * 2),
+        banks,
+        waves,
+        addresses: vec![0; temps],
+        bases: vec![NONE; temps],
+        shuffles: Vec::new(),
+        moves: Vec::new(),
+        position: 0,
+        is_in_loop: false,
+        last_dual: None,
+        stress,
+    };
+    for id in assigner.function.block_ids() {
+        assigner.position = loops.start(id);
+        assigner.is_in_loop = loops.around(id).is_some();
+        let mut insts = std::mem::take(&mut assigner.function.block_mut(id).insts);
+        let result = assigner.assign_block(id, &mut insts);
+        assigner.function.block_mut(id).insts = insts;
+        result?;
+    }
+    assigner.resolve_edges();
+    // Stable, so that at one point the moves for an edge come after those for an instruction.
+    assigner.shuffles.sort_by_key(|shuffle| shuffle.point);
+    Ok(Assignment {
+        shuffles: assigner.shuffles,
+        touched: assigner.banks.map(|bank| bank.file.touched),
+    })
+}
+
+impl Assigner<'_> {
+    fn assign_block(&mut self, id: BlockId, insts: &mut [Inst]) -> Result<(), Error> {
+        let phi_count = insts.iter().take_while(|inst| inst.is_phi()).count();
+        self.enter_block(id, &mut insts[..phi_count])?;
+        self.position += phi_count as u32;
+        for (index, inst) in insts.iter_mut().enumerate().skip(phi_count) {
+            self.assign_instruction(inst)?;
+            if !self.moves.is_empty() {
+                let moves = std::mem::take(&mut self.moves);
+                self.shuffles.push(Shuffle { point: Point::new(id, index), moves });
+            }
+            self.position += 1;
+            if self.position.is_multiple_of(BUSY_SPAN) {
+                self.banks.iter_mut().for_each(|bank| bank.busy = [RegSet::EMPTY, bank.busy[0]]);
+            }
+        }
+        self.leave_block(id);
+        Ok(())
+    }
+
+    #[inline]
+    fn class(&self, temp: Temp) -> RegClass {
+        self.function.class(temp)
+    }
+
+    #[inline]
+    fn bank(&self, class: RegClass) -> &Bank {
+        &self.banks[class.file() as usize]
+    }
+
+    #[inline]
+    fn address(&self, temp: Temp) -> Address {
+        self.addresses[temp.index()].into()
+    }
+
+    #[inline]
+    fn reg(&self, temp: Temp) -> PhysReg {
+        PhysReg::from_byte_address(self.class(temp).bank, self.address(temp))
+    }
+
+    #[inline]
+    fn occupy(&mut self, temp: Temp, address: Address) {
+        let class = self.class(temp);
+        self.addresses[temp.index()] = address as u16;
+        self.banks[class.file() as usize].file.occupy(temp, address, class.bytes.into());
+    }
+
+    #[inline]
+    fn release(&mut self, temp: Temp) {
+        let (class, address) = (self.class(temp), self.address(temp));
+        self.banks[class.file() as usize].file.release(address, class.bytes.into());
+    }
+
+    /// A move of `source`, from where its temporary is now, to `to`.
+    fn move_of(&self, temp: Temp, mut source: Operand, to: Address) -> (Def, Operand) {
+        (source.reg, source.fixed) = (self.reg(temp).advance(source.offset.into()), false);
+        let mut def = Def::from_temp(temp, source.bytes.into());
+        def.reg = PhysReg::from_byte_address(self.class(temp).bank, to);
+        def.keeps_rest = true;
+        (def, source)
+    }
+
+    /// Accepts a lower occupancy for more registers of `file`. Returns whether there were any.
+    fn grow(&mut self, file: File) -> bool {
+        let allowed = self.banks[file as usize].allowed;
+        let Some(waves) =
+            (1..self.waves).rev().find(|&it| self.budget.registers_at(file, it) != allowed)
+        else {
+            return false;
+        };
+        self.waves = waves;
+        for file in File::ALL {
+            self.banks[file as usize].allowed = self.budget.registers_at(file, waves);
+        }
+        true
+    }
+}

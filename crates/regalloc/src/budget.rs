@@ -1,0 +1,180 @@
+//! How many registers a function may use, and which.
+
+use wavec_mir::{Demand, File, Function, FunctionKind};
+use wavec_target::Subtarget;
+
+use crate::convention::{STACK_POINTER, callee_saved};
+use crate::regset::RegSet;
+use crate::{Error, Options};
+
+/// What a function holds that bears on its budget.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub demand: Demand,
+    pub has_calls: bool,
+    pub has_inline_asm: bool,
+    /// Some copies need a VGPR to go through: those of accumulators, and of parts of a dword.
+    pub needs_scratch_vgpr: bool,
+}
+
+/// A pair of SGPRs is always kept free for lowered copies and spills.
+const SCRATCH_SGPRS: u32 = 2;
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    pub subtarget: Subtarget,
+    pub traits: Traits,
+    pub follows_convention: bool,
+    pub max_waves: u32,
+    /// The numbered SGPRs.
+    pub sgprs: u32,
+    /// The VGPRs and accumulator registers together.
+    pub vgprs: u32,
+    pub accumulators: u32,
+    /// The VGPRs that keep all their lanes: linear temporaries, then lanes for spilled scalars.
+    pub linear_vgprs: u32,
+    /// How many of each file's registers spilling leaves unused.
+    slack: i32,
+    /// Whether one instruction needed more than a cap allowed.
+    pub raised_cap: bool,
+    uncapped: (u32, u32),
+}
+
+impl Budget {
+    pub fn new(function: &Function, options: &Options, traits: &Traits, slack: i32) -> Self {
+        let subtarget = function.subtarget;
+        let follows_convention = traits.has_calls || function.kind == FunctionKind::Callable;
+        let uncapped =
+            (subtarget.sgpr_budget(function.min_waves), subtarget.vgpr_budget(function.min_waves));
+        let capped = |most: u32, cap: Option<u32>| match follows_convention {
+            true => most,
+            false => most.min(cap.unwrap_or(most)),
+        };
+        let vgprs = capped(uncapped.1, options.max_vgprs);
+        let [_, vectors, accumulators, linear_vgprs] =
+            traits.demand.0.map(|count| count.max(0) as u32);
+        // Accumulators get what the vectors leave, and at least half if they want it.
+        let spare = vgprs.saturating_sub((vectors + linear_vgprs + 1).min(256).next_multiple_of(4));
+        let wanted = if accumulators == 0 { 0 } else { accumulators + slack as u32 + 1 };
+        Budget {
+            subtarget,
+            traits: *traits,
+            follows_convention,
+            max_waves: function.max_waves,
+            sgprs: capped(uncapped.0, options.max_sgprs),
+            vgprs,
+            accumulators: wanted.min(spare.max(vgprs / 2)).min(256),
+            linear_vgprs: if linear_vgprs == 0 { 0 } else { linear_vgprs + slack.min(4) as u32 },
+            slack,
+            raised_cap: false,
+            uncapped,
+        }
+    }
+
+    /// Whether assignment might not succeed at the first attempt.
+    pub fn may_fail(&self) -> bool {
+        let is_tight = |file| self.traits.demand[file] + 4 > self.spill_limit(file);
+        self.follows_convention
+            || self.traits.has_inline_asm
+            || is_tight(File::Scalar)
+            || is_tight(File::Vector)
+            || self.accumulators + self.linear_vgprs != 0
+    }
+
+    /// The VGPRs that are not accumulator registers, out of `total` of both.
+    fn architectural_vgprs(&self, total: u32) -> u32 {
+        let rest = total.saturating_sub(self.accumulators).min(self.subtarget.addressable_vgprs());
+        if self.accumulators == 0 { rest } else { rest - rest % 4 }
+    }
+
+    fn ordinary_vgprs(&self, total: u32) -> u32 {
+        let end = self.architectural_vgprs(total);
+        if !self.follows_convention {
+            return end
+                .saturating_sub(self.linear_vgprs + u32::from(self.traits.needs_scratch_vgpr));
+        }
+        // Room for the linear VGPRs, one more for the prologue's lanes, and the scratch VGPR.
+        let saved = callee_saved(File::Vector) & RegSet::below(end);
+        let kept = saved.len().saturating_sub(self.linear_vgprs + 2);
+        let first_linear = saved.iter().nth(kept as usize).unwrap_or(end);
+        first_linear.saturating_sub(u32::from(self.traits.needs_scratch_vgpr))
+    }
+
+    fn registers_within(&self, file: File, sgprs: u32, vgprs: u32) -> RegSet {
+        match file {
+            File::Scalar if self.follows_convention => {
+                let all = RegSet::below(sgprs) - RegSet::range(STACK_POINTER.index(), 2);
+                let pairs = (all - callee_saved(file)).whole_groups(2);
+                all - RegSet::range(pairs.end().saturating_sub(SCRATCH_SGPRS), SCRATCH_SGPRS)
+            }
+            File::Scalar => RegSet::below((sgprs - sgprs % 2).saturating_sub(SCRATCH_SGPRS)),
+            File::Vector => RegSet::below(self.ordinary_vgprs(vgprs)),
+            File::Accumulator => RegSet::below(self.accumulators),
+            File::LinearVector => RegSet::below(self.linear_vgprs),
+        }
+    }
+
+    /// The registers that temporaries may be given.
+    pub fn registers(&self, file: File) -> RegSet {
+        self.registers_within(file, self.sgprs, self.vgprs)
+    }
+
+    /// Those of the registers that still allow `waves`.
+    pub fn registers_at(&self, file: File, waves: u32) -> RegSet {
+        let sgprs = self.subtarget.sgpr_budget(waves).min(self.sgprs);
+        let vgprs = self.subtarget.vgpr_budget(waves).min(self.vgprs);
+        self.registers_within(file, sgprs, vgprs) & self.registers(file)
+    }
+
+    /// The highest occupancy worth having at which `demand` fits.
+    pub fn waves_for(&self, demand: Demand) -> u32 {
+        let fits = |waves, file| self.registers_at(file, waves).len() as i32 >= demand[file];
+        let mut waves = (2..=self.max_waves).rev();
+        waves.find(|&waves| fits(waves, File::Vector) && fits(waves, File::Scalar)).unwrap_or(1)
+    }
+
+    /// The demand above which values spill.
+    pub fn spill_limit(&self, file: File) -> i32 {
+        self.registers(file).len() as i32 - self.slack
+    }
+
+    /// The demand that may be live across a call.
+    pub fn call_limit(&self, file: File) -> i32 {
+        (self.registers(file) & callee_saved(file)).whole_groups(8).len() as i32 - self.slack
+    }
+
+    /// Raises a cap until spilling can leave `needed` registers of `file`. The budget that occupancy
+    /// sets is never raised.
+    pub fn make_room(&mut self, file: File, needed: i32) -> Result<(), Error> {
+        while self.spill_limit(file) < needed {
+            let has_vector_room = self.vgprs < self.uncapped.1;
+            match file {
+                File::Scalar if self.sgprs < self.uncapped.0 => self.sgprs += 1,
+                File::Accumulator if self.accumulators < 256 => {
+                    self.accumulators += 1;
+                    continue;
+                }
+                File::Vector if has_vector_room => self.vgprs += 1,
+                _ => {
+                    let name = if file == File::Scalar { "scalar" } else { "vector" };
+                    return Err(Error::new(format!(
+                        "ran out of {name} registers: an instruction needs {needed}, and {} are left",
+                        self.registers(file).len()
+                    )));
+                }
+            }
+            self.raised_cap = true;
+        }
+        Ok(())
+    }
+
+    /// The accumulator registers that nothing else can need, and that spills may use.
+    pub fn spare_accumulators(&self) -> u32 {
+        if !self.subtarget.has_accumulators() || self.follows_convention {
+            return 0;
+        }
+        let rest =
+            self.vgprs.saturating_sub(self.architectural_vgprs(self.vgprs).next_multiple_of(4));
+        rest.min(256).saturating_sub(self.accumulators)
+    }
+}

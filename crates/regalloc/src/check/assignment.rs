@@ -1,0 +1,298 @@
+//! Proves that every source reads the value that it names.
+//!
+//! The state maps each byte of each register and spill slot to the bytes of temporaries that it is
+//! known to equal. Moves, spills and reloads carry these names along. On an edge, a phi's old name is
+//! removed everywhere, and added wherever its source is. Where paths meet, only what holds on all of
+//! them is kept, so a value from an earlier iteration never passes for the present one. States only
+//! shrink, so they settle, and what is left holds on every path. Each CFG is checked on its own, with
+//! the registers that live on it.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+use wavec_mir::*;
+use wavec_target::{Bank, Flags, PhysReg, op};
+
+use crate::Error;
+use crate::convention::callee_saved;
+use crate::copy::Shuffle;
+
+/// A byte in one of the files, or in one of the areas of slots, which are numbered after them.
+type Cell = (u8, u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Name {
+    Byte(Temp, u8),
+    Constant(u8),
+}
+
+type Names = SmallVec<[Name; 2]>;
+type State = FxHashMap<Cell, Names>;
+
+struct Checker<'a> {
+    function: &'a Function,
+    linear: bool,
+    shuffles: FxHashMap<(BlockId, u32), Vec<&'a Shuffle>>,
+    /// The phis that spilling took out of each block.
+    memory_phis: FxHashMap<BlockId, Vec<&'a Inst>>,
+}
+
+pub fn check_assignment(
+    function: &Function,
+    shuffles: &[Shuffle],
+    memory_phis: &[(BlockId, Inst)],
+) -> Result<(), Error> {
+    for inst in function.blocks.iter().flat_map(|block| &block.insts).filter(|inst| !inst.is_phi())
+    {
+        check_constraints(function, inst).map_err(|what| fault(inst, what))?;
+    }
+    let mut checker = Checker {
+        function,
+        linear: false,
+        shuffles: FxHashMap::default(),
+        memory_phis: FxHashMap::default(),
+    };
+    for shuffle in shuffles {
+        checker
+            .shuffles
+            .entry((shuffle.point.block, shuffle.point.index))
+            .or_default()
+            .push(shuffle);
+    }
+    memory_phis
+        .iter()
+        .for_each(|(block, phi)| checker.memory_phis.entry(*block).or_default().push(phi));
+    checker.run()?;
+    checker.linear = true;
+    checker.run()
+}
+
+fn fault(inst: &Inst, what: impl std::fmt::Display) -> Error {
+    Error::at(
+        inst,
+        format!("internal error: after register allocation, at {}, {what}", inst.opcode),
+    )
+}
+
+fn check_constraints(function: &Function, inst: &Inst) -> Result<(), &'static str> {
+    let subtarget = &function.subtarget;
+    for (index, def) in
+        inst.defs.iter().enumerate().filter(|(_, def)| !(def.dead && inst.is_copy()))
+    {
+        let Some(class) = def.temp().map(|temp| function.class(temp)) else { continue };
+        let tied = inst.tied_source(index).map(|it| inst.srcs[it]).filter(|it| it.temp().is_some());
+        let overlaps = |(place, source): (usize, &Operand)| {
+            let is_same_file =
+                source.temp().is_some_and(|it| function.class(it).file() == class.file());
+            let (ours, theirs) =
+                (def.reg.dwords(def.bytes.into()), source.reg.dwords(source.bytes.into()));
+            let is_accumulator =
+                inst.opcode.info().unit == wavec_target::Unit::Matrix && place == 2;
+            let may_be_same =
+                ours == theirs && (is_accumulator || inst.tied_source(index) == Some(place));
+            is_same_file && ours.start < theirs.end && theirs.start < ours.end && !may_be_same
+        };
+        if def.reg.bank() != class.bank
+            || !def.fixed && !def.reg.byte_address().is_multiple_of(class.alignment(subtarget))
+        {
+            return Err("a result is in the wrong bank or misaligned");
+        } else if tied.is_some_and(|source| source.reg != def.reg) {
+            return Err("a tied source is not in its result's register");
+        } else if inst.is_early_clobber(index, subtarget)
+            && inst.srcs.iter().enumerate().any(overlaps)
+        {
+            return Err("an early-clobber result overlaps a source");
+        }
+    }
+    Ok(())
+}
+
+/// What byte `byte` of a source should be.
+fn name_of(source: &Operand, byte: u8) -> Option<Name> {
+    let constant = source.constant().map(|bits| bits.checked_shr(8 * u32::from(byte)).unwrap_or(0));
+    (constant.map(|bits| Name::Constant(bits as u8)))
+        .or(source.temp().map(|it| Name::Byte(it, source.offset + byte)))
+}
+
+impl Checker<'_> {
+    fn run(&self) -> Result<(), Error> {
+        let mut entries: Vec<Option<State>> = vec![None; self.function.blocks.len()];
+        entries[0] = Some(State::default());
+        let mut pending = BTreeSet::from([BlockId(0)]);
+        // States only shrink, so a fault that shows before they settle is still one afterwards.
+        while let Some(id) = pending.pop_first() {
+            let mut state = entries[id.index()].clone().unwrap_or_default();
+            self.run_block(id, &mut state)?;
+            for &succ in self.function.block(id).succs_in(self.linear) {
+                let mut arriving = state.clone();
+                self.cross_edge(id, succ, &mut arriving);
+                if let Some(known) = &entries[succ.index()] {
+                    let theirs = std::mem::replace(&mut arriving, known.clone());
+                    arriving.retain(|cell, names| {
+                        names.retain(|name| theirs.get(cell).is_some_and(|it| it.contains(name)));
+                        !names.is_empty()
+                    });
+                }
+                if entries[succ.index()].as_ref() != Some(&arriving) {
+                    entries[succ.index()] = Some(arriving);
+                    pending.insert(succ);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn file(&self, temp: Option<Temp>, reg: PhysReg) -> File {
+        temp.map_or(File::of_bank(reg.bank()), |temp| self.function.class(temp).file())
+    }
+
+    /// The cell for byte `byte` of an operand, if it is on the graph being checked.
+    fn cell(&self, temp: Option<Temp>, reg: PhysReg, byte: u8) -> Option<Cell> {
+        let file = self.file(temp, reg);
+        (file.is_linear() == self.linear)
+            .then_some((file as u8, reg.byte_address() + u32::from(byte)))
+    }
+
+    fn read(&self, state: &State, source: &Operand, byte: u8) -> Names {
+        match source.temp() {
+            Some(temp) => self
+                .cell(Some(temp), source.reg, byte)
+                .and_then(|it| state.get(&it).cloned())
+                .unwrap_or_default(),
+            None => name_of(source, byte).into_iter().collect(),
+        }
+    }
+
+    /// The writes of one def, whose bytes get `names`.
+    fn write(&self, def: &Def, names: impl Fn(u8) -> Names, writes: &mut Vec<(Cell, Names)>) {
+        if def.bytes < 4 && !def.keeps_rest {
+            let rest = (0..4).filter_map(|byte| self.cell(def.temp(), def.reg.whole(), byte));
+            writes.extend(rest.map(|cell| (cell, Names::new())));
+        }
+        writes.extend(
+            (0..def.bytes)
+                .filter_map(|byte| Some((self.cell(def.temp(), def.reg, byte)?, names(byte)))),
+        );
+    }
+
+    fn run_block(&self, id: BlockId, state: &mut State) -> Result<(), Error> {
+        let mut writes = Vec::new();
+        for (inst, index) in self.function.block(id).insts.iter().zip(0..) {
+            for shuffle in self.shuffles.get(&(id, index)).into_iter().flatten() {
+                for (def, source) in &shuffle.moves {
+                    self.write(def, |byte| self.read(state, source, byte), &mut writes);
+                }
+                state.extend(writes.drain(..));
+            }
+            if !inst.is_phi() {
+                self.run_inst(inst, state, &mut writes)?;
+                state.extend(writes.drain(..));
+            }
+        }
+        Ok(())
+    }
+
+    fn run_inst(
+        &self,
+        inst: &Inst,
+        state: &mut State,
+        writes: &mut Vec<(Cell, Names)>,
+    ) -> Result<(), Error> {
+        let slot =
+            |byte: u8| (4 + inst.mods.imm as u8, inst.mods.offset as u32 * 4 + u32::from(byte));
+        match (inst.opcode, &inst.defs[..], &inst.srcs[..]) {
+            (op::P_SPILL, _, [source]) => {
+                let bytes = (0..source.bytes.max(4))
+                    .filter(|_| self.cell(source.temp(), source.reg, 0).is_some());
+                writes.extend(bytes.map(|byte| (slot(byte), self.read(state, source, byte))));
+                return Ok(());
+            }
+            (op::P_RELOAD, [def], _) => {
+                self.write(def, |byte| state.get(&slot(byte)).cloned().unwrap_or_default(), writes);
+                return Ok(());
+            }
+            _ => {}
+        }
+        for source in inst
+            .srcs
+            .iter()
+            .filter(|it| it.temp().is_some() && self.cell(it.temp(), it.reg, 0).is_some())
+        {
+            for (byte, name) in
+                (0..source.bytes).filter_map(|byte| Some((byte, name_of(source, byte)?)))
+            {
+                if !self.read(state, source, byte).contains(&name) {
+                    return Err(fault(
+                        inst,
+                        format_args!("{:?} does not hold {name:?}", source.reg),
+                    ));
+                }
+            }
+        }
+        if inst.opcode == op::P_CALL {
+            state.retain(|&(file, byte), _| {
+                File::ALL
+                    .get(usize::from(file))
+                    .is_none_or(|&it| callee_saved(it).contains(byte / 4))
+            });
+        } else if inst.opcode.has(Flags::WRITES_SCC) || inst.opcode == op::P_EDGE_BEGIN {
+            state.remove(&(Bank::Scalar as u8, PhysReg::SCC.byte_address()));
+        }
+        // Unread results go last, so that they spoil any other that they overlap.
+        let (live, dead) = (
+            inst.defs.iter().filter(|it| !it.dead),
+            inst.defs.iter().filter(|it| it.dead && !inst.is_copy()),
+        );
+        for def in live.chain(dead) {
+            let constant = inst.srcs.first().filter(|it| {
+                inst.opcode == op::P_PARALLELCOPY && inst.defs.len() == 1 && it.temp().is_none()
+            });
+            let names = |byte| match def.temp() {
+                Some(temp) => [Name::Byte(temp, byte)]
+                    .into_iter()
+                    .chain(constant.and_then(|it| name_of(it, byte)))
+                    .collect(),
+                None => Names::new(),
+            };
+            self.write(def, names, writes);
+        }
+        Ok(())
+    }
+
+    fn cross_edge(&self, from: BlockId, to: BlockId, state: &mut State) {
+        let block = self.function.block(to);
+        let Some(edge) = block.preds_in(self.linear).iter().position(|&pred| pred == from) else {
+            return;
+        };
+        let in_memory = self.memory_phis.get(&to).into_iter().flatten().copied();
+        let phis = block
+            .phis()
+            .iter()
+            .chain(in_memory)
+            .filter(|it| (it.opcode == op::P_LINEAR_PHI) == self.linear);
+        let (mut results, mut renames, mut undefined) =
+            (FxHashSet::default(), FxHashMap::<Name, Names>::default(), Vec::new());
+        for (def, source) in
+            phis.map(|phi| (phi.defs[0], phi.srcs[edge])).filter(|(def, _)| !def.dead)
+        {
+            let Some(temp) = def.temp() else { continue };
+            results.insert(temp);
+            for byte in 0..def.bytes {
+                match name_of(&source, byte).filter(|_| byte < source.bytes) {
+                    Some(name) => renames.entry(name).or_default().push(Name::Byte(temp, byte)),
+                    None => undefined.extend(
+                        self.cell(Some(temp), def.reg, byte).map(|it| (it, Name::Byte(temp, byte))),
+                    ),
+                }
+            }
+        }
+        for names in state.values_mut().filter(|_| !results.is_empty()) {
+            let new: Names =
+                names.iter().filter_map(|name| renames.get(name)).flatten().copied().collect();
+            names.retain(|name| !matches!(name, Name::Byte(temp, _) if results.contains(temp)));
+            names.extend(new);
+        }
+        state.extend(undefined.into_iter().map(|(cell, name)| (cell, smallvec![name])));
+    }
+}

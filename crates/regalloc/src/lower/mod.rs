@@ -1,0 +1,291 @@
+//! Turns phis, copies, spills and edge markers into machine instructions, and lays out the frame.
+
+mod copies;
+mod frame;
+mod spills;
+
+use wavec_mir::*;
+use wavec_target::{Opcode, PhysReg, Subtarget, op};
+
+use crate::assign::Assignment;
+use crate::budget::Budget;
+use crate::convention::callee_saved;
+use crate::copy::{Shuffle, for_each_part};
+use crate::regset::RegSet;
+use crate::spill::{Area, Spills};
+use crate::{Allocation, Error};
+pub use copies::Move;
+
+/// Registers that hold nothing between instructions.
+#[derive(Clone, Copy, Debug)]
+pub struct Scratch {
+    /// The first of a pair.
+    pub sgpr: PhysReg,
+    pub vgpr: PhysReg,
+}
+
+/// Appends instructions to the block being rebuilt.
+struct Emitter {
+    subtarget: Subtarget,
+    out: Vec<Inst>,
+    loc: u32,
+    scratch: Scratch,
+    /// The registers of each bank that the code names.
+    touched: [RegSet; 3],
+    /// The first VGPR of the linear temporaries.
+    linear_base: u32,
+    /// The VGPRs whose lanes hold scalars.
+    lane_vgprs: Vec<PhysReg>,
+    first_spill_accumulator: u32,
+    /// Where the frame starts, unless at address zero, and where the spill slots start in it.
+    frame_base: Option<PhysReg>,
+    first_spill_byte: u32,
+    sequencer: copies::Sequencer,
+    verify: bool,
+}
+
+fn reg(reg: PhysReg, bytes: u32) -> Operand {
+    Operand::from_reg(reg, bytes)
+}
+
+pub fn run(
+    function: &mut Function,
+    budget: &Budget,
+    spills: &Spills,
+    assignment: Assignment,
+    verify: bool,
+) -> Result<Allocation, Error> {
+    let Assignment { shuffles, touched } = assignment;
+    let frame = frame::Frame::new(function, budget, &touched);
+    let mut emitter = Emitter::new(
+        function,
+        budget,
+        &touched,
+        spills.dwords[Area::Lanes as usize] + frame.lanes(),
+        verify,
+    )?;
+    emitter.frame_base = frame.base();
+    emitter.first_spill_byte = function.frame_bytes.next_multiple_of(4);
+    if spills.dwords[Area::Scratch as usize] != 0 {
+        function.frame_bytes = emitter.first_spill_byte + 4 * spills.dwords[Area::Scratch as usize];
+    }
+    let mut shuffles = &shuffles[..];
+    for id in function.block_ids() {
+        let own;
+        (own, shuffles) =
+            shuffles.split_at(shuffles.iter().take_while(|it| it.point.block == id).count());
+        let Function { blocks, temps, .. } = function;
+        emitter.lower_block(temps, &mut blocks[id.index()].insts, own)?;
+    }
+    frame.finish(function, &mut emitter, spills.dwords[Area::Lanes as usize])?;
+    let [scalars, vectors, accumulators] = emitter.touched;
+    Ok(Allocation {
+        sgprs: (scalars & RegSet::below(PhysReg::VCC.index())).end(),
+        vgprs: vectors.end(),
+        accumulators: accumulators.end(),
+        uses_vcc: scalars.overlaps_range(PhysReg::VCC.index(), 2),
+        raised_cap: budget.raised_cap,
+        ..Allocation::default()
+    })
+}
+
+/// Whether an instruction only makes a constant, which a later one may have made again.
+fn is_unused_move(inst: &Inst) -> bool {
+    matches!(inst.opcode, op::V_MOV_B32 | op::S_MOV_B32 | op::S_MOV_B64 | op::S_MOVK_I32)
+        && inst.defs[0].dead
+}
+
+impl Emitter {
+    /// Finds the registers that assignment left for this phase.
+    fn new(
+        function: &Function,
+        budget: &Budget,
+        touched: &[RegSet; 4],
+        lanes: u32,
+        verify: bool,
+    ) -> Result<Self, Error> {
+        let subtarget = function.subtarget;
+        let exhausted = || Error::new("no register is left for copies and spills");
+        let untouched = |file: File, end| {
+            let free = RegSet::below(end) - touched[file as usize];
+            if budget.follows_convention { free - callee_saved(file) } else { free }
+        };
+        let mut scalars = untouched(File::Scalar, subtarget.addressable_sgprs());
+        if budget.follows_convention {
+            scalars = scalars - RegSet::range(30, 4);
+        }
+        let sgpr = PhysReg::sgpr(scalars.first_run(2, 2).ok_or_else(exhausted)?);
+        let mut vectors = !touched[File::Vector as usize];
+        let vgpr = untouched(File::Vector, 256).first().unwrap_or(0);
+        if budget.traits.needs_scratch_vgpr {
+            vectors.remove(vgpr);
+        }
+        if budget.traits.has_calls {
+            vectors = vectors & callee_saved(File::Vector);
+        }
+        let linear = touched[File::LinearVector as usize].end();
+        let mut linear_base = 0;
+        let mut vectors_touched = touched[File::Vector as usize];
+        if linear != 0 {
+            let align = if subtarget.needs_aligned_vgprs() && linear > 1 { 2 } else { 1 };
+            linear_base = vectors
+                .first_run(linear.min(64), align)
+                .filter(|_| linear <= 64)
+                .ok_or_else(exhausted)?;
+            vectors = vectors - RegSet::range(linear_base, linear);
+            vectors_touched = vectors_touched | RegSet::range(linear_base, linear);
+        }
+        let count = lanes.div_ceil(subtarget.wave_size()) as usize;
+        let lane_vgprs: Vec<_> = vectors.iter().take(count).map(PhysReg::vgpr).collect();
+        if lane_vgprs.len() != count {
+            return Err(exhausted());
+        }
+        Ok(Emitter {
+            subtarget,
+            out: Vec::new(),
+            loc: 0,
+            scratch: Scratch { sgpr, vgpr: PhysReg::vgpr(vgpr) },
+            touched: [
+                touched[File::Scalar as usize],
+                vectors_touched,
+                touched[File::Accumulator as usize],
+            ],
+            linear_base,
+            lane_vgprs,
+            first_spill_accumulator: touched[File::Accumulator as usize].end(),
+            frame_base: None,
+            first_spill_byte: 0,
+            sequencer: copies::Sequencer::default(),
+            verify,
+        })
+    }
+
+    fn emit(&mut self, opcode: Opcode, defs: &[(PhysReg, u32)], srcs: &[Operand]) -> &mut Inst {
+        let mut inst = Inst::new(opcode, &[], srcs);
+        inst.loc = self.loc;
+        for &(reg, bytes) in defs {
+            inst.defs.push(Def::from_reg(reg, bytes));
+            let touched = &mut self.touched[reg.bank() as usize];
+            *touched = *touched | RegSet::range(reg.index(), bytes.div_ceil(4));
+        }
+        self.out.push(inst);
+        let last = self.out.len() - 1;
+        &mut self.out[last]
+    }
+
+    /// The operation for a lane mask, out of its 32-bit and 64-bit forms.
+    fn for_mask(&self, forms: [Opcode; 2]) -> Opcode {
+        forms[usize::from(self.subtarget.is_wave64())]
+    }
+
+    fn exec(&self) -> (PhysReg, u32) {
+        (PhysReg::EXEC, self.subtarget.mask_bytes())
+    }
+
+    fn set_exec(&mut self, mask: Operand) {
+        self.emit(self.for_mask([op::S_MOV_B32, op::S_MOV_B64]), &[self.exec()], &[mask]);
+    }
+
+    /// Where a temporary's register really is: linear VGPRs were numbered from zero.
+    fn relocated(&self, temps: &[RegClass], temp: Option<Temp>, reg: PhysReg) -> PhysReg {
+        let is_linear = temp.is_some_and(|temp| temps[temp.index()].linear_vgpr);
+        if is_linear { reg.advance(self.linear_base * 4) } else { reg }
+    }
+
+    fn lower_block(
+        &mut self,
+        temps: &[RegClass],
+        insts: &mut Vec<Inst>,
+        mut shuffles: &[Shuffle],
+    ) -> Result<(), Error> {
+        self.out = Vec::with_capacity(insts.len() + 2 * shuffles.len());
+        let mut moves = Vec::new();
+        let mut edge_begin: Option<(usize, usize)> = None;
+        for (mut inst, index) in std::mem::take(insts).into_iter().zip(0..) {
+            self.loc = inst.loc;
+            while let Some((shuffle, rest)) =
+                shuffles.split_first().filter(|it| it.0.point.index == index)
+            {
+                moves.clear();
+                moves.extend(
+                    shuffle
+                        .moves
+                        .iter()
+                        .map(|&(def, source)| self.move_to(temps, def, 0, source, true)),
+                );
+                self.copy(&moves)?;
+                shuffles = rest;
+            }
+            if self.linear_base != 0 && !inst.is_copy() {
+                inst.defs
+                    .iter_mut()
+                    .for_each(|it| it.reg = self.relocated(temps, it.temp(), it.reg));
+                inst.srcs
+                    .iter_mut()
+                    .for_each(|it| it.reg = self.relocated(temps, it.temp(), it.reg));
+            }
+            match inst.opcode {
+                _ if inst.is_copy() => {
+                    moves.clear();
+                    for_each_part(&inst, |index, offset, source| {
+                        let (def, is_only_part) =
+                            (inst.defs[index], inst.opcode != op::P_CREATE_VECTOR);
+                        moves.extend(
+                            (!def.dead)
+                                .then(|| self.move_to(temps, def, offset, source, is_only_part)),
+                        );
+                    });
+                    self.copy(&moves)?;
+                }
+                op::P_PHI | op::P_LINEAR_PHI | op::P_UNDEF | op::P_END_LINEAR_VGPR => {}
+                op::P_SPILL | op::P_RELOAD => self.spill_or_reload(&inst)?,
+                op::P_EDGE_BEGIN => {
+                    let start = self.out.len();
+                    self.begin_edge(&inst);
+                    edge_begin = Some((start, self.out.len()));
+                }
+                op::P_EDGE_END => match edge_begin.filter(|&(_, end)| end == self.out.len()) {
+                    Some((start, _)) => self.out.truncate(start),
+                    None => self.set_exec(inst.srcs[0]),
+                },
+                _ if is_unused_move(&inst) => {}
+                _ => self.out.push(inst),
+            }
+        }
+        *insts = std::mem::take(&mut self.out);
+        Ok(())
+    }
+
+    fn move_to(
+        &self,
+        temps: &[RegClass],
+        def: Def,
+        offset: u32,
+        mut source: Operand,
+        is_only_part: bool,
+    ) -> Move {
+        source.reg = self.relocated(temps, source.temp(), source.reg);
+        Move {
+            to: self.relocated(temps, def.temp(), def.reg).advance(offset),
+            source,
+            owns_dword: is_only_part && def.bytes <= 4 && def.reg.byte() == 0 && !def.keeps_rest,
+            all_lanes: def.temp().is_some_and(|temp| temps[temp.index()].linear_vgpr),
+        }
+    }
+
+    fn begin_edge(&mut self, inst: &Inst) {
+        let (saved, mut lanes) = ((inst.defs[0].reg, self.subtarget.mask_bytes()), inst.srcs[0]);
+        let mut opcode = self.for_mask([op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64]);
+        if inst.mods.imm == 1 {
+            let inverted =
+                self.for_mask([op::S_AND_NOT0_SAVEEXEC_B32, op::S_AND_NOT0_SAVEEXEC_B64]);
+            if inverted.is_available(&self.subtarget) {
+                opcode = inverted;
+            } else {
+                self.emit(self.for_mask([op::S_NOT_B32, op::S_NOT_B64]), &[saved], &[lanes]);
+                lanes = reg(saved.0, saved.1);
+            }
+        }
+        self.emit(opcode, &[saved], &[lanes]);
+    }
+}

@@ -1,0 +1,148 @@
+//! The instructions that move a value to its slot and back.
+
+use wavec_mir::{Inst, Operand};
+use wavec_target::access::{Access, AddressSpace, AliasClass};
+use wavec_target::{Bank, PhysReg, op};
+
+use super::{Emitter, reg};
+use crate::Error;
+use crate::spill::Area;
+
+/// No pointer reaches a spill slot.
+const SPILL_CLASS: AliasClass = AliasClass(u16::MAX);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Store,
+    Load,
+}
+
+impl Emitter {
+    pub(super) fn spill_or_reload(&mut self, inst: &Inst) -> Result<(), Error> {
+        let (direction, first, bytes) = match inst.opcode {
+            op::P_SPILL => (Direction::Store, inst.srcs[0].reg, inst.srcs[0].bytes),
+            _ if inst.defs[0].dead => return Ok(()),
+            _ => (Direction::Load, inst.defs[0].reg, inst.defs[0].bytes),
+        };
+        let (slot, dwords) = (inst.mods.offset as u32, u32::from(bytes).div_ceil(4));
+        if Area::of(inst) == Area::Scratch {
+            return self.access_frame(
+                direction,
+                first,
+                dwords,
+                self.frame_base,
+                self.first_spill_byte + 4 * slot,
+            );
+        }
+        for dword in 0..dwords {
+            let value = first.advance(4 * dword);
+            let accumulator = PhysReg::agpr(self.first_spill_accumulator + slot + dword);
+            match (Area::of(inst), direction) {
+                (Area::Lanes, _) => self.access_lane(direction, value, slot + dword),
+                (_, Direction::Store) => {
+                    drop(self.emit(op::V_ACCVGPR_WRITE_B32, &[(accumulator, 4)], &[reg(value, 4)]))
+                }
+                (_, Direction::Load) => {
+                    drop(self.emit(op::V_ACCVGPR_READ_B32, &[(value, 4)], &[reg(accumulator, 4)]))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn access_lane(&mut self, direction: Direction, value: PhysReg, lane: u32) {
+        let wave_size = self.subtarget.wave_size();
+        let (vgpr, lane) =
+            (self.lane_vgprs[(lane / wave_size) as usize], Operand::c32(lane % wave_size));
+        // `v_readlane` cannot write M0.
+        let through = if value == PhysReg::M0 { self.scratch.sgpr } else { value };
+        match direction {
+            Direction::Store => {
+                self.emit(op::V_WRITELANE_B32, &[(vgpr, 4)], &[reg(value, 4), lane, reg(vgpr, 4)])
+            }
+            Direction::Load => {
+                self.emit(op::V_READLANE_B32, &[(through, 4)], &[reg(vgpr, 4), lane])
+            }
+        };
+        if direction == Direction::Load && through != value {
+            self.emit(op::S_MOV_B32, &[(value, 4)], &[reg(through, 4)]);
+        }
+    }
+
+    /// Moves `dwords` registers to or from the bytes at `base` plus `offset`.
+    pub(super) fn access_frame(
+        &mut self,
+        direction: Direction,
+        first: PhysReg,
+        dwords: u32,
+        base: Option<PhysReg>,
+        offset: u32,
+    ) -> Result<(), Error> {
+        const STORES: [wavec_target::Opcode; 4] = [
+            op::SCRATCH_STORE_B32,
+            op::SCRATCH_STORE_B64,
+            op::SCRATCH_STORE_B96,
+            op::SCRATCH_STORE_B128,
+        ];
+        const LOADS: [wavec_target::Opcode; 4] = [
+            op::SCRATCH_LOAD_B32,
+            op::SCRATCH_LOAD_B64,
+            op::SCRATCH_LOAD_B96,
+            op::SCRATCH_LOAD_B128,
+        ];
+        if !op::SCRATCH_LOAD_B32.is_available(&self.subtarget) {
+            return Err(Error::new(
+                "spilling to scratch memory is not supported on this processor",
+            ));
+        }
+        debug_assert!(first.bank() != Bank::Scalar);
+        let (address, offset) = self.frame_address(base, offset, 4 * dwords);
+        for done in (0..dwords).step_by(4) {
+            let (count, value) = ((dwords - done).min(4), first.advance(4 * done));
+            let (index, bytes) = (count as usize - 1, 4 * count);
+            let inst = match direction {
+                Direction::Store => {
+                    self.emit(STORES[index], &[], &[Operand::OFF, address, reg(value, bytes)])
+                }
+                Direction::Load => {
+                    self.emit(LOADS[index], &[(value, bytes)], &[Operand::OFF, address])
+                }
+            };
+            inst.mods.offset = (offset + 4 * done) as i32;
+            let (space, class) = (AddressSpace::Scratch, SPILL_CLASS);
+            inst.access = Some(Access {
+                space,
+                class,
+                bytes: bytes as u8,
+                align_log2: 2,
+                ..Access::default()
+            });
+        }
+        Ok(())
+    }
+
+    /// A scalar address, and an offset from it that leaves room for `bytes` more.
+    fn frame_address(&mut self, base: Option<PhysReg>, offset: u32, bytes: u32) -> (Operand, u32) {
+        let fits = self
+            .subtarget
+            .offset_range(wavec_target::Format::Scratch)
+            .contains(&((offset + bytes) as i32));
+        let needs_no_address = self.subtarget.has_architected_scratch() || self.subtarget.is_rdna();
+        let (address, saved_scc) = (self.scratch.sgpr, self.scratch.sgpr.advance(4));
+        match base {
+            Some(base) if fits => return (reg(base, 4), offset),
+            None if fits && needs_no_address => return (Operand::OFF, offset),
+            None => drop(self.emit(op::S_MOV_B32, &[(address, 4)], &[Operand::c32(offset)])),
+            Some(base) => {
+                self.emit(
+                    op::S_CSELECT_B32,
+                    &[(saved_scc, 4)],
+                    &[Operand::c32(1), Operand::c32(0)],
+                );
+                self.emit(op::S_ADD_U32, &[(address, 4)], &[reg(base, 4), Operand::c32(offset)]);
+                self.emit(op::S_CMP_LG_U32, &[], &[reg(saved_scc, 4), Operand::c32(0)]);
+            }
+        }
+        (reg(address, 4), 0)
+    }
+}

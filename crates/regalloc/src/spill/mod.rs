@@ -1,0 +1,79 @@
+//! Brings demand within the budget by keeping values in memory.
+//!
+//! Each file is spilled on its own: scalars first, because the lanes that they go to take VGPRs.
+//! A walk over the blocks keeps a set of values in registers, and evicts the one whose next use is
+//! furthest away. A constant is made again and never stored. Any other value is stored either once,
+//! after its definition, or wherever it is evicted, whichever runs less often. So a live value that
+//! is not in a register is always in its slot.
+
+mod blocks;
+mod next_use;
+mod slots;
+mod walk;
+
+pub use slots::Area;
+use wavec_mir::*;
+
+use crate::budget::Budget;
+use crate::{Error, Spill};
+
+/// What spilling needs beyond the registers of temporaries.
+#[derive(Debug, Default)]
+pub struct Spills {
+    /// The dwords of each [`Area`].
+    pub dwords: [u32; 3],
+    pub records: Vec<Spill>,
+    /// The phis that became stores on their edges, for the checker.
+    pub memory_phis: Vec<(BlockId, Inst)>,
+}
+
+/// Leaves `liveness` up to date.
+pub fn run(
+    function: &mut Function,
+    liveness: &mut Liveness,
+    budget: &mut Budget,
+) -> Result<Spills, Error> {
+    let mut spills = Spills::default();
+    let mut changed = false;
+    for file in [File::Scalar, File::Accumulator, File::Vector] {
+        let demand = liveness.max_demand()[file];
+        if demand <= budget.spill_limit(file).max(0) && (!budget.traits.has_calls || demand == 0) {
+            continue;
+        }
+        budget.make_room(file, least_registers(function, file))?;
+        let first_record = spills.records.len();
+        changed |= walk::spill_file(function, liveness, budget, file, &mut spills);
+        slots::lay_out(function, file, budget.spare_accumulators(), &mut spills, first_record);
+        if file == File::Scalar {
+            budget.linear_vgprs +=
+                spills.dwords[Area::Lanes as usize].div_ceil(function.subtarget.wave_size());
+        }
+    }
+    if changed {
+        *liveness = Liveness::new(function);
+    }
+    Ok(spills)
+}
+
+/// The weight in `file` of the different temporaries that an instruction reads.
+fn source_weight(function: &Function, inst: &Inst, file: File) -> i32 {
+    let is_first =
+        |index: usize| inst.srcs[..index].iter().all(|it| it.temp() != inst.srcs[index].temp());
+    let temps = (0..inst.srcs.len())
+        .filter(|&index| is_first(index))
+        .filter_map(|index| inst.srcs[index].temp());
+    temps.map(|temp| Demand::of(function.class(temp), &function.subtarget)[file]).sum()
+}
+
+/// The most that one instruction needs of `file` with everything else spilled.
+fn least_registers(function: &Function, file: File) -> i32 {
+    let needs = |inst: &Inst| match inst.is_phi() {
+        true => function.result_demand(inst)[file],
+        false => {
+            let reading =
+                source_weight(function, inst, file) + function.demand_before_reading(inst)[file];
+            reading.max(function.result_demand(inst)[file])
+        }
+    };
+    function.blocks.iter().flat_map(|block| &block.insts).map(needs).max().unwrap_or(0)
+}

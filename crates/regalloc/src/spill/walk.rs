@@ -1,0 +1,323 @@
+//! Decides, instruction by instruction, which values of one file are in registers.
+
+use wavec_mir::*;
+use wavec_target::{PhysReg, op};
+
+use super::next_use::NextUses;
+use crate::budget::Budget;
+use crate::edit::{Point, insert_all};
+use crate::{Spill, SpillPlace};
+
+const ABSENT: u32 = u32::MAX;
+
+/// A value that is in a register.
+#[derive(Clone, Copy, Debug)]
+pub struct Resident {
+    pub temp: Temp,
+    /// Its slot already holds it.
+    pub is_stored: bool,
+    /// Once it has been asked for, and until that use.
+    pub next_use: Option<u32>,
+}
+
+pub enum Edit {
+    /// A store that is needed unless the value is stored at its definition.
+    Evict(Temp),
+    Insert(Box<Inst>),
+}
+
+pub struct Walk<'a> {
+    pub function: &'a mut Function,
+    pub liveness: &'a Liveness,
+    pub file: File,
+    pub limit: i32,
+    call_limit: i32,
+    pub uses: NextUses,
+    pub residents: Vec<Resident>,
+    /// Each temporary's place in `residents`.
+    places: Vec<u32>,
+    pub weight: i32,
+    /// The residents at the end of each block, and at the start of each loop.
+    pub exits: Vec<Vec<Resident>>,
+    pub entries: Vec<Vec<Temp>>,
+    /// Phis whose sources are stored straight into their slots.
+    pub is_memory_phi: Vec<bool>,
+    pub edits: Vec<(Point, Edit)>,
+    reloads: Vec<u32>,
+    /// The greatest demand in each loop.
+    pub loop_demands: Vec<i32>,
+}
+
+/// Returns whether the function changed. Each `p_spill` and `p_reload` names its slot, by the number
+/// of a temporary, in `mods.control`.
+pub fn spill_file(
+    function: &mut Function,
+    liveness: &Liveness,
+    budget: &Budget,
+    file: File,
+    spills: &mut super::Spills,
+) -> bool {
+    let (temps, blocks) = (function.temps.len(), function.blocks.len());
+    let mut walk = Walk {
+        uses: NextUses::new(function, liveness, file),
+        function,
+        liveness,
+        file,
+        limit: budget.spill_limit(file),
+        call_limit: budget.call_limit(file),
+        residents: Vec::new(),
+        places: vec![ABSENT; temps],
+        weight: 0,
+        exits: vec![Vec::new(); blocks],
+        entries: vec![Vec::new(); blocks],
+        is_memory_phi: vec![false; temps],
+        edits: Vec::new(),
+        reloads: vec![0; temps],
+        loop_demands: Vec::new(),
+    };
+    walk.measure_loops();
+    for id in walk.function.block_ids() {
+        if file.is_linear() || walk.function.block(id).logical {
+            walk.enter_block(id);
+            for index in walk.function.block(id).phis().len()..walk.function.block(id).insts.len() {
+                walk.visit(Point::new(id, index));
+            }
+            walk.leave_block(id);
+        }
+    }
+    walk.apply(spills)
+}
+
+pub fn store(source: Operand, slot: Temp, loc: u32) -> Inst {
+    let mut inst = Inst::new(op::P_SPILL, &[], &[source]);
+    (inst.mods.control, inst.loc) = (slot.0, loc);
+    inst
+}
+
+impl Walk<'_> {
+    pub fn weight_of(&self, temp: Temp) -> i32 {
+        self.function.class(temp).weight(&self.function.subtarget)
+    }
+
+    pub fn in_file(&self, temp: Temp) -> bool {
+        self.function.class(temp).file() == self.file
+    }
+
+    pub fn is_resident(&self, temp: Temp) -> bool {
+        self.places[temp.index()] != ABSENT
+    }
+
+    pub fn admit(&mut self, temp: Temp, is_stored: bool) {
+        self.places[temp.index()] = self.residents.len() as u32;
+        self.residents.push(Resident { temp, is_stored, next_use: None });
+        self.weight += self.weight_of(temp);
+    }
+
+    pub fn dismiss(&mut self, temp: Temp) -> Option<Resident> {
+        let place = std::mem::replace(&mut self.places[temp.index()], ABSENT);
+        let resident = (place != ABSENT).then(|| self.residents.swap_remove(place as usize))?;
+        if let Some(moved) = self.residents.get(place as usize) {
+            self.places[moved.temp.index()] = place;
+        }
+        self.weight -= self.weight_of(temp);
+        Some(resident)
+    }
+
+    pub fn dismiss_all(&mut self) -> Vec<Resident> {
+        self.residents.iter().for_each(|it| self.places[it.temp.index()] = ABSENT);
+        self.weight = 0;
+        std::mem::take(&mut self.residents)
+    }
+
+    pub fn definition(&self, temp: Temp) -> &Inst {
+        let Point { block, index } = self.uses.defs[temp.index()];
+        &self.function.block(block).insts[index as usize]
+    }
+
+    /// Whether running the definition again gives the same value anywhere.
+    pub fn is_constant(&self, temp: Temp) -> bool {
+        let inst = self.definition(temp);
+        let is_move = matches!(
+            inst.opcode,
+            op::V_MOV_B32 | op::S_MOV_B32 | op::S_MOV_B64 | op::S_MOVK_I32 | op::P_UNDEF
+        );
+        (is_move && !inst.form.is_dpp() || inst.is_copy())
+            && matches!(*inst.defs, [def] if !def.fixed && def.tied_to().is_none())
+            && inst.srcs.iter().all(|source| source.register().is_none())
+    }
+
+    /// Brings back `temp`, which is not in a register.
+    pub fn reload(&mut self, point: Point, temp: Temp) {
+        self.reloads[temp.index()] += 1;
+        let mut inst = match self.is_constant(temp) {
+            true => self.definition(temp).clone(),
+            false => self.load_slot(temp),
+        };
+        inst.loc = self.definition(temp).loc;
+        self.insert(point, inst);
+    }
+
+    pub fn load_slot(&self, slot: Temp) -> Inst {
+        let def = Def::from_temp(slot, self.function.class(slot).bytes.into());
+        let mut inst = Inst::new(op::P_RELOAD, &[def], &[]);
+        inst.mods.control = slot.0;
+        inst
+    }
+
+    pub fn insert(&mut self, point: Point, inst: Inst) {
+        self.edits.push((point, Edit::Insert(Box::new(inst))));
+    }
+
+    pub fn evict(&mut self, point: Point, resident: Resident) {
+        if !resident.is_stored && !self.is_constant(resident.temp) {
+            self.edits.push((point, Edit::Evict(resident.temp)));
+        }
+    }
+
+    /// How good a victim `temp` is: the later its next use, and the cheaper to bring back, the better.
+    pub fn spare_time(&self, temp: Temp, block: BlockId, position: u32) -> u32 {
+        let next_use = self.uses.after(temp, block, position);
+        if self
+            .definition(temp)
+            .defs
+            .iter()
+            .any(|def| def.temp() == Some(temp) && def.fixed && def.reg == PhysReg::SCC)
+        {
+            return 0;
+        } else if self.is_constant(temp) && !NextUses::is_after_loop(next_use) {
+            // A constant goes before any other value that this loop uses.
+            return next_use.saturating_add(1 << 24);
+        }
+        next_use
+    }
+
+    /// Evicts until at most `limit` is left. With `keeps_sources`, those of the instruction stay.
+    fn shrink_to(&mut self, limit: i32, point: Point, keeps_sources: bool) {
+        if self.weight <= limit {
+            return;
+        }
+        let position = self.uses.loops.start(point.block) + point.index + 1;
+        for place in 0..self.residents.len() {
+            let Resident { temp, next_use, .. } = self.residents[place];
+            self.residents[place].next_use =
+                next_use.or_else(|| Some(self.spare_time(temp, point.block, position)));
+        }
+        while self.weight > limit {
+            let sources = &self.function.block(point.block).insts[point.index as usize].srcs;
+            let mut best: Option<&Resident> = None;
+            for resident in &self.residents {
+                let is_better = best.is_none_or(|best| resident.next_use > best.next_use);
+                if is_better
+                    && !(keeps_sources && sources.iter().any(|it| it.temp() == Some(resident.temp)))
+                {
+                    best = Some(resident);
+                }
+            }
+            let Some(victim) = best.map(|it| it.temp).and_then(|temp| self.dismiss(temp)) else {
+                return;
+            };
+            self.evict(point, victim);
+        }
+    }
+
+    fn visit(&mut self, point: Point) {
+        let inst = &self.function.block(point.block).insts[point.index as usize];
+        let in_file = |temp: &Temp| self.in_file(*temp);
+        let mut sources = smallvec::SmallVec::<[(Temp, bool); 4]>::new();
+        for (temp, kill) in
+            inst.srcs.iter().filter_map(|it| Some((it.temp().filter(in_file)?, it.kill)))
+        {
+            if !sources.contains(&(temp, kill)) {
+                sources.push((temp, kill));
+            }
+        }
+        let defs = inst.defs.iter().filter(|def| !def.dead).filter_map(Def::temp).filter(in_file);
+        let defs: smallvec::SmallVec<[Temp; 2]> = defs.collect();
+        let early = self.function.demand_before_reading(inst)[self.file];
+        let (results, is_call) =
+            (self.function.result_demand(inst)[self.file], inst.opcode == op::P_CALL);
+
+        let missing =
+            sources.iter().filter(|it| !self.is_resident(it.0)).map(|it| self.weight_of(it.0));
+        self.shrink_to(self.limit - early - missing.sum::<i32>(), point, true);
+        for &(temp, kill) in &sources {
+            if !self.is_resident(temp) {
+                self.reload(point, temp);
+                self.admit(temp, true);
+            }
+            self.residents[self.places[temp.index()] as usize].next_use = None;
+            if kill {
+                self.dismiss(temp);
+            }
+        }
+        if is_call {
+            // Callee-saved registers come in runs of eight, which only these sizes fill evenly.
+            let is_awkward = |it: &&Resident| ![1, 2, 4, 8].contains(&self.weight_of(it.temp));
+            for resident in self.residents.iter().filter(is_awkward).copied().collect::<Vec<_>>() {
+                self.dismiss(resident.temp);
+                self.evict(point, resident);
+            }
+            self.shrink_to(self.call_limit.max(0), point, false);
+        }
+        self.shrink_to(self.limit - results, point, false);
+        defs.iter().for_each(|&temp| self.admit(temp, false));
+    }
+
+    /// Chooses where each value is stored, and makes the edits.
+    fn apply(self, spills: &mut super::Spills) -> bool {
+        let Walk { function, edits, uses, reloads, is_memory_phi, file, .. } = self;
+        let frequency = |block: BlockId| 1u64 << (3 * function.block(block).loop_depth.min(12));
+        let mut evictions = vec![(0u64, 0u32); reloads.len()];
+        for (point, edit) in &edits {
+            if let Edit::Evict(temp) = edit {
+                let (cost, count) = &mut evictions[temp.index()];
+                (*cost, *count) = (*cost + frequency(point.block), *count + 1);
+            }
+        }
+        let stores_at_def = |temp: usize| evictions[temp].0 > frequency(uses.defs[temp].block);
+        let loc = |temp: usize| {
+            let Point { block, index } = uses.defs[temp];
+            function.block(block).insts[index as usize].loc
+        };
+        let store_of = |temp: Temp| store(function.operand(temp), temp, loc(temp.index()));
+        let mut insertions = Vec::with_capacity(edits.len());
+        for (index, &reloads) in reloads.iter().enumerate() {
+            let (temp, def) = (Temp(index as u32), uses.defs[index]);
+            if stores_at_def(index) {
+                insertions
+                    .push((Point::after(function, def.block, def.index as usize), store_of(temp)));
+            }
+            let stores =
+                if stores_at_def(index) || is_memory_phi[index] { 1 } else { evictions[index].1 };
+            if stores + reloads != 0 {
+                let (bank, bytes) = (file.bank(), function.class(temp).bytes.into());
+                let place = SpillPlace::Remade;
+                spills.records.push(Spill {
+                    temp,
+                    loc: loc(index),
+                    bank,
+                    bytes,
+                    place,
+                    stores,
+                    reloads,
+                });
+            }
+        }
+        insertions.extend(edits.into_iter().filter_map(|(point, edit)| match edit {
+            Edit::Evict(temp) => (!stores_at_def(temp.index())).then(|| (point, store_of(temp))),
+            Edit::Insert(inst) => Some((point, *inst)),
+        }));
+        let changed = !insertions.is_empty() || is_memory_phi.contains(&true);
+        insert_all(function, insertions);
+        if is_memory_phi.contains(&true) {
+            let is_gone = |inst: &Inst| {
+                inst.is_phi() && inst.defs[0].temp().is_some_and(|it| is_memory_phi[it.index()])
+            };
+            for id in function.block_ids() {
+                let gone = function.block_mut(id).insts.extract_if(.., |inst| is_gone(inst));
+                spills.memory_phis.extend(gone.map(|phi| (id, phi)));
+            }
+        }
+        changed
+    }
+}
