@@ -67,10 +67,14 @@ mod function;
 mod inst;
 mod liveness;
 mod operand;
+mod parse;
 mod print;
+mod verify;
 
 pub use demand::{Demand, File, InstDemand};
 pub use function::{Block, BlockId, Function, FunctionKind};
 pub use inst::Inst;
 pub use liveness::{BlockDemand, Liveness};
 pub use operand::{Def, Operand, OperandKind, RegClass, Temp};
+pub use parse::ParseError;
+pub use verify::VerifyError;

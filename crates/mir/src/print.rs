@@ -1,4 +1,21 @@
-//! The text form of machine IR.
+//! Prints machine IR in a text form that [`Function::parse`] reads back.
+//!
+//! ```text
+//! kernel "name" gfx1100 wave32 frame 0 waves 1 16
+//! bb0: depth 0 edges(-> bb1)
+//!   %0:s2!s0 %1:v1!v0 = p_startpgm
+//!   %2:v2 = global_load_b64 %1, %0 offset=8 <global 8 align 8>
+//!   %3:v1@v4 = v_add_f32 %2[4+4], 0x3f800000
+//! ```
+//!
+//! | spelling | meaning |
+//! |---|---|
+//! | `s2` `v1` `a4` `lv1` `v2b` | a class: bank and dwords, or bytes |
+//! | `!v0`, `@v0` | fixed to a register; assigned to one |
+//! | `[4+2]` | a slice: offset and size in bytes |
+//! | `exec:4`, `0x1:8`, `undef:8` | a register, constant or undefined source, with its size if needed |
+//! | `&`, `~`, `^2` after a def | early-clobber; keeps the rest of its dword; tied to source 2 |
+//! | `logical(..)`, `linear(..)`, `edges(..)` | predecessors `->` successors in one graph, or in both |
 
 use std::fmt::{self, Display, Formatter};
 
@@ -35,12 +52,26 @@ impl Display for RegClass {
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        writeln!(f, "{:?} {:?} frame {}", self.kind, self.name, self.frame_bytes)?;
+        let (subtarget, kind) = (&self.subtarget, format!("{:?}", self.kind).to_lowercase());
+        let name = self.name.escape_default().to_string().replace(' ', "\\u{20}");
+        write!(f, "{kind} \"{name}\" {} wave{}", subtarget.target_id(), subtarget.wave_size())?;
+        if subtarget.is_rdna() && subtarget.cumode() {
+            write!(f, " cumode")?;
+        }
+        writeln!(f, " frame {} waves {} {}", self.frame_bytes, self.min_waves, self.max_waves)?;
         for (id, block) in self.block_ids().zip(&self.blocks) {
             write!(f, "{id}: depth {}", block.loop_depth)?;
+            let is_same = block.logical
+                && block.logical_preds == block.linear_preds
+                && block.logical_succs == block.linear_succs;
             let edges = [
-                ("logical", block.logical, &block.logical_preds, &block.logical_succs),
-                ("linear", true, &block.linear_preds, &block.linear_succs),
+                ("logical", block.logical && !is_same, &block.logical_preds, &block.logical_succs),
+                (
+                    if is_same { "edges" } else { "linear" },
+                    true,
+                    &block.linear_preds,
+                    &block.linear_succs,
+                ),
             ];
             for (name, _, preds, succs) in edges.into_iter().filter(|graph| graph.1) {
                 write!(f, " {name}(")?;
@@ -67,6 +98,13 @@ impl Function {
             if def.temp().is_some() {
                 write_place(f, def.reg, def.fixed)?;
             }
+            write!(
+                f,
+                "{}{}",
+                if def.early_clobber { "&" } else { "" },
+                if def.keeps_rest { "~" } else { "" }
+            )?;
+            def.tied_to().iter().try_for_each(|source| write!(f, "^{source}"))?;
         }
         write!(f, " {}{}", if inst.defs.is_empty() { "" } else { "= " }, inst.opcode)?;
         for (index, source) in inst.srcs.iter().enumerate() {
@@ -88,13 +126,19 @@ impl Function {
                 if source.bytes != self.class(temp).bytes {
                     write!(f, "[{}+{}]", source.offset, source.bytes)?;
                 }
-                write_place(f, source.reg, source.fixed)
+                return write_place(f, source.reg, source.fixed);
             }
-            (_, Some(bits)) => write!(f, "{bits:#x}"),
-            _ if source.kind == OperandKind::Reg => write!(f, "{:?}:{}", source.reg, source.bytes),
-            _ if source.kind == OperandKind::Undef => write!(f, "undef"),
-            _ => write!(f, "off"),
+            (_, Some(bits)) => write!(f, "{bits:#x}")?,
+            _ if source.kind == OperandKind::Reg => {
+                return write!(f, "{:?}:{}", source.reg, source.bytes);
+            }
+            _ if source.kind == OperandKind::Undef => write!(f, "undef")?,
+            _ => return write!(f, "off"),
         }
+        if source.bytes != 4 {
+            write!(f, ":{}", source.bytes)?;
+        }
+        write_place(f, source.reg, source.fixed)
     }
 }
 

@@ -76,7 +76,7 @@ pub fn find_peaks(function: &Function, liveness: &Liveness) -> Vec<Peak> {
                     .iter()
                     .filter(|it| it.kill)
                     .filter_map(Operand::temp)
-                    .for_each(|it| drop(live.remove(&it)));
+                    .for_each(|it| _ = live.remove(&it));
             }
             live.extend(inst.defs.iter().filter(|def| !def.dead).filter_map(Def::temp));
             false

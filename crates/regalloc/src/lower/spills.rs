@@ -40,10 +40,10 @@ impl Emitter {
             match (Area::of(inst), direction) {
                 (Area::Lanes, _) => self.access_lane(direction, value, slot + dword),
                 (_, Direction::Store) => {
-                    drop(self.emit(op::V_ACCVGPR_WRITE_B32, &[(accumulator, 4)], &[reg(value, 4)]))
+                    _ = self.emit(op::V_ACCVGPR_WRITE_B32, &[(accumulator, 4)], &[reg(value, 4)])
                 }
                 (_, Direction::Load) => {
-                    drop(self.emit(op::V_ACCVGPR_READ_B32, &[(value, 4)], &[reg(accumulator, 4)]))
+                    _ = self.emit(op::V_ACCVGPR_READ_B32, &[(value, 4)], &[reg(accumulator, 4)])
                 }
             }
         }
@@ -132,7 +132,7 @@ impl Emitter {
         match base {
             Some(base) if fits => return (reg(base, 4), offset),
             None if fits && needs_no_address => return (Operand::OFF, offset),
-            None => drop(self.emit(op::S_MOV_B32, &[(address, 4)], &[Operand::c32(offset)])),
+            None => _ = self.emit(op::S_MOV_B32, &[(address, 4)], &[Operand::c32(offset)]),
             Some(base) => {
                 self.emit(
                     op::S_CSELECT_B32,
