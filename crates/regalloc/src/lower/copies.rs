@@ -309,10 +309,14 @@ impl Emitter {
             .step_by(size as usize)
             .filter_map(|byte| copy.ready_at(to.advance(byte)))
             .collect();
+        let needs_old_bytes = |(other, piece): (usize, &Piece)| {
+            let reads =
+                !piece.is_done && matches!(piece.from, From::Reg(from) if from.whole() == to);
+            other != index && (reads || piece.to.whole() == to)
+        };
         let fills = neighbours.len() as u32 * size == 4
             || copy.pieces[index].owns_dword
-                && neighbours.len() == 1
-                && copy.writer_of(From::Reg(to.advance(size))).is_none();
+                && !copy.pieces.iter().enumerate().any(needs_old_bytes);
         // Where each byte of the result comes from: a dword, and a byte of it.
         let mut bytes: [Option<(From, u32)>; 4] =
             std::array::from_fn(|byte| (!fills).then_some((From::Reg(to), byte as u32)));
