@@ -2,9 +2,11 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+pub mod asm;
 mod code;
 mod codec;
 pub mod descriptor;
+pub mod disassembly;
 pub mod elf;
 mod inst;
 mod listing;

@@ -368,7 +368,7 @@ impl Opcode {
             let mut operands = info.defs().iter().chain(info.srcs());
             operands.any(|operand| operand.ty != Type::Mask && operand.bytes(subtarget) > 4)
         };
-        let dpp = || !info.has(Flags::NO_DPP) && (!wide() || short && subtarget.has_packed_f32());
+        let dpp = || !info.has(Flags::NO_DPP) && (!wide() || short && subtarget.has_accumulators());
         let compare_without_dpp = format == Format::Vopc && !subtarget.has_vop3_dpp();
         let full_dpp = || {
             let long = matches!(format, Format::Vop3 | Format::Vop3p);

@@ -296,6 +296,10 @@ impl<const ENCODE: bool> Wire<ENCODE> {
                 Some(code) if shape.kinds.contains(Kinds::INLINE) => Ok(code.into()),
                 _ => self.place_literal(value, shape),
             },
+            // The bits above a 16-bit value go into the literal as they are.
+            Operand::Literal(value) if shape.ty == Type::I16 => {
+                self.place_literal(value, Shape { ty: Type::I32, ..shape })
+            }
             Operand::Literal(value) => self.place_literal(value, shape),
             Operand::Off => Err(Cause::Expected(shape.wanted())),
         };

@@ -1,8 +1,8 @@
 //! The assembly syntax of single instructions, as LLVM spells it.
 
 mod immediate;
-mod names;
-mod order;
+pub mod names;
+pub mod order;
 mod print;
 
 /// Whether an operand spelled like this is a register or a keyword on some processor.

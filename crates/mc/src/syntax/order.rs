@@ -20,12 +20,7 @@ pub enum Item {
 }
 
 /// `returns` says whether an atomic or a load that can go to LDS has a result.
-pub fn items(
-    opcode: Opcode,
-    form: Form,
-    returns: bool,
-    subtarget: &Subtarget,
-) -> SmallVec<[Item; 8]> {
+pub fn items(opcode: Opcode, returns: bool, subtarget: &Subtarget) -> SmallVec<[Item; 8]> {
     let info = opcode.info();
     let mut items = SmallVec::<[Item; 8]>::new();
     let (def, src) =
@@ -48,15 +43,14 @@ pub fn items(
         }
         _ => {
             let is_swap = info.defs().get(1).is_some_and(|def| def.ty != Type::Mask);
-            let is_dual = matches!(form, Form::DualX | Form::DualY);
+
             if !(info.has(Flags::WRITES_EXEC) && info.format == Format::Vopc && subtarget.is_rdna())
             {
                 items.extend((0..if is_swap { 1 } else { 2 }).map(def));
             }
             for (index, source) in info.srcs().iter().enumerate().take(if is_swap { 1 } else { 5 })
             {
-                let is_vcc =
-                    source.accepts(Kinds::IMPLICIT_VCC) || is_dual && source.ty == Type::Mask;
+                let is_vcc = source.accepts(Kinds::IMPLICIT_VCC);
                 items.extend((!is_tied(index) && !is_vcc).then_some(src(index)));
             }
             place_immediate(opcode, &mut items);

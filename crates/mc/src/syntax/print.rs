@@ -70,7 +70,11 @@ impl Printer<'_, '_> {
         if self.info.immediate == Immediate::Optional && mods.imm == 0 {
             return Ok(());
         }
-        let items = order::items(opcode, form, !self.inst.defs[0].is_off(), self.subtarget);
+        let mut items = order::items(opcode, !self.inst.defs[0].is_off(), self.subtarget);
+        // Half of a pair does not name its VCC.
+        if opcode == op::V_CNDMASK_B32 && matches!(form, Form::DualX | Form::DualY) {
+            items.pop();
+        }
         let without_comma = 1 + usize::from(self.info.format == Format::Exp);
         for (index, &item) in items.iter().enumerate() {
             self.f.write_str(if index < without_comma { " " } else { ", " })?;
