@@ -1,3 +1,42 @@
 //! Compiles LLVM IR to AMD GPU code objects, without LLVM.
+//!
+//! ```
+//! let module = wavec::parse(
+//!     "define amdgpu_kernel void @answer(ptr addrspace(1) %out) {
+//!        store i32 42, ptr addrspace(1) %out
+//!        ret void
+//!      }",
+//! )?;
+//! let output = wavec::compile(&module, &wavec::Options::new("gfx1100"))?;
+//! assert!(output.bytes.starts_with(b"\x7fELF"));
+//! assert_eq!(output.kernels[0].name, "answer");
+//! # Ok::<(), wavec::Error>(())
+//! ```
+//!
+//! No input makes the library print, exit or unwind into its caller: every fault is an [`Error`].
 
-pub mod emit;
+mod compiler;
+mod dumps;
+mod emit;
+mod error;
+mod object;
+mod options;
+mod output;
+mod pipeline;
+
+pub use compiler::{compile, compile_text, parse, processors};
+pub use dumps::{DagFormat, DagStage, Dump, DumpOptions};
+pub use error::Error;
+pub use options::{FileType, Options};
+pub use output::{KernelUsage, Output};
+
+/// IR modules, and the builder that makes them without text.
+///
+/// [`Builder`](ir::Builder)'s methods, and printing a [`Module`](ir::Module), are stable. The fields
+/// and other methods of modules and functions are not.
+pub mod ir {
+    pub use wavec_ir::{
+        AddrSpace, Align, BinaryOp, Block, Builder, CastOp, Flags, FloatPredicate, FuncId,
+        IntPredicate, Intrinsic, MemAccess, MemFlags, Module, Ordering, RmwOp, Scope, Type, Value,
+    };
+}

@@ -38,8 +38,6 @@ operations! {
     Input "input";
     /// A scalar register that keeps its value and is never allocated; `imm` is its number.
     Register "register";
-    /// The scratch address after the frame, where a callee finds its stack arguments.
-    FrameTop "frame_top";
     /// `imm` indexes the DAG's phis.
     Phi "phi" PINNED;
     /// The address of a global or function; `imm` is its number in the module.

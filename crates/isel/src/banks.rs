@@ -24,7 +24,7 @@ fn rule(dag: &Dag, value: Value) -> Rule {
     };
     let index = node.imm as u32 as usize;
     match node.op {
-        Op::Const | Op::Undef | Op::Register | Op::FrameTop | Op::Symbol => Rule::Scalar,
+        Op::Const | Op::Undef | Op::Register | Op::Symbol => Rule::Scalar,
         Op::Ballot | Op::ReadFirstLane | Op::Uniform => Rule::Scalar,
         Op::Input => fixed(dag.interface.inputs[index].bank == Bank::Scalar),
         Op::Load | Op::BufferLoad => fixed(dag.memory(value).scalar),

@@ -28,7 +28,6 @@ impl Selector<'_> {
                 let opcode = if def.bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
                 self.push(opcode, &[def], &[source]);
             }
-            (Op::FrameTop, _) => _ = self.push(op::P_FRAME_TOP, &[def], &[]),
             (Op::Symbol, _) => {
                 self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).mods.control = node.imm as u32;
             }
@@ -82,7 +81,10 @@ impl Selector<'_> {
         let second = self.results.get(&(value, 1)).map(|&temp| self.function.operand(temp));
         if let Some(inst) = self.buffer.last_mut() {
             inst.form = machine.form;
-            inst.srcs.extend(old);
+            if let Some(old) = old {
+                inst.defs[0] = inst.defs[0].tie_to(inst.srcs.len() as u8);
+                inst.srcs.push(old);
+            }
             if let Some((temp, bytes)) = second.and_then(|it| Some((it.temp()?, it.bytes))) {
                 inst.defs[1] = Def::from_temp(temp, bytes.into());
             }

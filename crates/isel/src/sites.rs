@@ -40,7 +40,10 @@ impl Selector<'_> {
                 Some(&temp) => Def::from_temp(temp, class.bytes.into()),
                 None => self.function.new_def(class),
             };
-            defs.push(place.reg.map_or(def, |reg| def.fixed_to(reg)));
+            // Assembly may write a result before it has read its inputs.
+            let mut free = def;
+            free.early_clobber = true;
+            defs.push(place.reg.map_or(free, |reg| def.fixed_to(reg)));
         }
         let opcode = if is_call { op::P_CALL } else { op::P_INLINE_ASM };
         self.push(opcode, &defs, &sources).mods.control = site.text;

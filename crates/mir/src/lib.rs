@@ -51,7 +51,6 @@
 //! | `p_fence` | a fence, described by `access` |
 //! | `p_sched_barrier` | nothing is scheduled across it |
 //! | `p_symbol_address` | the address of the module's symbol number `mods.control`, plus `mods.offset` |
-//! | `p_frame_top` | the scratch address after the whole frame, spill slots included, 16-byte aligned |
 //! | `p_call` | calls its first source; the other sources and the defs are in the convention's registers |
 //! | `p_inline_asm` | the module's assembly text number `mods.control`; defs are outputs, then clobbers |
 //! | `p_return` | returns to its first source, with the results in the others; a kernel ends with `s_endpgm` |

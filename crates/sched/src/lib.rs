@@ -3,3 +3,4 @@
 //! Internal to wavec: this interface may change in any release.
 
 pub mod after;
+pub mod before;

@@ -6,8 +6,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use wavec_ir::{FuncId, Intrinsic};
 
-use super::ModuleLayout;
+use wavec_target::inputs::Inputs as Enabled;
+
 use super::uses::Uses;
+use super::{KernelArguments, ModuleLayout};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,6 +46,28 @@ impl Inputs {
             Intrinsic::WorkitemIdY => Self::ITEM_Y,
             Intrinsic::WorkitemIdZ => Self::ITEM_Z,
             _ => Self::empty(),
+        }
+    }
+
+    /// What a kernel with these needs asks its descriptor for.
+    pub fn enabled(self, arguments: &KernelArguments) -> Enabled {
+        let always = if arguments.bytes > 0 { Self::KERNARG_POINTER } else { Self::empty() };
+        (self | always | Self::GROUP_X).iter().map(Self::in_descriptor).collect()
+    }
+
+    /// One input as a descriptor names it.
+    pub(crate) fn in_descriptor(self) -> Enabled {
+        match self {
+            Self::DISPATCH_POINTER => Enabled::DISPATCH_PTR,
+            Self::QUEUE_POINTER => Enabled::QUEUE_PTR,
+            Self::KERNARG_POINTER | Self::HIDDEN_ARGUMENTS => Enabled::KERNARG_PTR,
+            Self::DISPATCH_ID => Enabled::DISPATCH_ID,
+            Self::GROUP_X => Enabled::GROUP_ID_X,
+            Self::GROUP_Y => Enabled::GROUP_ID_Y,
+            Self::GROUP_Z => Enabled::GROUP_ID_Z,
+            Self::ITEM_Y => Enabled::ITEM_ID_Y,
+            Self::ITEM_Z => Enabled::ITEM_ID_Z,
+            _ => Enabled::empty(),
         }
     }
 

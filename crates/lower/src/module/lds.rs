@@ -50,6 +50,7 @@ pub(super) fn lay_out(
             return Err(Error::new(kernel.loc, message));
         }
         layout.functions[index].lds_bytes = bytes as u32;
+        layout.functions[index].has_dynamic_lds = shares_dynamic || !dynamic.is_empty();
         layout.functions[index].lds.extend(dynamic.iter().map(|&id| (id, bytes as u32)));
     }
     Ok(())

@@ -7,7 +7,7 @@ mod lds;
 mod uses;
 
 pub use inputs::Inputs;
-pub use kernel::{KernelArguments, KernelRegisters};
+pub use kernel::KernelArguments;
 use rustc_hash::FxHashMap;
 use wavec_ir::{Error, FuncId, GlobalId, Module};
 use wavec_target::Subtarget;
@@ -20,6 +20,9 @@ pub struct FunctionLayout {
     pub callees: Vec<FuncId>,
     /// For a kernel, the LDS bytes before any dynamic part.
     pub lds_bytes: u32,
+    pub has_dynamic_lds: bool,
+    /// The most work-items in a group that runs the function.
+    pub max_group_size: u32,
     /// The addresses of the LDS variables that only kernels name.
     lds: FxHashMap<GlobalId, u32>,
 }
@@ -45,8 +48,35 @@ impl ModuleLayout {
             shared_lds: FxHashMap::default(),
         };
         inputs::propagate(&uses, &mut layout);
+        layout.find_group_sizes(module);
         lds::lay_out(module, subtarget, &uses, &mut layout)?;
         Ok(layout)
+    }
+
+    /// A callable function must fit the largest group of any kernel that reaches it.
+    fn find_group_sizes(&mut self, module: &Module) {
+        const LARGEST: u32 = 1024;
+        for group in self.call_order.iter().rev() {
+            let size_of = |&id: &FuncId| {
+                let (attributes, so_far) =
+                    (&module[id].attrs, self.functions[id.index()].max_group_size);
+                let required = attributes
+                    .reqd_work_group_size
+                    .map(|it| it.into_iter().fold(1, u32::saturating_mul));
+                let own =
+                    required.or(attributes.flat_work_group_size.map(|it| it.1)).unwrap_or(LARGEST);
+                if so_far == 0 || module[id].is_kernel() { own.clamp(1, LARGEST) } else { so_far }
+            };
+            let size = group.iter().map(size_of).max().unwrap_or(LARGEST);
+            for id in group {
+                self.functions[id.index()].max_group_size = size;
+                for index in 0..self.functions[id.index()].callees.len() {
+                    let callee = self.functions[id.index()].callees[index].index();
+                    self.functions[callee].max_group_size =
+                        self.functions[callee].max_group_size.max(size);
+                }
+            }
+        }
     }
 
     pub(crate) fn lds_address(&self, function: FuncId, variable: GlobalId) -> Option<u32> {

@@ -142,12 +142,12 @@ impl Translator<'_> {
         if self.function.is_kernel() {
             return self.dag.i32(offset as u32);
         }
-        let start = self.stack_address(Op::Register, super::calls::STACK_POINTER);
+        let start = self.stack_register(super::calls::FRAME_POINTER);
         self.advance(start, offset)
     }
 
-    pub(super) fn stack_address(&mut self, op: Op, imm: u32) -> Value {
-        let address = self.dag.get_node(op, Ty::I32, &[], imm.into(), Flags::empty());
+    pub(super) fn stack_register(&mut self, sgpr: u32) -> Value {
+        let address = self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.into(), Flags::empty());
         let known = Known::at_most(MAX_FRAME_BYTES - 1);
         self.dag.assume(address, Known { zeros: known.zeros | (STACK_ALIGN - 1), ones: 0 });
         address

@@ -12,7 +12,9 @@ use wavec_target::{Bank, PhysReg};
 use super::{Parts, Result, Translator, memory};
 use crate::Inputs;
 
-pub(super) const STACK_POINTER: u32 = 32;
+/// The end of the frame, where a callee finds its stack arguments.
+const STACK_POINTER: u32 = 32;
+pub(super) const FRAME_POINTER: u32 = 33;
 pub(super) const ITEM_IDS: PhysReg = PhysReg::vgpr(31);
 const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
 const RESULT_DWORDS: u32 = 32;
@@ -187,7 +189,8 @@ impl Translator<'_> {
         }
         let registers =
             (0..values.len() as u32 - 1).map(|index| Place::at(PhysReg::vgpr(index), 1));
-        self.dag.interface.outputs = [ANY_POINTER].into_iter().chain(registers).collect();
+        self.dag.interface.outputs =
+            [Place::at(RETURN_ADDRESS, 2)].into_iter().chain(registers).collect();
         Ok(values)
     }
 
@@ -267,7 +270,7 @@ impl Translator<'_> {
     }
 
     fn store_argument(&mut self, offset: u64, dwords: &[Value], bytes: u32) -> Result<()> {
-        let top = self.stack_address(Op::FrameTop, 0);
+        let top = self.stack_register(STACK_POINTER);
         let address = self.advance(top, offset);
         self.store_bytes(address, memory::at_offset(stack(4), offset), dwords, bytes)
     }

@@ -5,14 +5,15 @@ use wavec_target::PhysReg;
 use wavec_target::access::{Access, AddressSpace};
 
 use super::{Parts, Result, Translator, calls, memory};
-use crate::{Inputs, KernelArguments, KernelRegisters};
+use crate::{Inputs, KernelArguments};
 
 /// The most kernel-argument bytes that are compiled.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 19;
 
 #[derive(Default)]
 pub(super) struct Entry {
-    kernel: Option<(KernelRegisters, u64)>,
+    /// What a kernel's descriptor enables, and where its hidden arguments start.
+    kernel: Option<(wavec_target::inputs::Inputs, u64)>,
     /// Where a result that does not fit the registers goes.
     pub result_address: Option<Value>,
 }
@@ -32,8 +33,7 @@ impl Translator<'_> {
             return self
                 .refuse(format_args!("more than {MAX_ARGUMENT_BYTES} bytes of kernel arguments"));
         }
-        let registers = KernelRegisters::new(&self.dag.subtarget, inputs, &arguments);
-        self.entry.kernel = Some((registers, arguments.hidden_offset));
+        self.entry.kernel = Some((inputs.enabled(&arguments), arguments.hidden_offset));
         let segment = Access {
             space: AddressSpace::Global,
             align_log2: 4,
@@ -79,7 +79,9 @@ impl Translator<'_> {
                 let start = self.dispatch_input(Inputs::KERNARG_POINTER);
                 return self.advance(start, offset);
             }
-            Some((registers, _)) => registers.sgpr(input),
+            Some((enabled, _)) => {
+                enabled.register(input.in_descriptor(), 0, &self.dag.subtarget).index()
+            }
             None => match calls::INPUT_SGPRS.iter().find(|(passed, _)| *passed == input) {
                 Some(&(_, sgpr)) => sgpr,
                 None => return self.dag.constant(Ty::I64, 0),

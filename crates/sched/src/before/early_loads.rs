@@ -1,0 +1,130 @@
+//! Moves each load up, with the arithmetic of its address, for as long as registers are free.
+//!
+//! A load that moves gets a *slot*: the node that it comes before. Within a slot, loads wait for
+//! the loads that they depend on by level, and those of one level stand together as a clause.
+
+use smallvec::SmallVec;
+use wavec_mir::{Demand, File};
+use wavec_target::Unit;
+use wavec_target::access::Access;
+
+use super::region::{Kind, Region};
+
+/// The most address arithmetic that moves with one load.
+const LONGEST_SLICE: usize = 24;
+
+/// Going further up than this many nodes hides no more latency.
+fn reach(unit: Unit) -> u32 {
+    if unit == Unit::Lds { 96 } else { 384 }
+}
+
+/// Sorts nodes into their new order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    slot: u32,
+    /// Even for arithmetic and odd for the loads after it; last for a node that has not moved.
+    level: u16,
+    node: u32,
+}
+
+const UNMOVED: u16 = u16::MAX;
+
+struct Mover<'a> {
+    region: &'a Region,
+    budget: Demand,
+    places: Vec<Place>,
+    /// The demand after each node that has not moved.
+    demands: Vec<Demand>,
+}
+
+pub(super) fn order(region: &Region, budget: Demand) -> Vec<u32> {
+    let nodes = 0..region.nodes.len() as u32;
+    let mut mover = Mover {
+        region,
+        budget,
+        places: nodes.clone().map(|node| Place { slot: node, level: UNMOVED, node }).collect(),
+        demands: region.profile(nodes.clone()).collect(),
+    };
+    for node in nodes {
+        if let Kind::Load(access, unit) = region.nodes[node as usize].kind {
+            mover.raise(node, &access, node.saturating_sub(reach(unit)));
+        }
+    }
+    mover.places.sort();
+    mover.places.iter().map(|place| place.node).collect()
+}
+
+/// A load and the arithmetic that moves with it.
+#[derive(Default)]
+struct Slice {
+    nodes: SmallVec<[u32; 8]>,
+    /// The nodes above that the slice reads, in order.
+    needs: SmallVec<[u32; 8]>,
+    /// The highest slot that the moved nodes which it reads allow.
+    floor: u32,
+    /// What it adds to the demand at each node that it passes.
+    cost: Demand,
+}
+
+impl Mover<'_> {
+    fn raise(&mut self, load: u32, access: &Access, highest: u32) {
+        let mut slice = Slice { floor: highest, ..Slice::default() };
+        self.take(&mut slice, load);
+        let mut slot = load;
+        while slot > slice.floor {
+            let above = slot - 1;
+            let kind = self.region.nodes[above as usize].kind;
+            if slice.needs.last() == Some(&above) {
+                if !matches!(kind, Kind::Pure) || slice.nodes.len() >= LONGEST_SLICE {
+                    break;
+                }
+                slice.needs.pop();
+                self.take(&mut slice, above);
+            } else {
+                let demand = self.demands[above as usize] + slice.cost;
+                let exceeds = |file| slice.cost[file] > 0 && demand[file] > self.budget[file];
+                if exceeds(File::Vector) || exceeds(File::Scalar) || kind.holds_back(access) {
+                    break;
+                }
+                self.demands[above as usize] = demand;
+            }
+            slot = above;
+        }
+        for &node in slice.nodes.iter().rev() {
+            let neighbours = self.region.producers(node).map(|it| self.places[it as usize]);
+            let after =
+                neighbours.filter(|place| place.slot == slot).map(|place| place.level).max();
+            let arithmetic = after.map_or(0, |level| level.min(UNMOVED - 4).next_multiple_of(2));
+            self.places[node as usize] =
+                Place { slot, level: arithmetic + u16::from(node == load), node };
+        }
+    }
+
+    fn take(&self, slice: &mut Slice, node: u32) {
+        let region = self.region;
+        let mut results = Demand::default();
+        for index in region.defines(node) {
+            let value = &region.values[index as usize];
+            let inside =
+                slice.nodes.iter().filter(|&&it| region.reads(it).contains(&index)).count();
+            if value.live_out || inside < value.readers as usize {
+                slice.cost[value.file] += value.weight;
+            } else if slice.nodes.len() == 1 {
+                results[value.file] += value.weight;
+            }
+        }
+        // The addresses of a clause are all live before its first load.
+        slice.cost = slice.cost.max(results);
+        slice.nodes.push(node);
+        for producer in region.producers(node) {
+            match self.places[producer as usize] {
+                Place { level: UNMOVED, .. } => {
+                    if let Err(position) = slice.needs.binary_search(&producer) {
+                        slice.needs.insert(position, producer);
+                    }
+                }
+                moved => slice.floor = slice.floor.max(moved.slot),
+            }
+        }
+    }
+}

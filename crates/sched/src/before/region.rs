@@ -1,0 +1,256 @@
+//! The movable part of a block, as nodes that read and define values.
+
+use std::ops::Range;
+
+use wavec_mir::{BlockId, Def, Demand, File, Function, Inst};
+use wavec_target::access::Access;
+use wavec_target::{Flags, PhysReg, Unit, op};
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Pure,
+    /// A load that only what may write its memory holds back.
+    Load(Access, Unit),
+    Store(Access),
+    /// No memory access crosses it.
+    Ordering,
+    /// Nothing crosses it.
+    Wall,
+}
+
+impl Kind {
+    fn of(inst: &Inst) -> Self {
+        match inst.access {
+            Some(access) if is_movable_load(inst) => Kind::Load(access, inst.opcode.info().unit),
+            Some(access) if access.is_simple() => Kind::Store(access),
+            _ if inst.opcode.has(Flags::WRITES_MODE) => Kind::Wall,
+            _ if matches!(inst.opcode, op::P_CALL | op::P_SCHED_BARRIER | op::P_INLINE_ASM) => {
+                Kind::Wall
+            }
+            _ if inst.has_effects() => Kind::Ordering,
+            _ => Kind::Pure,
+        }
+    }
+
+    /// Whether a load with this access must stay on its side of the node.
+    pub fn holds_back(self, load: &Access) -> bool {
+        match self {
+            Kind::Pure | Kind::Load(..) => false,
+            Kind::Store(store) => store.may_alias(load),
+            Kind::Ordering => !load.invariant,
+            Kind::Wall => true,
+        }
+    }
+}
+
+pub(super) fn is_movable_load(inst: &Inst) -> bool {
+    inst.access.is_some() && inst.opcode.has(Flags::LOADS) && !inst.has_effects()
+}
+
+/// One instruction, or the run from a writer of SCC to its reader.
+pub(super) struct Node {
+    insts: Range<u32>,
+    reads: Range<u32>,
+    defines: Range<u32>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Value {
+    /// None for a value that is there when the region starts.
+    pub producer: Option<u32>,
+    pub file: File,
+    pub weight: i32,
+    /// How many nodes read it.
+    pub readers: u32,
+    pub live_out: bool,
+}
+
+pub(super) struct Region {
+    pub nodes: Vec<Node>,
+    pub values: Vec<Value>,
+    reads: Vec<u32>,
+    pub start: Demand,
+}
+
+/// For each temporary, its value in the region that last met it.
+pub(super) struct Scratch {
+    values: Vec<(u32, u32)>,
+    region: u32,
+}
+
+impl Scratch {
+    pub fn new(function: &Function) -> Self {
+        Self { values: vec![(0, 0); function.temps.len()], region: 0 }
+    }
+}
+
+impl Region {
+    /// `start` is the demand after the block's phis. Only whether a temporary dies somewhere in the
+    /// block is taken from the kill flags, so they may be from before a reordering.
+    pub fn new(function: &Function, id: BlockId, start: Demand, scratch: &mut Scratch) -> Self {
+        let block = function.block(id);
+        let (insts, end) = (&block.insts, block.end_of_body());
+        let mut region = Self {
+            nodes: Vec::with_capacity(end),
+            values: Vec::with_capacity(end),
+            reads: Vec::with_capacity(2 * end),
+            start,
+        };
+        let mut first = insts.iter().take_while(|inst| inst.is_phi()).count();
+        if insts[first].opcode == op::P_STARTPGM {
+            region.start += function.inst_demand(&insts[first]).change;
+            first += 1;
+        }
+        scratch.region += 1;
+        while first < end {
+            let mut last = first;
+            let mut holds_scc = defines_scc(&insts[last]);
+            while holds_scc && last + 1 < insts.len() {
+                last += 1;
+                let reads_scc = insts[last]
+                    .srcs
+                    .iter()
+                    .any(|source| source.fixed && source.reg == PhysReg::SCC);
+                holds_scc = !reads_scc || defines_scc(&insts[last]);
+            }
+            if last >= end {
+                break;
+            }
+            region.add_node(function, insts, first..last + 1, scratch);
+            first = last + 1;
+        }
+        region
+    }
+
+    fn add_node(
+        &mut self,
+        function: &Function,
+        insts: &[Inst],
+        range: Range<usize>,
+        scratch: &mut Scratch,
+    ) {
+        let (node, first_read) = (self.nodes.len() as u32, self.reads.len());
+        let value = |temp, producer, live_out| {
+            let class = function.class(temp);
+            Value {
+                producer,
+                file: class.file(),
+                weight: class.weight(&function.subtarget),
+                readers: 0,
+                live_out,
+            }
+        };
+        let members = &insts[range.clone()];
+        let is_own = |temp| {
+            members.len() > 1
+                && members.iter().flat_map(|it| &it.defs).any(|def| def.temp() == Some(temp))
+        };
+        for source in members.iter().flat_map(|inst| &inst.srcs) {
+            let Some(temp) = source.temp().filter(|&temp| !is_own(temp)) else { continue };
+            let slot = &mut scratch.values[temp.index()];
+            if slot.0 != scratch.region {
+                *slot = (scratch.region, self.values.len() as u32);
+                self.values.push(value(temp, None, true));
+            }
+            self.values[slot.1 as usize].live_out &= !source.kill;
+            if !self.reads[first_read..].contains(&slot.1) {
+                self.reads.push(slot.1);
+                self.values[slot.1 as usize].readers += 1;
+            }
+        }
+        let first_def = self.values.len() as u32;
+        for def in members.iter().flat_map(|inst| &inst.defs).filter(|def| def.reg != PhysReg::SCC)
+        {
+            if let Some(temp) = def.temp() {
+                scratch.values[temp.index()] = (scratch.region, self.values.len() as u32);
+                self.values.push(value(temp, Some(node), !def.dead));
+            }
+        }
+        let kind = match members {
+            [only] => Kind::of(only),
+            _ if members.iter().all(|inst| matches!(Kind::of(inst), Kind::Pure)) => Kind::Pure,
+            _ => Kind::Wall,
+        };
+        self.nodes.push(Node {
+            insts: range.start as u32..range.end as u32,
+            reads: first_read as u32..self.reads.len() as u32,
+            defines: first_def..self.values.len() as u32,
+            kind,
+        });
+    }
+
+    #[inline]
+    pub fn reads(&self, node: u32) -> &[u32] {
+        let reads = &self.nodes[node as usize].reads;
+        &self.reads[reads.start as usize..reads.end as usize]
+    }
+
+    #[inline]
+    pub fn defines(&self, node: u32) -> Range<u32> {
+        self.nodes[node as usize].defines.clone()
+    }
+
+    #[inline]
+    pub fn producers(&self, node: u32) -> impl DoubleEndedIterator<Item = u32> {
+        self.reads(node).iter().filter_map(|&value| self.values[value as usize].producer)
+    }
+
+    /// What running `node` does to demand, given how many readers each value has left.
+    #[inline]
+    pub fn change(&self, node: u32, readers_left: &[u32]) -> Demand {
+        let mut change = Demand::default();
+        for value in self.defines(node).map(|value| &self.values[value as usize]) {
+            change[value.file] +=
+                if value.readers > 0 || value.live_out { value.weight } else { 0 };
+        }
+        for &index in self.reads(node) {
+            let value = &self.values[index as usize];
+            change[value.file] -=
+                if readers_left[index as usize] == 1 && !value.live_out { value.weight } else { 0 };
+        }
+        change
+    }
+
+    pub fn readers(&self) -> Vec<u32> {
+        self.values.iter().map(|value| value.readers).collect()
+    }
+
+    /// The demand after each node of `order`.
+    pub fn profile(&self, order: impl Iterator<Item = u32>) -> impl Iterator<Item = Demand> {
+        let (mut readers_left, mut demand) = (self.readers(), self.start);
+        order.map(move |node| {
+            demand += self.change(node, &readers_left);
+            self.reads(node).iter().for_each(|&value| readers_left[value as usize] -= 1);
+            demand
+        })
+    }
+
+    pub fn peak(&self, order: &[u32]) -> Demand {
+        self.profile(order.iter().copied()).fold(self.start, Demand::max)
+    }
+
+    /// Puts the block's instructions in the order of their nodes.
+    pub fn apply(&self, order: &[u32], function: &mut Function, id: BlockId) {
+        let Some(first) = self.nodes.first().map(|node| node.insts.start) else { return };
+        let sources = order.iter().flat_map(|&node| self.nodes[node as usize].insts.clone());
+        let mut sources: Vec<u32> = sources.map(|position| position - first).collect();
+        let insts = &mut function.block_mut(id).insts[first as usize..];
+        // Follows each cycle of the permutation.
+        for start in 0..sources.len() {
+            let mut at = start;
+            loop {
+                let from = std::mem::replace(&mut sources[at], at as u32) as usize;
+                if from == start || from == at {
+                    break;
+                }
+                insts.swap(at, from);
+                at = from;
+            }
+        }
+    }
+}
+
+fn defines_scc(inst: &Inst) -> bool {
+    inst.defs.iter().any(|def: &Def| def.fixed && def.reg == PhysReg::SCC)
+}

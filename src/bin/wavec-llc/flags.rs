@@ -1,0 +1,144 @@
+//! The command line, and the library options that it stands for.
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use wavec::{DagFormat, DagStage, FileType, Options};
+
+use crate::common::is_standard_stream;
+
+/// Compiles LLVM IR to AMD GPU code. Long flags take one dash or two.
+#[derive(Parser)]
+#[command(name = "wavec-llc", version, args_override_self = true)]
+pub struct Flags {
+    /// The IR file, or - for standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+    /// The output file, or - for standard output [default: the input's name with a new extension]
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The target triple
+    #[arg(long, value_name = "TRIPLE", default_value = "amdgcn-amd-amdhsa", value_parser = triple)]
+    mtriple: String,
+    /// The processor, or `help` to list them
+    #[arg(long, value_name = "CPU", default_value = "gfx1100")]
+    pub mcpu: String,
+    /// Features, such as +cumode
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// 0 skips the passes that only improve the code; 1, 2 and 3 are alike
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(..=3))]
+    level: u8,
+    #[arg(long, value_enum, default_value = "asm")]
+    filetype: Kind,
+    /// 5 or 6 [default: the module's, or else 6]
+    #[arg(long, value_name = "VERSION")]
+    amdhsa_code_object_version: Option<u8>,
+    /// `fast` fuses multiplications and additions whatever their flags say
+    #[arg(long, value_name = "MODE", default_value = "on", value_parser = ["fast", "on", "off"])]
+    fp_contract: String,
+    /// Cap the vector registers of kernels without calls
+    #[arg(long, value_name = "N")]
+    max_vgprs: Option<u32>,
+    /// Cap the scalar registers of kernels without calls
+    #[arg(long, value_name = "N")]
+    max_sgprs: Option<u32>,
+    /// Compile functions on up to N threads
+    #[arg(short = 'j', value_name = "N", default_value_t = 1)]
+    threads: usize,
+    /// Check the machine code between passes, and the output's waits and hazards
+    #[arg(long)]
+    verify_machineinstrs: bool,
+    /// Print each function after each pass
+    #[arg(long)]
+    print_after_all: bool,
+    /// Print the time spent in each pass
+    #[arg(long)]
+    pub time_passes: bool,
+    /// Print each function's DAGs at these stages
+    #[arg(long, value_enum, value_name = "STAGE", value_delimiter = ',')]
+    dump_dag: Vec<Stage>,
+    #[arg(long, value_enum, default_value = "text")]
+    dag_format: Format,
+    /// Print only these functions
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    filter_print_funcs: Vec<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    Asm,
+    Obj,
+    Hsaco,
+    Null,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Stage {
+    Built,
+    Combined,
+    Lowered,
+    Selected,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Dot,
+}
+
+fn triple(text: &str) -> Result<String, &'static str> {
+    let is_ours = text.starts_with("amdg") && text.split('-').any(|part| part == "amdhsa");
+    if is_ours { Ok(text.to_owned()) } else { Err("only amdgcn-amd-amdhsa is supported") }
+}
+
+impl Flags {
+    pub fn options(&self) -> Options {
+        let mut options = Options::new(&self.mcpu);
+        options.features = self.mattr.join(",");
+        options.file_type = match self.filetype {
+            Kind::Asm => FileType::Assembly,
+            Kind::Obj => FileType::Object,
+            Kind::Hsaco => FileType::Loadable,
+            Kind::Null => FileType::Null,
+        };
+        options.optimize = self.level > 0;
+        options.code_object_version = self.amdhsa_code_object_version;
+        options.fuse_freely = self.fp_contract == "fast";
+        options.verify = self.verify_machineinstrs;
+        (options.max_vgprs, options.max_sgprs) = (self.max_vgprs, self.max_sgprs);
+        options.threads = self.threads;
+        options.dumps.after_every_pass = self.print_after_all;
+        options.dumps.functions.clone_from(&self.filter_print_funcs);
+        options.dumps.dag_format = match self.dag_format {
+            Format::Text => DagFormat::Text,
+            Format::Dot => DagFormat::Dot,
+        };
+        let stage = |stage: &Stage| match stage {
+            Stage::Built => DagStage::Built,
+            Stage::Combined => DagStage::Combined,
+            Stage::Lowered => DagStage::Lowered,
+            Stage::Selected => DagStage::Selected,
+        };
+        options.dumps.dag_stages = self.dump_dag.iter().map(stage).collect();
+        options
+    }
+
+    /// Where the output goes, if there is any.
+    pub fn output(&self) -> Option<PathBuf> {
+        let extension = match self.filetype {
+            Kind::Asm => "s",
+            Kind::Obj => "o",
+            Kind::Hsaco => "hsaco",
+            Kind::Null => return None,
+        };
+        Some(match (&self.output, self.input.extension()) {
+            (Some(output), _) => output.clone(),
+            _ if is_standard_stream(&self.input) => self.input.clone(),
+            (_, Some(old)) if old == "ll" => self.input.with_extension(extension),
+            _ => {
+                [self.input.as_os_str(), ".".as_ref(), extension.as_ref()].join("".as_ref()).into()
+            }
+        })
+    }
+}

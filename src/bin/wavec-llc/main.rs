@@ -1,0 +1,78 @@
+//! `wavec-llc`: compiles LLVM IR, with llc's command line.
+//!
+//! The exit status is 0 if the output was written, and 1 if it was not.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod flags;
+mod timing;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+use wavec::{Dump, FileType, Options};
+
+use self::common::report;
+use self::flags::Flags;
+
+fn main() -> ExitCode {
+    let flags = match Flags::try_parse_from(common::arguments()) {
+        Ok(flags) => flags,
+        Err(error) => {
+            _ = error.print();
+            return ExitCode::from(u8::from(error.use_stderr()));
+        }
+    };
+    let times = flags.time_passes.then(timing::PassTimes::start);
+    let result = if flags.mcpu == "help" { list_processors() } else { run(&flags) };
+    times.into_iter().for_each(report);
+    result.map_err(report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn list_processors() -> Result<(), String> {
+    let list: String = wavec::processors().flat_map(|name| [name, "\n"]).collect();
+    write(Path::new("-"), list.as_bytes())
+}
+
+fn run(flags: &Flags) -> Result<(), String> {
+    let name = match common::is_standard_stream(&flags.input) {
+        true => "<stdin>".into(),
+        false => flags.input.to_string_lossy(),
+    };
+    let source = common::read(&flags.input).map_err(|error| format!("{name}: error: {error}"))?;
+    let options = flags.options();
+    let print = |dumps: &[Dump]| dumps.iter().for_each(|dump| report(&dump.text));
+    let output = wavec::compile_text(&source, &options).map_err(|error| {
+        print(error.dumps());
+        error.render(&name, &source)
+    })?;
+    print(&output.dumps);
+    output.warnings.iter().for_each(|warning| report(format_args!("{name}: warning: {warning}")));
+    if options.verify {
+        check_code(&source, &options, &output.bytes)
+            .map_err(|fault| format!("{name}: error: {fault}"))?;
+    }
+    flags.output().map_or(Ok(()), |path| write(&path, &output.bytes))
+}
+
+/// Runs the simulator's static check of waits and hazards on the encoded output.
+fn check_code(source: &[u8], options: &Options, output: &[u8]) -> Result<(), String> {
+    let faults = if matches!(options.file_type, FileType::Object | FileType::Loadable) {
+        wavec_sim::check(output)
+    } else {
+        let mut as_object = options.clone();
+        (as_object.file_type, as_object.dumps) = (FileType::Object, Default::default());
+        wavec_sim::check(
+            &wavec::compile_text(source, &as_object).map_err(|error| error.to_string())?.bytes,
+        )
+    };
+    match faults.map_err(|error| error.to_string())?.first() {
+        Some(fault) => Err(format!("internal error: the output fails its check: {fault}")),
+        None => Ok(()),
+    }
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    common::write(path, bytes).map_err(|error| format!("{}: error: {error}", path.display()))
+}

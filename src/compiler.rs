@@ -1,0 +1,104 @@
+//! The entry points: a module is checked and prepared, its functions are compiled each on its own,
+//! and the results are put together.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rayon::prelude::*;
+use wavec_ir::{FuncId, Loc, Module};
+use wavec_lower::ModuleLayout;
+use wavec_target::Subtarget;
+
+use crate::pipeline::{Job, Workspace, timed};
+use crate::{Error, Options, Output, object};
+
+/// Below this many instructions, starting threads costs more than it saves.
+const PARALLEL_INSTRUCTIONS: usize = 2000;
+
+/// Reads a module from LLVM's text format. An empty text is an empty module.
+pub fn parse(text: impl AsRef<[u8]>) -> Result<Module, Error> {
+    contained(|| Ok(timed("parse", || wavec_ir::parse(&wavec_ir::decode_text(text.as_ref())))?))
+}
+
+/// Compiles a parsed or built module.
+pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
+    contained(|| compile_module(module.clone(), options))
+}
+
+/// [`parse`] and then [`compile`], without a copy of the module in between.
+pub fn compile_text(text: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
+    let module = parse(text)?;
+    contained(|| compile_module(module, options))
+}
+
+/// The names of the processors that can be compiled for.
+pub fn processors() -> impl Iterator<Item = &'static str> {
+    Subtarget::all().filter(is_supported).map(|subtarget| subtarget.name())
+}
+
+fn is_supported(subtarget: &Subtarget) -> bool {
+    subtarget.has_architected_scratch() && subtarget.is_rdna()
+}
+
+/// Keeps a fault of the compiler's own from unwinding into the program that hosts it.
+fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        Err(Error::general(format!("internal error: {text}")))
+    })
+}
+
+fn subtarget(options: &Options) -> Result<Subtarget, Error> {
+    let subtarget =
+        Subtarget::new(&options.processor, &options.features).map_err(Error::general)?;
+    if !is_supported(&subtarget) {
+        return Err(Error::general(format!("compiling for {} is not supported", subtarget.name())));
+    }
+    Ok(subtarget)
+}
+
+fn compile_module(mut module: Module, options: &Options) -> Result<Output, Error> {
+    let subtarget = subtarget(options)?;
+    if let Some(triple) =
+        module.triple.as_deref().filter(|it| !it.is_empty() && !it.starts_with("amdg"))
+    {
+        return Err(Error::new(
+            Loc::NONE,
+            format!("the module is for `{triple}`, not for an AMD GPU"),
+        ));
+    }
+    timed("verify", || wavec_ir::verify(&module))?;
+    timed("prepare", || wavec_prepare::prepare(&mut module, &subtarget))?;
+    let layout = timed("layout", || ModuleLayout::new(&module, &subtarget))?;
+    let job = Job { module: &module, layout: &layout, options, subtarget };
+    let defined: Vec<FuncId> =
+        module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
+    let size: usize = module.functions.iter().map(|function| function.inst_count()).sum();
+    let threads = if size < PARALLEL_INSTRUCTIONS { 1 } else { options.threads.min(defined.len()) };
+    let pool =
+        (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
+    let results: Vec<_> = match pool.flatten() {
+        Some(pool) => pool.install(|| {
+            let each = defined.par_iter();
+            each.map_init(|| Workspace::new(subtarget), |workspace, &id| job.run(id, workspace))
+                .collect()
+        }),
+        None => {
+            let mut workspace = Workspace::new(subtarget);
+            defined.iter().map(|&id| job.run(id, &mut workspace)).collect()
+        }
+    };
+    let (mut dumps, mut functions) = (Vec::new(), Vec::new());
+    functions.resize_with(module.functions.len(), || None);
+    for (id, (own_dumps, result)) in defined.iter().zip(results) {
+        dumps.extend(own_dumps);
+        match result {
+            Ok(compiled) => functions[id.index()] = Some(compiled),
+            Err(mut error) => {
+                error.dumps = dumps;
+                return Err(error);
+            }
+        }
+    }
+    Ok(Output { dumps, ..timed("write", || object::write(&job, functions))? })
+}

@@ -1,0 +1,125 @@
+//! What a runtime, and the caller of the library, are told about a kernel.
+
+use wavec_ir::{AddrSpace, DenormalMode, FuncId, Function, FunctionFlags, Module, ParamFlags};
+use wavec_lower::{Inputs, KernelArguments};
+use wavec_mc::metadata::{Text, Value};
+use wavec_mc::module::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
+use wavec_target::Subtarget;
+use wavec_target::inputs::Services;
+
+use crate::KernelUsage;
+use crate::pipeline::Job;
+
+pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
+    let (function, layout) = (&job.module[id], &job.layout.functions[id.index()]);
+    let (attributes, segment) =
+        (&function.attrs, KernelArguments::new(job.module, function, layout.inputs));
+    let kept =
+        |mode: DenormalMode| u8::from(!mode.flush_inputs) | u8::from(!mode.flush_outputs) << 1;
+    let mut extra: Vec<(Text, Value)> = Vec::new();
+    if let Some((major, minor)) = job.module.flags.opencl_version {
+        extra.push((".language".into(), "OpenCL C".into()));
+        extra.push((".language_version".into(), [major, minor].into_iter().collect()));
+    }
+    if attributes.flags.contains(FunctionFlags::UNIFORM_WORK_GROUP_SIZE) {
+        extra.push((".uniform_work_group_size".into(), 1.into()));
+    }
+    if let Some(hint) = attributes.work_group_size_hint {
+        extra.push((".workgroup_size_hint".into(), hint.into_iter().collect()));
+    }
+    Kernel {
+        arguments: (segment.explicit.iter().enumerate())
+            .map(|(index, &place)| argument(function, index, place))
+            .collect(),
+        argument_align: segment.align as u32,
+        hidden: layout
+            .inputs
+            .contains(Inputs::HIDDEN_ARGUMENTS)
+            .then(|| services(job.module, function, layout.has_dynamic_lds)),
+        inputs: layout.inputs.enabled(&segment),
+        preloaded_dwords: 0,
+        resources: Resources { lds_bytes: layout.lds_bytes, ..resources },
+        float_mode: FloatMode {
+            denormals_32: kept(attributes.denormal_f32),
+            denormals_16_64: kept(attributes.denormal_f16_f64),
+            ieee: !attributes.flags.contains(FunctionFlags::NO_IEEE),
+            dx10_clamp: !attributes.flags.contains(FunctionFlags::NO_DX10_CLAMP),
+        },
+        max_group_size: layout.max_group_size,
+        required_group_size: attributes.reqd_work_group_size,
+        extra,
+    }
+}
+
+/// Code reaches these through offsets that cannot be traced, so only an attribute rules one out.
+fn services(module: &Module, kernel: &Function, has_dynamic_lds: bool) -> Services {
+    let unless = [
+        (Services::HOSTCALL_BUFFER, "amdgpu-no-hostcall-ptr"),
+        (Services::MULTIGRID_SYNC, "amdgpu-no-multigrid-sync-arg"),
+        (Services::HEAP, "amdgpu-no-heap-ptr"),
+        (Services::DEFAULT_QUEUE, "amdgpu-no-default-queue"),
+        (Services::COMPLETION_ACTION, "amdgpu-no-completion-action"),
+        (Services::QUEUE_PTR, "amdgpu-no-queue-ptr"),
+    ];
+    let mut services: Services =
+        unless.iter().filter(|it| kernel.attrs.get(it.1).is_none()).map(|it| it.0).collect();
+    services.set(Services::PRINTF_BUFFER, !module.flags.printf_formats.is_empty());
+    services.set(Services::DYNAMIC_LDS_SIZE, has_dynamic_lds);
+    services
+}
+
+fn argument(kernel: &Function, index: usize, (offset, size): (u64, u64)) -> Argument {
+    let (param, info) =
+        (&kernel.params[index], kernel.attrs.kernel_args.get(index).cloned().unwrap_or_default());
+    let kind = match param.ty.addr_space().filter(|_| param.attrs.byref.is_none()) {
+        Some(AddrSpace::LOCAL) => {
+            ArgumentKind::DynamicLds(param.attrs.align.map_or(1, |it| it.bytes() as u32))
+        }
+        Some(AddrSpace::GLOBAL) => ArgumentKind::Buffer("global"),
+        Some(AddrSpace::CONSTANT) => ArgumentKind::Buffer("constant"),
+        Some(AddrSpace::PRIVATE) => ArgumentKind::Buffer("private"),
+        Some(AddrSpace::FLAT) => ArgumentKind::Buffer("generic"),
+        _ => ArgumentKind::ByValue,
+    };
+    let mut extra: Vec<(Text, Value)> = Vec::new();
+    let has = |flag| {
+        kind != ArgumentKind::ByValue && param.attrs.flags.contains(ParamFlags::NOALIAS | flag)
+    };
+    if has(ParamFlags::READONLY) || has(ParamFlags::READNONE) {
+        extra.push((".actual_access".into(), "read_only".into()));
+    } else if has(ParamFlags::WRITEONLY) {
+        extra.push((".actual_access".into(), "write_only".into()));
+    }
+    if !info.type_name.is_empty() {
+        extra.push((".type_name".into(), String::from(info.type_name).into()));
+    }
+    for (word, key) in
+        [("const", ".is_const"), ("restrict", ".is_restrict"), ("volatile", ".is_volatile")]
+    {
+        if info.type_qualifiers.split(' ').any(|qualifier| qualifier == word) {
+            extra.push((key.into(), true.into()));
+        }
+    }
+    let name = if info.name.is_empty() { &param.name } else { &info.name };
+    Argument { name: name.to_string(), offset: offset as u32, size: size as u32, kind, extra }
+}
+
+pub(super) fn usage(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelUsage {
+    let used = kernel.allocated(subtarget);
+    let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
+    let by_registers =
+        subtarget.occupancy_with_vgprs(vgprs).min(subtarget.occupancy_with_sgprs(sgprs));
+    KernelUsage {
+        name: name.to_owned(),
+        sgprs,
+        vgprs,
+        lds_bytes: used.lds_bytes,
+        scratch_bytes: used.scratch_bytes,
+        dynamic_stack: used.dynamic_stack,
+        kernarg_bytes: kernel.kernarg_bytes(),
+        sgpr_spills: used.sgpr_spills,
+        vgpr_spills: used.vgpr_spills,
+        occupancy: by_registers
+            .min(subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size)),
+    }
+}

@@ -1,0 +1,77 @@
+//! Puts compiled functions and the module's variables together as one code object.
+
+mod data;
+mod kernel;
+mod totals;
+
+use wavec_ir::{Linkage, Visibility};
+use wavec_mc::elf;
+use wavec_mc::module::{Body, Global, Module};
+
+use crate::pipeline::{Compiled, Job};
+use crate::{Error, FileType, Output};
+
+/// `functions` has an entry for each function of the module, which is empty for a declaration.
+pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Output, Error> {
+    let module = job.module;
+    let version =
+        job.options.code_object_version.map(u32::from).or(module.flags.code_object_version);
+    let mut object = match version.unwrap_or(6) {
+        version @ (5 | 6) => Module::new(job.subtarget, version as u8),
+        other => {
+            return Err(Error::general(format!("code object version {other} is not supported")));
+        }
+    };
+    object.printf_formats = module.flags.printf_formats.iter().map(|it| it.to_string()).collect();
+    // Symbols are numbered as lowering numbers them: variables first.
+    for variable in &module.globals {
+        object.globals.push(global(
+            &variable.name,
+            variable.linkage,
+            variable.visibility,
+            data::body(module, variable)?,
+        ));
+    }
+    let mut output = Output::default();
+    let totals = totals::with_callees(job.layout, &functions);
+    for ((id, compiled), resources) in module.function_ids().zip(functions).zip(totals) {
+        let function = &module[id];
+        if compiled.as_ref().is_some_and(|compiled| compiled.allocation.raised_cap) {
+            output
+                .warnings
+                .push(format!("`@{}` needs more registers than the cap allows", function.name));
+        }
+        let body = match compiled {
+            Some(Compiled { code, .. }) if function.is_kernel() => {
+                let kernel = kernel::describe(job, id, resources);
+                output.kernels.push(kernel::usage(&function.name, &kernel, &job.subtarget));
+                Body::Kernel(code, Box::new(kernel))
+            }
+            Some(compiled) => Body::Function(compiled.code),
+            None => Body::Undefined,
+        };
+        object.globals.push(global(&function.name, function.linkage, function.visibility, body));
+    }
+    output.bytes = match job.options.file_type {
+        FileType::Assembly => object.assembly().map(String::into_bytes),
+        FileType::Object => object.relocatable(),
+        FileType::Loadable => object.loadable(),
+        FileType::Null => Ok(Vec::new()),
+    }
+    .map_err(Error::general)?;
+    Ok(output)
+}
+
+fn global(name: &str, linkage: Linkage, visibility: Visibility, body: Body) -> Global {
+    let binding = match linkage {
+        Linkage::External | Linkage::Appending => elf::Binding::Global,
+        _ if linkage.is_local() => elf::Binding::Local,
+        _ => elf::Binding::Weak,
+    };
+    let visibility = match visibility {
+        Visibility::Default => elf::Visibility::Default,
+        Visibility::Hidden => elf::Visibility::Hidden,
+        Visibility::Protected => elf::Visibility::Protected,
+    };
+    Global { name: name.to_owned(), binding, visibility, body }
+}

@@ -1,0 +1,63 @@
+//! What to compile for, and what to give back.
+
+use crate::DumpOptions;
+
+/// The form of [`Output::bytes`](crate::Output::bytes).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileType {
+    /// Assembly text.
+    Assembly,
+    /// A relocatable ELF object.
+    Object,
+    /// A code object that a runtime can load (`.hsaco`).
+    #[default]
+    Loadable,
+    /// No bytes: only the errors and the resource use.
+    Null,
+}
+
+/// Start from [`Options::new`], then set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// A processor such as `gfx1100`, or a target id.
+    pub processor: String,
+    /// Features as for llc's `-mattr`, such as `+cumode,+wavefrontsize64`.
+    pub features: String,
+    pub file_type: FileType,
+    /// Off, the passes that only improve the code are skipped.
+    pub optimize: bool,
+    /// 5 or 6. By default the module's own, or else 6.
+    pub code_object_version: Option<u8>,
+    /// Fuses multiplications and additions whatever their flags say.
+    pub fuse_freely: bool,
+    /// Checks the machine code between passes, and the register assignment.
+    pub verify: bool,
+    /// Caps the vector registers of kernels without calls.
+    pub max_vgprs: Option<u32>,
+    /// Caps the scalar registers of kernels without calls.
+    pub max_sgprs: Option<u32>,
+    /// The most threads that compile functions. The bytes are the same for any number.
+    pub threads: usize,
+    pub dumps: DumpOptions,
+}
+
+impl Options {
+    /// An optimised, loadable code object for `processor`, compiled on the calling thread.
+    pub fn new(processor: &str) -> Self {
+        Self {
+            processor: processor.to_owned(),
+            features: String::new(),
+            file_type: FileType::default(),
+            optimize: true,
+            code_object_version: None,
+            fuse_freely: false,
+            verify: false,
+            max_vgprs: None,
+            max_sgprs: None,
+            threads: 1,
+            dumps: DumpOptions::default(),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The passes that take one prepared function to machine code, in order.
+
+use std::collections::HashMap;
+
+use wavec_dag::{Dag, Rebuilder};
+use wavec_ir::{FuncId, Loc, Module};
+use wavec_lower::ModuleLayout;
+use wavec_mc::Code;
+use wavec_mc::module::Resources;
+use wavec_mir::{Function, FunctionKind};
+use wavec_regalloc::Allocation;
+use wavec_target::Subtarget;
+
+use crate::dumps::Recorder;
+use crate::emit::{self, EmitError};
+use crate::{DagStage, Dump, Error, Options};
+
+/// What the functions of a module share.
+pub(crate) struct Job<'a> {
+    pub module: &'a Module,
+    pub layout: &'a ModuleLayout,
+    pub options: &'a Options,
+    pub subtarget: Subtarget,
+}
+
+/// The arenas that one thread reuses from function to function.
+pub(crate) struct Workspace {
+    dag: Dag,
+    rebuilder: Rebuilder,
+}
+
+pub(crate) struct Compiled {
+    pub code: Code,
+    pub resources: Resources,
+    pub allocation: Allocation,
+}
+
+impl Workspace {
+    pub fn new(subtarget: Subtarget) -> Self {
+        Self { dag: Dag::new(subtarget), rebuilder: Rebuilder::default() }
+    }
+}
+
+/// Runs a pass inside the span that `-time-passes` and other subscribers see.
+pub(crate) fn timed<T>(name: &'static str, pass: impl FnOnce() -> T) -> T {
+    tracing::info_span!("pass", name).in_scope(pass)
+}
+
+impl Job<'_> {
+    pub fn run(
+        &self,
+        id: FuncId,
+        workspace: &mut Workspace,
+    ) -> (Vec<Dump>, Result<Compiled, Error>) {
+        let mut recorder = Recorder::new(&self.options.dumps, &self.module[id].name);
+        recorder.pass("prepare", &self.module.display_function(&self.module[id]));
+        let selected = self.through_dags(id, workspace, &mut recorder);
+        let result =
+            selected.and_then(|function| self.through_machine_ir(id, function, &mut recorder));
+        (recorder.dumps, result)
+    }
+
+    fn through_dags(
+        &self,
+        id: FuncId,
+        workspace: &mut Workspace,
+        recorder: &mut Recorder,
+    ) -> Result<Function, Error> {
+        let (Workspace { dag, rebuilder }, optimize) = (workspace, self.options.optimize);
+        let no_note = |_| String::new();
+        timed("build", || {
+            wavec_lower::build(self.module, self.layout, id, self.options.fuse_freely, dag)
+        })?;
+        recorder.dag(DagStage::Built, dag, &no_note);
+        if optimize {
+            timed("combine", || wavec_dag::combine(dag, rebuilder));
+        }
+        recorder.dag(DagStage::Combined, dag, &no_note);
+        if wavec_lower::needs_legalising(dag) {
+            timed("lower", || wavec_lower::legalise(dag, rebuilder));
+            if optimize {
+                timed("combine", || wavec_dag::combine(dag, rebuilder));
+            }
+        }
+        recorder.dag(DagStage::Lowered, dag, &no_note);
+        let (mut function, mut notes) = (self.empty_function(id), HashMap::new());
+        let mut note =
+            |value, instructions| _ = notes.insert(value, format!("  => {instructions}"));
+        let observer =
+            recorder.wants(DagStage::Selected).then_some(&mut note as wavec_isel::Observer);
+        timed("select", || wavec_isel::select(dag, &mut rebuilder.usage, &mut function, observer))
+            .map_err(|error| self.error_in(id, Some(error.loc), error.message))?;
+        recorder
+            .dag(DagStage::Selected, dag, &|value| notes.get(&value).cloned().unwrap_or_default());
+        Ok(function)
+    }
+
+    fn through_machine_ir(
+        &self,
+        id: FuncId,
+        mut function: Function,
+        recorder: &mut Recorder,
+    ) -> Result<Compiled, Error> {
+        let Options { optimize, verify, max_vgprs, max_sgprs, .. } = *self.options;
+        let before_allocation: [(_, fn(&mut Function), _); 4] = [
+            ("select", |_| {}, true),
+            ("simplify", wavec_opt::simplify, true),
+            ("split", wavec_regalloc::split_tuples, optimize),
+            ("schedule", wavec_sched::before::schedule, optimize),
+        ];
+        for (name, pass, _) in before_allocation.into_iter().filter(|pass| pass.2) {
+            timed(name, || pass(&mut function));
+            recorder.pass(name, &function);
+        }
+        let limits = wavec_regalloc::Options { max_vgprs, max_sgprs, verify, ..Default::default() };
+        let allocation = timed("regalloc", || wavec_regalloc::allocate(&mut function, &limits))
+            .map_err(|error| self.error_in(id, error.loc, error.message))?;
+        recorder.pass("regalloc", &function);
+        for pass in wavec_sched::after::PASSES.iter().filter(|pass| optimize || !pass.is_optional) {
+            timed(pass.name, || (pass.run)(&mut function));
+            recorder.pass(pass.name, &function);
+        }
+        let (code, resources) =
+            timed("encode", || emit::function(&function)).map_err(|error| match error {
+                EmitError::Instruction { loc, .. } => self.error_in(id, Some(loc), error),
+                _ => self.error_in(id, None, error),
+            })?;
+        Ok(Compiled { code, resources, allocation })
+    }
+
+    fn empty_function(&self, id: FuncId) -> Function {
+        let (source, subtarget) = (&self.module[id], self.subtarget);
+        let kind = if source.is_kernel() { FunctionKind::Kernel } else { FunctionKind::Callable };
+        let mut function = Function::new(&source.name, kind, subtarget);
+        let (least, most) = source.attrs.waves_per_eu.unwrap_or((1, None));
+        let layout = &self.layout.functions[id.index()];
+        function.min_waves =
+            subtarget.min_occupancy(layout.max_group_size).max(least).min(subtarget.max_waves());
+        let by_lds = subtarget.occupancy_with_lds(layout.lds_bytes, layout.max_group_size);
+        function.max_waves = by_lds.min(most.unwrap_or(by_lds)).max(function.min_waves);
+        function
+    }
+
+    /// An error at an instruction, or else at its function.
+    fn error_in(&self, id: FuncId, loc: Option<u32>, message: impl ToString) -> Error {
+        let loc = loc.map(Loc).filter(|&loc| loc != Loc::NONE && loc.0 != 0);
+        Error::new(loc.unwrap_or(self.module[id].loc), message)
+    }
+}
