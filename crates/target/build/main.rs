@@ -104,7 +104,7 @@ fn write_info(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) -> 
         infos.push(format!(
             "OpInfo {{ format: Format::{}, unit: Unit::{}, flags: FLAGS_{flags}, \
              commuted: {commuted}, tied: {:?}, def_count: {}, src_count: {}, profile: {profile}, \
-             name: {}, immediate: Immediate::{} }}",
+             name: {}, immediate: Immediate::{}, passes: {} }}",
             FORMATS[row.format],
             row.unit,
             row.tied,
@@ -112,6 +112,7 @@ fn write_info(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) -> 
             row.srcs.len(),
             names[row.name.as_str()],
             row.immediate.as_deref().unwrap_or("None"),
+            row.passes,
         ));
     }
     for (flags, index) in flag_sets {

@@ -57,6 +57,7 @@ pub struct Row {
     pub commuted: Option<String>,
     pub tied: Option<usize>,
     pub dual: Option<u16>,
+    pub passes: u16,
     pub immediate: Option<String>,
     pub cells: [Option<Cell>; COLUMNS.len()],
 }
@@ -163,6 +164,7 @@ impl Row {
             Some(("imm", kind)) => {
                 self.immediate = Some(kind.split('_').map(capitalised).collect())
             }
+            Some(("passes", text)) => self.passes = number(text)?,
             Some(("dual", text)) => self.dual = Some(number(text)?),
             Some(_) => return Err(format!("unknown property `{word}`")),
             None if word == "commutes" => self.commuted = Some(self.name.clone()),

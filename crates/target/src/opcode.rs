@@ -166,6 +166,8 @@ bitflags::bitflags! {
         const NO_E64_ON_RDNA = 1 << 29;
         /// An MFMA whose encoding starts with that of `v_mfma_ld_scale_b32`.
         const SCALED = 1 << 30;
+        /// An MFMA with float inputs.
+        const SINGLE_MATRIX = 1 << 31;
     }
 }
 
@@ -214,6 +216,8 @@ pub struct OpInfo {
     /// The source that shares its register with the first def.
     pub tied: Option<u8>,
     pub immediate: Immediate,
+    /// How long an MFMA runs, in units of four cycles, on the newest processor that has it.
+    pub passes: u8,
     def_count: u8,
     src_count: u8,
     profile: u16,

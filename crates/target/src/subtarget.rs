@@ -375,6 +375,10 @@ features! {
     has_trans_use_hazard: Gfx11,
     /// An SGPR that the VALU has read needs a wait between a later write and read.
     has_sgpr_read_hazard: Gfx12,
+    /// Some VALU results reach the next VALU instruction late.
+    has_forwarding_hazards: Gfx942 | Gfx950,
+    /// An MFMA's result takes a wait state longer, and one of doubles twice as long.
+    has_slower_matrix_results: Gfx950,
     /// A wave can give back its VGPRs before it ends.
     can_release_vgprs: Gfx11 | Gfx115 | Gfx12,
     /// `s_getpc_b64` gives 48 bits without their sign.

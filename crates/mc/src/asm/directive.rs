@@ -298,7 +298,7 @@ impl Assembler<'_> {
         section.align = section.align.max(align);
         match fill {
             _ if most.is_some_and(|most| padding > most as u64) => Ok(()),
-            Some(_) if padding % width as u64 != 0 => {
+            Some(_) if !padding.is_multiple_of(width as u64) => {
                 fault(span, "the padding is not a whole number of items")
             }
             Some(fill) => self.repeat(&fill.to_le_bytes()[..width], padding / width as u64, span),

@@ -104,7 +104,7 @@ impl Assembler<'_> {
             );
         }
         let accumulators = descriptor[Directive::AccumOffset];
-        if accumulators % 4 != 0
+        if !accumulators.is_multiple_of(4)
             || accumulators == 0
             || accumulators - 4 >= descriptor[Directive::NextFreeVgpr].max(1)
         {

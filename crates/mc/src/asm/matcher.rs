@@ -419,8 +419,8 @@ impl Draft {
             return Ok(());
         }
         let is_listed = info.format == Format::Vop3p && !info.has(Flags::MIX);
-        let takes_sext = index < 2 && !shape.accepts(Kinds::NEG)
-            || self.opcode == op::V_CNDMASK_B32 && index < 2;
+        let takes_sext =
+            index < 2 && (!shape.accepts(Kinds::NEG) || self.opcode == op::V_CNDMASK_B32);
         match inst[slot] {
             _ if index > 2
                 || is_listed

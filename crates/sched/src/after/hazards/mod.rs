@@ -4,8 +4,10 @@
 //! distance at all, so what holds here holds in any order of the blocks.
 
 mod forwarding;
+mod matrix;
 mod rdna;
 mod sgpr;
+mod wait_states;
 
 use wavec_mir::{Function, Inst};
 use wavec_target::{Form, op};
@@ -17,6 +19,8 @@ pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
     if subtarget.is_rdna() {
         mend(function, rdna::Recent::at_entry(function));
+    } else {
+        mend(function, wait_states::Recent::default());
     }
     if subtarget.has_wave64_hazards() {
         mend(function, forwarding::Recent::default());
