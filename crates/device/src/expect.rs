@@ -90,7 +90,8 @@ pub struct Expectation {
 pub struct Mismatch {
     pub argument: usize,
     pub element: usize,
-    pub found: String,
+    /// `None` if it has undefined bits.
+    pub found: Option<String>,
     pub expected: String,
     /// How many elements of this buffer are wrong.
     pub count: usize,
@@ -99,6 +100,7 @@ pub struct Mismatch {
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { argument, element, found, expected, count } = self;
+        let found = found.as_deref().unwrap_or("an undefined value");
         write!(
             f,
             "argument {argument}, element {element}: found {found}, expected {expected} ({count} wrong)"
@@ -168,7 +170,7 @@ impl Expectation {
                 .then_some((element, found, expected))
         });
         let (element, found, expected) = wrong.next()?;
-        let found = found.map_or("an undefined value".to_owned(), |bits| self.element.show(bits));
+        let found = found.map(|bits| self.element.show(bits));
         Some(Mismatch {
             argument,
             element,

@@ -10,7 +10,7 @@ use crate::ordering::Effects;
 
 pub fn decode(object: &CodeObject, subtarget: &Subtarget, offset: u64) -> Result<Decoded, Fault> {
     let Some(code) =
-        object.executable.iter().find(|code| code.contains(&offset) && offset % 4 == 0)
+        object.executable.iter().find(|code| code.contains(&offset) && offset.is_multiple_of(4))
     else {
         return Err(Fault::new(FaultKind::IllegalInstruction, "execution leaves the code"));
     };

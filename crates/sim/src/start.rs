@@ -27,7 +27,7 @@ pub fn descriptor_problem(kernel: &Kernel, subtarget: &Subtarget) -> Option<Stri
     let system = (0..3).filter(|&d| descriptor.wants_group_id(d)).count() as u32
         + u32::from(descriptor.wants_group_info());
     let user = descriptor.user_sgprs();
-    Some(if kernel.entry % 256 != 0 {
+    Some(if !kernel.entry.is_multiple_of(256) {
         "the entry point is not at a multiple of 256".to_owned()
     } else if needed > user {
         format!("the descriptor enables {needed} user SGPRs but counts {user}")

@@ -1,124 +1,89 @@
-//! `wavec-sim`: runs kernels on the CPU and checks them.
+//! `wavec-sim`: runs kernels on the CPU and checks them, and tests compilers against the results.
 //!
 //! The exit status is 0 if everything held, 1 if a kernel or a file is at fault, and 2 if the
 //! command line is.
 
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+mod files;
+mod fuzz;
+mod run;
+
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
-use wavec_sim::{Buffers, Launch, LaunchFile, Options, Simulator};
+use clap::{Args, Parser, Subcommand};
+use wavec_target::Subtarget;
 
-/// Runs the kernels of an AMD GPU code object on the CPU, and compares their buffers with what the
-/// launch file expects.
+/// Runs the kernels of an AMD GPU code object, or of LLVM IR, on the CPU, and compares their
+/// buffers with what the launch file expects.
 #[derive(Parser)]
-#[command(name = "wavec-sim", version)]
-struct Arguments {
-    /// A code object (.o or .hsaco)
-    input: PathBuf,
-    /// The launch file (JSON)
-    #[arg(required_unless_present = "check")]
-    launches: Option<PathBuf>,
-    /// Check waits, hazards and register counts over all paths, without running anything
-    #[arg(long)]
-    check: bool,
-    /// Do not report missing waits, hazards, undefined values or accesses beyond the descriptor
-    #[arg(long)]
-    lenient: bool,
-    /// Print each launch's instruction counts and estimated cycles
-    #[arg(long)]
-    stats: bool,
-    /// Print every instruction executed, with its results
-    #[arg(long)]
-    trace: bool,
-    /// Move the results of approximate instructions within their documented error
-    #[arg(long, value_name = "SEED")]
-    perturb: Option<u64>,
-    /// The most instructions that one launch may execute
-    #[arg(long, value_name = "N", default_value_t = Options::default().step_limit)]
-    step_limit: u64,
+#[command(
+    name = "wavec-sim",
+    version,
+    args_conflicts_with_subcommands = true,
+    subcommand_negates_reqs = true
+)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Arguments,
 }
 
-/// The messages of everything that did not hold.
-type Errors = Vec<String>;
-
-fn about(path: &Path, error: impl std::fmt::Display) -> String {
-    format!("{}: error: {error}", path.display())
+#[derive(Subcommand)]
+enum Command {
+    /// Compare compiled random programs with the interpreter, and shrink those that disagree
+    Fuzz(fuzz::Fuzz),
+    /// Write one random program and its launch file
+    Generate(fuzz::Generate),
+    /// Shrink IR on which the compiler disagrees with the interpreter
+    Shrink(fuzz::Shrink),
+    /// Print launches for the kernels of IR, with the interpreter's results as expectations
+    Invent(fuzz::Invent),
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, String> {
-    std::fs::read(path).map_err(|error| about(path, error))
+#[derive(Args)]
+struct Target {
+    /// The processor that IR is interpreted and compiled for
+    #[arg(long, value_name = "CPU", default_value = "gfx1100")]
+    mcpu: String,
+    /// Its features, such as +wavefrontsize64
+    #[arg(
+        long,
+        value_name = "FEATURES",
+        default_value = "",
+        allow_hyphen_values = true,
+        hide_default_value = true
+    )]
+    mattr: String,
 }
 
-fn read_launches(path: &Path) -> Result<Vec<Launch>, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| about(path, error))?;
-    Ok(LaunchFile::parse(&text).map_err(|error| about(path, error))?.launches)
-}
-
-/// Runs each launch with `run`, and compares what it leaves with the expectations.
-fn judge(
-    input: &Path,
-    launches: &[Launch],
-    mut run: impl FnMut(&str, &Launch) -> Result<Buffers, String>,
-) -> Errors {
-    let mut errors = Errors::new();
-    for (index, launch) in launches.iter().enumerate() {
-        let label = format!(
-            "launch {index} ({})",
-            if launch.name.is_empty() { &launch.kernel } else { &launch.name }
-        );
-        let problems = match run(&label, launch) {
-            Ok(buffers) => buffers.mismatches(launch).iter().map(ToString::to_string).collect(),
-            Err(fault) => vec![fault],
-        };
-        errors.extend(problems.iter().map(|problem| about(input, format!("{label}: {problem}"))));
+impl Target {
+    fn subtarget(&self) -> Result<Subtarget, String> {
+        Subtarget::new(&self.mcpu, &self.mattr).map_err(|error| format!("error: {error}"))
     }
-    errors
 }
 
-fn simulate(arguments: &Arguments, object: &[u8], launches: &[Launch]) -> Result<Errors, String> {
-    let mut simulator = Simulator::load(object).map_err(|error| about(&arguments.input, error))?;
-    let options = Options {
-        strict: !arguments.lenient,
-        perturb: arguments.perturb,
-        step_limit: arguments.step_limit,
-        ..Options::default()
-    };
-    // A closed pipe ends the output, not the run: the exit status still tells the result.
-    let mut out = BufWriter::new(std::io::stdout().lock());
-    Ok(judge(&arguments.input, launches, |label, launch| {
-        let mut print = |line: &str| drop(writeln!(out, "{line}"));
-        let outcome = simulator.run_traced(
-            launch,
-            &options,
-            if arguments.trace { Some(&mut print) } else { None },
-        );
-        let outcome = outcome.map_err(|fault| fault.to_string())?;
-        if arguments.stats {
-            print(&format!("{label}\n{}", outcome.stats));
-        }
-        Ok(outcome.buffers)
-    }))
+/// A closed pipe ends the output, not the run: the exit status still tells the result.
+fn print(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }
 
-fn run(arguments: &Arguments) -> Result<Errors, String> {
-    let input = read(&arguments.input)?;
-    let mut errors = Errors::new();
-    if arguments.check {
-        let faults = wavec_sim::check(&input).map_err(|error| about(&arguments.input, error))?;
-        errors.extend(faults.iter().map(|fault| about(&arguments.input, fault)));
-    }
-    if let Some(path) = &arguments.launches {
-        errors.extend(simulate(arguments, &input, &read_launches(path)?)?);
-    }
-    Ok(errors)
+fn complain(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 fn main() -> ExitCode {
-    let errors = run(&Arguments::parse()).unwrap_or_else(|error| vec![error]);
-    for error in &errors {
-        let _ = writeln!(std::io::stderr(), "{error}");
+    let command_line = CommandLine::parse();
+    let held = match command_line.command {
+        None => command_line.run.run(),
+        Some(Command::Fuzz(command)) => command.run(),
+        Some(Command::Generate(command)) => command.run().map(|()| true),
+        Some(Command::Shrink(command)) => command.run().map(|()| true),
+        Some(Command::Invent(command)) => command.run().map(|()| true),
+    };
+    if held.inspect_err(|error| complain(error)) == Ok(true) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
     }
-    if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

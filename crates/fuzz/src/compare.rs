@@ -1,0 +1,158 @@
+//! Compares what compiled code leaves in memory with what the interpreter does.
+
+use std::fmt;
+
+use wavec_device::expect::Buffers;
+use wavec_device::launch::Launch;
+use wavec_interp::Interpreter;
+use wavec_sim::Simulator;
+use wavec_target::Subtarget;
+
+/// Compiles IR text to a code object, or says why not.
+pub type Compiler<'a> = &'a (dyn Fn(&str) -> Result<Vec<u8>, String> + Sync);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Disagreement {
+    /// The compiler refuses the program, crashes, or writes no valid code object.
+    Compiler(String),
+    Fault(wavec_sim::Fault),
+    /// The first byte in which a bit that the interpreter defines is different or undefined.
+    Byte {
+        argument: usize,
+        offset: usize,
+        found: Option<u8>,
+        expected: u8,
+    },
+}
+
+impl Disagreement {
+    /// Disagreements with the same signature are likely to have the same cause.
+    pub fn signature(&self) -> String {
+        match self {
+            Self::Compiler(message) => {
+                let reason = message.rsplit("error: ").next().unwrap_or_default();
+                reason.chars().filter(|c| !c.is_ascii_digit()).take(40).collect()
+            }
+            Self::Fault(fault) => fault.kind.to_string(),
+            Self::Byte { .. } => "wrong result".to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Disagreement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Compiler(message) => write!(f, "does not compile: {message}"),
+            Self::Fault(fault) => fault.fmt(f),
+            Self::Byte { argument, offset, found, expected } => {
+                let found =
+                    found.map_or("undefined bits".to_owned(), |byte| format!("{byte:#04x}"));
+                write!(
+                    f,
+                    "wrong result: byte {offset} of argument {argument} has {found}, not {expected:#04x}"
+                )
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Agree,
+    /// The interpreter does not finish, so there is nothing to compare.
+    Invalid(String),
+    Disagree(Disagreement),
+}
+
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub subtarget: Subtarget,
+    pub compiler: Compiler<'a>,
+    /// The seed that moves the compiled code's approximate instructions within their error.
+    pub perturb: Option<u64>,
+    /// The most instructions that the interpreter executes.
+    pub step_limit: u64,
+}
+
+/// How many machine instructions one IR instruction may take: a wide division is a loop.
+const EXPANSION: u64 = 500;
+
+impl<'a> Judge<'a> {
+    pub fn new(subtarget: Subtarget, compiler: Compiler<'a>) -> Self {
+        Self { subtarget, compiler, perturb: None, step_limit: 1_000_000 }
+    }
+
+    pub fn judge(&self, text: &str, launch: &Launch) -> Verdict {
+        match self.interpret(text, launch) {
+            Ok(outcome) => self
+                .simulate(text, launch, &outcome)
+                .map_or_else(Verdict::Disagree, |()| Verdict::Agree),
+            Err(reason) => Verdict::Invalid(reason),
+        }
+    }
+
+    pub(crate) fn interpret(
+        &self,
+        text: &str,
+        launch: &Launch,
+    ) -> Result<wavec_interp::Outcome, String> {
+        let at = |loc: wavec_ir::Loc| {
+            loc.line_column(text.as_bytes())
+                .map_or(String::new(), |(line, _)| format!("line {line}: "))
+        };
+        let module = wavec_ir::parse(text.as_bytes())
+            .and_then(|module| wavec_ir::verify(&module).map(|()| module));
+        let module = module.map_err(|error| format!("{}{}", at(error.loc), error.message))?;
+        let options = wavec_interp::Options {
+            open_choices: true,
+            step_limit: self.step_limit,
+            ..wavec_interp::Options::new(self.subtarget)
+        };
+        Interpreter::new(&module)
+            .and_then(|mut interpreter| interpreter.run(launch, &options))
+            .map_err(|fault| format!("{}{fault}", at(fault.loc)))
+    }
+
+    fn simulate(
+        &self,
+        text: &str,
+        launch: &Launch,
+        expected: &wavec_interp::Outcome,
+    ) -> Result<(), Disagreement> {
+        let object = (self.compiler)(text).map_err(Disagreement::Compiler)?;
+        let unloadable = |error: wavec_sim::LoadError| Disagreement::Compiler(error.to_string());
+        let step_limit = EXPANSION * (expected.steps + 2000);
+        let options = wavec_sim::Options {
+            strict: true,
+            allow_undefined_results: true,
+            perturb: self.perturb,
+            step_limit,
+        };
+        let found = Simulator::load(&object)
+            .map_err(unloadable)?
+            .run(launch, &options)
+            .map_err(Disagreement::Fault)?;
+        compare(&found.buffers, &expected.buffers)?;
+        let on_other_paths = wavec_sim::check(&object).map_err(unloadable)?;
+        on_other_paths.into_iter().next().map_or(Ok(()), |fault| Err(Disagreement::Fault(fault)))
+    }
+}
+
+fn compare(found: &Buffers, expected: &Buffers) -> Result<(), Disagreement> {
+    for (argument, (found, expected)) in found.0.iter().zip(&expected.0).enumerate() {
+        let is_wrong = |&at: &usize| {
+            (found.data[at] ^ expected.data[at] | found.undefined[at]) & !expected.undefined[at]
+                != 0
+        };
+        if let Some(offset) = (0..found.len()).find(is_wrong) {
+            let found = Some(found.data[offset]).filter(|_| found.undefined[offset] == 0);
+            return Err(Disagreement::Byte {
+                argument,
+                offset,
+                found,
+                expected: expected.data[offset],
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The switches of the program generator.
+
+bitflags::bitflags! {
+    /// What a random program may use beyond `i1`, `i32` and global memory. Each seed takes a random
+    /// subset of the features that are on.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Features: u32 {
+        /// `i8` and `i16`.
+        const NARROW = 1;
+        const I64 = 1 << 1;
+        /// Integers whose width is no power of two.
+        const ODD = 1 << 2;
+        const I128 = 1 << 3;
+        const HALF = 1 << 4;
+        const BFLOAT = 1 << 5;
+        const FLOAT = 1 << 6;
+        const DOUBLE = 1 << 7;
+        const VECTORS = 1 << 8;
+        const DIVISION = 1 << 9;
+        const FREM = 1 << 10;
+        /// Conversions and `fma` that come out wrong if they round twice.
+        const ROUNDING = 1 << 11;
+        /// The arithmetic intrinsics of `llvm.amdgcn`.
+        const HARDWARE = 1 << 12;
+        const BRANCHES = 1 << 13;
+        const LOOPS = 1 << 14;
+        /// Arbitrary graphs: several exits and latches, `switch`, early returns.
+        const UNSTRUCTURED = 1 << 15;
+        const IRREDUCIBLE = 1 << 16;
+        const PRIVATE = 1 << 17;
+        const LDS = 1 << 18;
+        const FLAT = 1 << 19;
+        const TABLES = 1 << 20;
+        const UNALIGNED = 1 << 21;
+        const ATOMICS = 1 << 22;
+        const MEMCPY = 1 << 23;
+        const BUFFERS = 1 << 24;
+        const AGGREGATES = 1 << 25;
+        const CROSS_LANE = 1 << 26;
+        const WHOLE_WAVE = 1 << 27;
+        const CALLS = 1 << 28;
+        const PRESSURE = 1 << 29;
+    }
+}
+
+impl Features {
+    pub fn names() -> impl Iterator<Item = String> {
+        Self::all().iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"))
+    }
+
+    /// Reads a list such as `i64,loops` or `all,-calls`.
+    pub fn parse(list: &str) -> Result<Self, String> {
+        list.split(',').filter(|word| !word.is_empty()).try_fold(Self::empty(), |features, word| {
+            let name = word.trim_start_matches('-');
+            let named = if name == "all" {
+                Some(Self::all())
+            } else {
+                Self::from_name(&name.to_uppercase().replace('-', "_"))
+            };
+            let named = named.ok_or_else(|| {
+                format!(
+                    "unknown feature `{name}`; there are {}",
+                    Self::names().collect::<Vec<_>>().join(", ")
+                )
+            })?;
+            Ok(if word.starts_with('-') { features - named } else { features | named })
+        })
+    }
+}

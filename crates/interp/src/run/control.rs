@@ -1,0 +1,165 @@
+//! Branches, calls, returns and stack objects.
+
+use wavec_device::memory::Bytes;
+use wavec_device::set_bits;
+use wavec_ir::{AddrSpace, Block, CallId, Inst, Op, Type, Value};
+
+use super::Run;
+use crate::memory::{Address, MAX_OBJECT_BYTES, MAX_OBJECTS, cast_pointer, object_address};
+use crate::value::Scalar;
+use crate::wave::{Frame, Wave};
+use crate::{Fault, Result};
+
+const MAX_CALL_DEPTH: usize = 2048;
+
+/// Makes a private object of `size` bytes in each of `lanes`, and returns its address as `pointer`.
+pub fn allocate(
+    private: &mut Vec<Vec<Bytes>>,
+    lanes: u64,
+    size: u64,
+    pointer: Type,
+) -> Result<Scalar> {
+    if size > MAX_OBJECT_BYTES || private.len() >= MAX_OBJECTS {
+        return Err(Fault::unsupported("room for this stack"));
+    }
+    let fresh = Bytes::uninitialised(size as usize);
+    private.push(
+        (0..64 - lanes.leading_zeros())
+            .map(|lane| if lanes >> lane & 1 != 0 { fresh.clone() } else { Bytes::default() })
+            .collect(),
+    );
+    let space = pointer.addr_space().unwrap_or(AddrSpace::PRIVATE);
+    Ok(Scalar::known(cast_pointer(
+        object_address(private.len() - 1).into(),
+        AddrSpace::PRIVATE,
+        space,
+    )))
+}
+
+/// Sends each active lane on from the terminator `inst`.
+fn branch(frame: &mut Frame<'_>, inst: Inst) -> Result<()> {
+    let (op, targets) = (frame.function[inst].op, frame.function.targets(inst));
+    let mut edges: Vec<(Block, u64)> = Vec::new();
+    for lane in set_bits(frame.active) {
+        let condition = || {
+            frame
+                .operand(inst, 0, lane)
+                .need("the branch condition")
+                .map_err(|fault| fault.in_lane(lane))
+        };
+        let target = targets[match op {
+            Op::Br => 0,
+            Op::CondBr => usize::from(condition()? == 0),
+            _ => {
+                let value = condition()?;
+                (1..targets.len())
+                    .find(|&case| frame.operand(inst, case, lane).bits == value)
+                    .unwrap_or(0)
+            }
+        }];
+        match edges.iter_mut().find(|edge| edge.0 == target) {
+            Some(edge) => edge.1 |= 1 << lane,
+            None => edges.push((target, 1 << lane)),
+        }
+    }
+    edges.into_iter().for_each(|(target, lanes)| frame.take_edge(target, lanes));
+    Ok(())
+}
+
+impl<'m> Run<'_, 'm> {
+    /// `frame` is the wave's innermost, taken off its stack. It goes back unless it has ended.
+    pub(super) fn terminate(
+        &mut self,
+        wave: &mut Wave<'m>,
+        mut frame: Frame<'m>,
+        inst: Inst,
+    ) -> Result<()> {
+        match (
+            frame.function[inst].op,
+            frame.function.operands(inst).first(),
+            wave.frames.last_mut(),
+        ) {
+            (Op::Unreachable, ..) => return Err(Fault::undefined("`unreachable` is reached")),
+            (Op::Ret, Some(&value), Some(caller)) => {
+                set_bits(frame.active).for_each(|lane| {
+                    caller.set(caller.current().into(), lane, frame.get(value, lane))
+                });
+            }
+            (Op::Ret, ..) => {}
+            _ => branch(&mut frame, inst)?,
+        }
+        if frame.resume() {
+            wave.frames.push(frame);
+        } else {
+            wave.private.truncate(frame.stack_mark);
+        }
+        Ok(())
+    }
+
+    /// Starts the call for the lanes that share the next callee. `None` once all have made it.
+    pub(super) fn call(
+        &mut self,
+        wave: &mut Wave<'m>,
+        caller: &mut Frame<'m>,
+        inst: Inst,
+        call: CallId,
+    ) -> Result<Option<Frame<'m>>> {
+        let remaining = caller.active & !caller.called;
+        let Some(first) = set_bits(remaining).next() else {
+            caller.called = 0;
+            return Ok(None);
+        };
+        let target = caller.operand(inst, 0, first);
+        let lanes = set_bits(remaining)
+            .filter(|&lane| caller.operand(inst, 0, lane) == target)
+            .fold(0, |lanes, lane| lanes | 1 << lane);
+        caller.called |= lanes;
+        let (module, arguments) = (self.image.module, &caller.function.operands(inst)[1..]);
+        let types = arguments.iter().map(|&argument| module.value_type(caller.function, argument));
+        let callee = self.image.function_at(target.need("the callee")?);
+        let Some(callee) =
+            callee.filter(|&id| types.eq(module[id].params.iter().map(|param| param.ty)))
+        else {
+            return Err(Fault::undefined("the callee is no function of the call's type"));
+        };
+        if wave.frames.len() >= MAX_CALL_DEPTH {
+            return Err(Fault::unsupported(format!("calls more than {MAX_CALL_DEPTH} deep")));
+        }
+        let mut frame = self.frame(callee, wave, lanes)?;
+        for (index, (&argument, param)) in arguments.iter().zip(&module[callee].params).enumerate()
+        {
+            let at_call =
+                caller.function.calls[call.index()].args.get(index).and_then(|attrs| attrs.byval);
+            let Some(copied) = param.attrs.byval.or(at_call) else {
+                set_bits(lanes).for_each(|lane| {
+                    frame.set(Value::arg(index), lane, caller.get(argument, lane))
+                });
+                continue;
+            };
+            let (size, space) = (
+                module.types.alloc_size(copied),
+                param.ty.addr_space().unwrap_or(AddrSpace::PRIVATE),
+            );
+            let copy = allocate(&mut wave.private, lanes, size, param.ty)?;
+            for lane in set_bits(lanes) {
+                let mut item = self.item(wave, lane);
+                let original = Address::new(caller.operand(inst, index + 1, lane), space, 1)?;
+                self.spaces.read(
+                    self.image,
+                    &mut item,
+                    original,
+                    size as usize,
+                    &mut self.buffer,
+                )?;
+                self.spaces.write(
+                    self.image,
+                    &mut item,
+                    Address::new(copy, space, 1)?,
+                    &self.buffer,
+                )?;
+                frame.set(Value::arg(index), lane, &[copy]);
+            }
+        }
+        Ok(Some(frame))
+    }
+}

@@ -1,0 +1,290 @@
+//! Executes one instruction for a wave's active lanes.
+
+use smallvec::smallvec;
+use wavec_device::alu::{Mode, Settings};
+use wavec_device::memory::Bits;
+use wavec_device::{low_mask, set_bits};
+use wavec_ir::{AddrSpace, Inst, IntRange, Intrinsic, Op};
+use wavec_target::Isa;
+
+use super::Run;
+use super::control::allocate;
+use crate::access::{Access, touches_memory};
+use crate::compute::Computation;
+use crate::cross_lane::is_cross_lane;
+use crate::float::Environment;
+use crate::memory::{Address, Item, object_address};
+use crate::races::Accessor;
+use crate::value::{Scalar, Scalars, mask};
+use crate::wave::{Frame, Wave};
+use crate::{Fault, FaultKind, Result, hardware};
+
+/// Hints, and what only orders or delays: memory here is coherent.
+fn has_no_effect(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(
+        intrinsic,
+        LifetimeStart
+            | LifetimeEnd
+            | InvariantStart
+            | InvariantEnd
+            | Prefetch
+            | Debugtrap
+            | WaveBarrier
+            | Asyncmark
+            | WaitAsyncmark
+            | SchedBarrier
+            | SchedGroupBarrier
+            | IglpOpt
+            | SWaitcnt
+            | SSleep
+            | SNop
+            | SSetprio
+            | SSendmsg
+            | SDcacheInv
+            | SDcacheWb
+            | BufferWbinvl1
+            | BufferWbinvl1Vol
+    )
+}
+
+fn within(range: IntRange, value: Scalar, width: u32) -> Scalar {
+    let from_start = |bits: u128| bits.wrapping_sub(range.start.into()) & mask(width);
+    let is_outside = value.undefined == 0
+        && width <= 64
+        && from_start(value.bits) >= from_start(range.end.into());
+    if is_outside { Scalar::POISON } else { value }
+}
+
+impl<'m> Run<'_, 'm> {
+    pub(super) fn item<'w>(&self, wave: &'w mut Wave<'m>, lane: usize) -> Item<'w> {
+        let item = (wave.index * self.wave_size()) as u16 + lane as u16;
+        Item {
+            accessor: Accessor {
+                group: self.group_number,
+                epoch: wave.barrier_signals,
+                item,
+                atomic: false,
+            },
+            lane,
+            private: &mut wave.private,
+        }
+    }
+
+    pub(super) fn step(&mut self, wave: &mut Wave<'m>) -> Result<()> {
+        self.steps += 1;
+        if self.steps > self.options.step_limit {
+            return Err(Fault::new(
+                FaultKind::StepLimit,
+                format!(
+                    "the launch is still running after {} instructions",
+                    self.options.step_limit
+                ),
+            ));
+        }
+        let Some(mut frame) = wave.frames.pop() else { return Ok(()) };
+        let inst = frame.current();
+        match frame.function[inst].op {
+            op if op.is_terminator() => return self.terminate(wave, frame, inst),
+            Op::Call(call) => {
+                if let Some(callee) = self.call(wave, &mut frame, inst, call)? {
+                    wave.frames.extend([frame, callee]);
+                    return Ok(());
+                }
+            }
+            Op::Intrinsic(Intrinsic::Endpgm) => {
+                wave.frames.clear();
+                return Ok(());
+            }
+            Op::InlineAsm(_) => return Err(Fault::unsupported("inline assembly")),
+            Op::Fence(_) => {}
+            Op::Alloca(ty, _) => {
+                let mut counts = set_bits(frame.active)
+                    .map(|lane| frame.operand(inst, 0, lane).need("the size of an alloca"));
+                let count = counts
+                    .try_fold(0, |most, count| Ok(count?.max(most)))?
+                    .min(u32::MAX.into()) as u64;
+                let size = self.image.module.types.alloc_size(ty).saturating_mul(count);
+                let address =
+                    allocate(&mut wave.private, frame.active, size, frame.function[inst].ty)?;
+                set_bits(frame.active).for_each(|lane| frame.set(inst.into(), lane, &[address]));
+            }
+            Op::Intrinsic(intrinsic) if self.changes_wave(wave, &frame, inst, intrinsic)? => {}
+            _ => self.each_lane(wave, &mut frame, inst)?,
+        }
+        frame.next += 1;
+        wave.frames.push(frame);
+        Ok(())
+    }
+
+    /// Carries out an intrinsic that gives no value; false for any other.
+    fn changes_wave(
+        &self,
+        wave: &mut Wave<'m>,
+        frame: &Frame<'m>,
+        inst: Inst,
+        intrinsic: Intrinsic,
+    ) -> Result<bool> {
+        use Intrinsic::*;
+        let uniform = |operand| {
+            frame.operand(inst, operand, frame.active.trailing_zeros() as usize).need("an operand")
+        };
+        match intrinsic {
+            Trap | Ubsantrap | SSendmsghalt => {
+                return Err(Fault::new(FaultKind::Trap, "the kernel traps or halts"));
+            }
+            Assume
+                if set_bits(frame.active)
+                    .any(|lane| frame.operand(inst, 0, lane).get() != Some(1)) =>
+            {
+                return Err(Fault::undefined("an assumption does not hold"));
+            }
+            SBarrier | SBarrierSignal
+                if frame.active != wave.present && self.options.detect_races =>
+            {
+                return Err(Fault::undefined("a barrier is not reached by every lane"));
+            }
+            SBarrier | SBarrierSignal | SBarrierWait => {
+                wave.barrier_signals =
+                    wave.barrier_signals.wrapping_add(u32::from(intrinsic != SBarrierWait));
+                wave.at_barrier = intrinsic != SBarrierSignal;
+            }
+            Stackrestore => wave.private.truncate(
+                ((uniform(0)? as u32 / object_address(0) as u32) as usize).saturating_sub(1),
+            ),
+            SSetreg if uniform(0)? & 63 == 1 => {
+                let (field, old) = (uniform(0)? as u32, Bits::known(wave.mode.0.into()));
+                wave.mode = Mode(
+                    old.with_field(
+                        field >> 6 & 31,
+                        (field >> 11 & 31) + 1,
+                        Bits::known(uniform(1)? as u64),
+                    )
+                    .value as u32,
+                );
+                if (u64::from(wave.mode.0) ^ old.value) & 0xff != 0 {
+                    return Err(Fault::unsupported("changes of the rounding or denormal mode"));
+                }
+            }
+            _ => return Ok(intrinsic == Assume || has_no_effect(intrinsic)),
+        }
+        Ok(true)
+    }
+
+    /// The intrinsics that tell a lane where it runs.
+    fn query(
+        &self,
+        wave: &Wave<'m>,
+        lane: &Computation<'_>,
+        intrinsic: Intrinsic,
+    ) -> Option<Scalar> {
+        use Intrinsic::*;
+        let item = || self.launch.item_id(wave.index * self.wave_size() + lane.lane as u32);
+        let points_to = |space| {
+            Some(Scalar::or_poison(
+                lane.operand(0)[0].get().map(|address| Address(address as u64).is_in(space).into()),
+                1,
+            ))
+        };
+        Some(Scalar::known(match intrinsic {
+            WorkitemIdX => item()[0].into(),
+            WorkitemIdY => item()[1].into(),
+            WorkitemIdZ => item()[2].into(),
+            WorkgroupIdX => self.group[0].into(),
+            WorkgroupIdY => self.group[1].into(),
+            WorkgroupIdZ => self.group[2].into(),
+            WaveId => wave.index.into(),
+            Wavefrontsize => self.wave_size().into(),
+            DispatchPtr => self.dispatch.packet,
+            QueuePtr => self.dispatch.queue,
+            KernargSegmentPtr => self.dispatch.kernarg,
+            ImplicitargPtr => self.hidden_arguments,
+            DispatchId => 0,
+            Stacksave => object_address(wave.private.len()),
+            IsShared => return points_to(AddrSpace::LOCAL),
+            IsPrivate => return points_to(AddrSpace::PRIVATE),
+            Readcyclecounter | Readsteadycounter | SMemtime | SMemrealtime | SGetpc | SGetreg
+            | Groupstaticsize => {
+                return Some(Scalar::undef(self.image.width(lane.ty())));
+            }
+            MakeBufferRsrc if self.image.width(lane.ty()) == 128 => {
+                let fields = [(0, 48), (48, 16), (64, 32), (96, 32)].into_iter().enumerate();
+                let mut fields = fields.map(|(operand, (at, width))| {
+                    Some((lane.operand(operand)[0].get()? & mask(width)) << at)
+                });
+                return Some(Scalar::or_poison(
+                    fields.try_fold(0, |all, field| Some(all | field?)),
+                    128,
+                ));
+            }
+            _ => return None,
+        }))
+    }
+
+    fn each_lane(&mut self, wave: &mut Wave<'m>, frame: &mut Frame<'m>, inst: Inst) -> Result<()> {
+        let (image, function, options) = (self.image, frame.function, self.options);
+        let data = &function[inst];
+        let floats = Environment::new(function, data, options);
+        let intrinsic = if let Op::Intrinsic(intrinsic) = data.op { Some(intrinsic) } else { None };
+        let hardware =
+            intrinsic.zip(function.operands(inst).first()).and_then(|(intrinsic, &first)| {
+                let name = Some(image.module.intrinsic_name(data))
+                    .filter(|name| name.starts_with("amdgcn."))?;
+                hardware::operation(
+                    intrinsic,
+                    name,
+                    image.module.value_type(function, first),
+                    data.ty,
+                )
+            });
+        let settings = Settings {
+            mode: wave.mode,
+            perturb: options.vary,
+            unsigned_zero_fp8: options.subtarget.isa() == Isa::Gfx942,
+            ..Settings::default()
+        };
+        let is_whole_wave = frame.plan.whole_wave.get(inst.index()) == Some(&true)
+            || intrinsic == Some(Intrinsic::SetInactive);
+        let active = if is_whole_wave { low_mask(frame.lanes as u32) } else { frame.active };
+        let (range, reversed) = (function.ranges.get(&inst), self.is_reversed());
+        for lane in set_bits(if reversed { active.reverse_bits() } else { active })
+            .map(|lane| if reversed { 63 - lane } else { lane })
+        {
+            let computation = Computation { image, frame, floats: &floats, inst, lane };
+            let result: Result<Scalars> = match (intrinsic, hardware) {
+                _ if touches_memory(data.op) => {
+                    let item = self.item(wave, lane);
+                    Access {
+                        lane: computation,
+                        spaces: &mut self.spaces,
+                        item,
+                        buffer: &mut self.buffer,
+                        stored_types: &mut self.stored_types,
+                    }
+                    .execute()
+                }
+                (Some(intrinsic), Some(operation)) => {
+                    computation.hardware(intrinsic, operation, settings)
+                }
+                (Some(intrinsic), _) if is_cross_lane(intrinsic) => {
+                    computation.cross_lane(intrinsic, active, &options.subtarget)
+                }
+                _ => {
+                    match intrinsic.and_then(|intrinsic| self.query(wave, &computation, intrinsic))
+                    {
+                        Some(value) => Ok(smallvec![value]),
+                        None => computation.evaluate(),
+                    }
+                }
+            };
+            let mut value = result.map_err(|fault| fault.in_lane(lane))?;
+            if let Some(&range) = range {
+                value
+                    .iter_mut()
+                    .for_each(|element| *element = within(range, *element, image.width(data.ty)));
+            }
+            frame.set(inst.into(), lane, &value);
+        }
+        Ok(())
+    }
+}

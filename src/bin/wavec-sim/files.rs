@@ -1,0 +1,44 @@
+//! Reads and writes the files that the commands take. An error is a finished message.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use wavec_ir::{Loc, Module};
+use wavec_sim::{Launch, LaunchFile};
+
+pub fn about(path: &Path, error: impl Display) -> String {
+    format!("{}: error: {error}", path.display())
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, String> {
+    std::fs::read(path).map_err(|error| about(path, error))
+}
+
+pub fn read_text(path: &Path) -> Result<String, String> {
+    std::fs::read_to_string(path).map_err(|error| about(path, error))
+}
+
+pub fn read_launches(path: &Path) -> Result<Vec<Launch>, String> {
+    Ok(LaunchFile::parse(&read_text(path)?).map_err(|error| about(path, error))?.launches)
+}
+
+pub fn launch_file(launches: Vec<Launch>) -> Result<String, String> {
+    LaunchFile { launches }.to_json().map_err(|error| format!("error: {error}"))
+}
+
+pub fn write(path: &Path, contents: &str) -> Result<(), String> {
+    std::fs::write(path, contents).map_err(|error| about(path, error))
+}
+
+/// `path`, with the line and column of `loc` if it has any.
+pub fn position(path: &Path, text: &[u8], loc: Loc) -> String {
+    let line_column = loc.line_column(text).map(|(line, column)| format!(":{line}:{column}"));
+    format!("{}{}", path.display(), line_column.unwrap_or_default())
+}
+
+/// Reads and verifies IR.
+pub fn parse(path: &Path, text: &[u8]) -> Result<Module, String> {
+    let module =
+        wavec_ir::parse(text).and_then(|module| wavec_ir::verify(&module).map(|()| module));
+    module.map_err(|error| format!("{}: error: {}", position(path, text, error.loc), error.message))
+}
