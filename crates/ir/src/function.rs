@@ -323,6 +323,37 @@ impl Function {
         Inst::new(self.insts.len() - 1)
     }
 
+    /// Copies an instruction of another function of the module, into no block yet. Its operands
+    /// and targets still name that function's values and blocks.
+    pub fn import(&mut self, other: &Function, inst: Inst) -> Inst {
+        let copy = self.copy_of(other[inst], other.operands(inst), other.targets(inst));
+        if let Op::Call(site) = other[inst].op {
+            self[copy].op = Op::Call(CallId::new(self.calls.len()));
+            self.calls.push(other.calls[site.index()].clone());
+        }
+        self.ranges.extend(other.ranges.get(&inst).map(|&range| (copy, range)));
+        copy
+    }
+
+    /// Copies an instruction, into no block yet.
+    pub fn duplicate(&mut self, inst: Inst) -> Inst {
+        let operands = smallvec::SmallVec::<[Value; 4]>::from_slice(self.operands(inst));
+        let targets = smallvec::SmallVec::<[Block; 4]>::from_slice(self.targets(inst));
+        let copy = self.copy_of(self[inst], &operands, &targets);
+        self.ranges.extend(self.ranges.get(&inst).map(|&range| (copy, range)));
+        copy
+    }
+
+    fn copy_of(&mut self, data: InstData, operands: &[Value], targets: &[Block]) -> Inst {
+        let copy = self.create(data.op, data.ty, operands, data.loc);
+        self[copy] =
+            InstData { block: Block::NONE, first_operand: self[copy].first_operand, ..data };
+        if matches!(data.op, Op::Phi | Op::Br | Op::CondBr | Op::Switch) {
+            self.set_targets(copy, targets);
+        }
+        copy
+    }
+
     /// Gives a phi or a branch its targets: as many as its operation and operands call for.
     pub fn set_targets(&mut self, inst: Inst, targets: &[Block]) {
         self[inst].extra = self.targets.len() as u32;

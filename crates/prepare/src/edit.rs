@@ -87,3 +87,69 @@ pub fn prepend_all(function: &mut Function, mut insts: Vec<(Block, Inst)>) {
         }
     }
 }
+
+/// Replaces each wanted instruction by what `emit` builds in its place, which may be several blocks.
+/// `emit` returns the new result, if there is one. Returns whether anything was replaced.
+pub fn expand_each(
+    module: &mut Module,
+    id: FuncId,
+    is_wanted: impl Fn(&Module, Inst) -> bool,
+    mut emit: impl FnMut(&mut Builder, Inst) -> Option<Value>,
+) -> bool {
+    let mut replacements = Replacements::default();
+    let blocks = module[id].blocks();
+    // The block that each one's terminator ends up in.
+    let mut tails: Vec<Block> = module[id].blocks().collect();
+    let (old_insts, mut changed) = (module[id].inst_count(), false);
+    for block in blocks {
+        if !module[id].insts(block).iter().any(|&inst| is_wanted(module, inst)) {
+            continue;
+        }
+        changed = true;
+        let insts = module[id].take_insts(block);
+        let mut b = Builder::at_end_of(module, id, block);
+        for inst in insts {
+            let current = b.block();
+            if !is_wanted(b.module(), inst) {
+                b.func_mut().append(current, inst);
+                continue;
+            }
+            b.set_loc(b.func()[inst].loc);
+            if let Some(value) = emit(&mut b, inst) {
+                replacements.set(inst, value);
+            }
+        }
+        tails[block.index()] = b.block();
+    }
+    let function = &mut module[id];
+    for phi in (0..old_insts).map(Inst::new).filter(|_| changed) {
+        if function[phi].op == Op::Phi && function[phi].block != Block::NONE {
+            function.targets_mut(phi).iter_mut().for_each(|from| *from = tails[from.index()]);
+        }
+    }
+    replacements.apply(function);
+    changed
+}
+
+/// The bits of a scalar or a vector, as an integer of `bits` bits or more.
+pub fn to_integer(b: &mut Builder, mut value: Value, bits: u32) -> Value {
+    let (ty, types) = (b.type_of(value), &mut b.module().types);
+    let [lane, whole, wanted] =
+        [types.bits(types.scalar(ty)), types.bits(ty), bits].map(|it| types.int(it));
+    if types.scalar(ty).addr_space().is_some() {
+        let lanes = types.with_scalar(ty, lane);
+        value = b.cast(CastOp::PtrToInt, value, lanes);
+    }
+    let value = b.cast(CastOp::Bitcast, value, whole);
+    b.resize(value, wanted)
+}
+
+/// The low bits of an integer, as a scalar or vector of type `ty`.
+pub fn from_integer(b: &mut Builder, value: Value, ty: Type) -> Value {
+    let types = &mut b.module().types;
+    let [lane, whole] = [types.bits(types.scalar(ty)), types.bits(ty)].map(|it| types.int(it));
+    let lanes = types.scalar(ty).addr_space().map(|_| types.with_scalar(ty, lane));
+    let value = b.resize(value, whole);
+    let value = b.cast(CastOp::Bitcast, value, lanes.unwrap_or(ty));
+    b.cast(CastOp::IntToPtr, value, ty)
+}

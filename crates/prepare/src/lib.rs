@@ -9,14 +9,21 @@
 //!   latch, which is in no inner loop. Other critical edges are left.
 //! - A value defined in a loop is used outside it only by phis, on the loop's exit edges. A block
 //!   with one predecessor has no other phi.
-//! - Allocas are private, and flat pointers have a specific address space where one is known.
+//! - Calls are inlined where they may be. A function that nothing needs any more is a declaration.
+//! - Allocas are private, and those that can live in registers are gone. Flat pointers have a
+//!   specific address space where one is known.
+//! - There is no `frem`, `memcpy`, `memmove` or `memset`, and no atomic that the processor lacks.
+//! - An indirect callee, a buffer resource and a buffer's scalar offset are uniform.
 //! - There is no dead code, and no `lifetime`, `assume` or `expect` intrinsic.
 
 mod address_spaces;
 mod check;
 mod dead_code;
 mod edit;
+mod expand;
 mod flow;
+mod inline;
+mod promote;
 mod simplify;
 mod survey;
 
@@ -25,23 +32,48 @@ use survey::Contents;
 use wavec_ir::{Error, FuncId, Module};
 use wavec_target::Subtarget;
 
+/// Promoting one alloca can expose another whose address it held.
+const MAX_PROMOTION_ROUNDS: u32 = 3;
+
 /// Prepares every defined function of a verified module.
-pub fn prepare(module: &mut Module, _subtarget: &Subtarget) -> Result<(), Error> {
+pub fn prepare(module: &mut Module, subtarget: &Subtarget) -> Result<(), Error> {
+    inline::run(module);
     for id in module.function_ids() {
         if !module[id].is_declaration() {
-            prepare_function(module, id);
+            prepare_function(module, id, subtarget);
         }
     }
     Ok(())
 }
 
-fn prepare_function(module: &mut Module, id: FuncId) {
+fn prepare_function(module: &mut Module, id: FuncId, subtarget: &Subtarget) {
     let contents = Contents::of(module, id);
+    let clean_up = |module: &mut Module| {
+        simplify::run(module, id);
+        if contents.contains(Contents::FLAT_POINTERS) {
+            address_spaces::infer(module, id);
+        }
+        dead_code::remove(&mut module[id]);
+    };
     flow::tidy(module, id);
-    simplify::run(module, id);
-    if contents.contains(Contents::FLAT_POINTERS) {
-        address_spaces::infer(module, id);
+    clean_up(module);
+    if contents.contains(Contents::BLOCK_MEMORY) {
+        expand::block_memory(module, id);
     }
-    dead_code::remove(&mut module[id]);
+    for _ in (0..MAX_PROMOTION_ROUNDS).filter(|_| contents.contains(Contents::ALLOCAS)) {
+        if !promote::run(module, id) {
+            break;
+        }
+        clean_up(module);
+    }
+    if contents.contains(Contents::ATOMICS) {
+        expand::atomics(module, id, subtarget);
+    }
+    if contents.contains(Contents::FLOAT_REMAINDER) {
+        expand::float_remainders(module, id);
+    }
     flow::normalize(module, id);
+    if contents.contains(Contents::SCALAR_OPERANDS) && expand::waterfalls(module, id) {
+        flow::normalize(module, id);
+    }
 }

@@ -353,6 +353,10 @@ features! {
     has_packed_work_item_ids: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// Work-group ids arrive in ttmp9 and ttmp7.
     has_group_ids_in_ttmps: Gfx12,
+    /// Below system scope, every atomic works on fine-grained memory, wherever that is.
+    has_fine_grained_atomics: Gfx942 | Gfx950 | Gfx12,
+    /// An atomic addition of floats in global memory does not flush denormals.
+    float_atomics_keep_denormals: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     has_kernarg_preload: Gfx90a | Gfx942 | Gfx950,
     /// DS instructions check their address against M0.
     lds_needs_m0: Gfx8,

@@ -1,0 +1,93 @@
+//! Wraps an instruction in a loop when an operand that must be scalar may differ between lanes.
+//!
+//! Each round takes the first active lane's value, runs the instruction for the lanes that share it,
+//! and lets those leave. The instruction sits inside the loop, because lanes that have left wait for
+//! the others before they go on. Needs a normalised function.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
+use wavec_ir::*;
+
+use super::repeat;
+use crate::edit::{expand_each, from_integer, to_integer};
+
+/// The indices of the operands that must be uniform and are not constants.
+pub fn scalar_operands(function: &Function, inst: Inst) -> impl Iterator<Item = usize> {
+    use Intrinsic::*;
+    let operands = function.operands(inst);
+    let from_end = |count: usize| operands.len().checked_sub(count);
+    let indices = match function[inst].op {
+        Op::Call(_) => [Some(0), None],
+        Op::Intrinsic(RawPtrBufferLoad | RawBufferLoad | RawPtrBufferStore | RawBufferStore)
+        | Op::Intrinsic(RawPtrBufferAtomic | RawBufferAtomic)
+        | Op::Intrinsic(RawPtrBufferAtomicCmpswap | RawBufferAtomicCmpswap) => {
+            [from_end(4), from_end(2)]
+        }
+        Op::Intrinsic(
+            StructPtrBufferLoad | StructBufferLoad | StructPtrBufferStore | StructBufferStore,
+        ) => [from_end(5), from_end(2)],
+        Op::Intrinsic(RawPtrBufferLoadLds | RawPtrBufferLoadAsyncLds) => [Some(0), Some(4)],
+        _ => [None; 2],
+    };
+    indices.into_iter().flatten().filter(|&index| operands[index].as_const().is_none())
+}
+
+/// Returns whether a loop was made.
+pub fn waterfalls(module: &mut Module, id: FuncId) -> bool {
+    let function = &module[id];
+    let flow = Flow::new(function);
+    let uniformity = Uniformity::new(module, function, &flow, &BlockOrder::new(&flow));
+    let mut divergent = FxHashMap::<Inst, SmallVec<[usize; 2]>>::default();
+    for inst in
+        function.all_insts().filter(|&it| matches!(function[it].op, Op::Call(_) | Op::Intrinsic(_)))
+    {
+        for index in scalar_operands(function, inst)
+            .filter(|&it| uniformity.is_divergent(function.operands(inst)[it]))
+        {
+            divergent.entry(inst).or_default().push(index);
+        }
+    }
+    !divergent.is_empty()
+        && expand_each(
+            module,
+            id,
+            |_, inst| divergent.contains_key(&inst),
+            |b, inst| wrap(b, inst, &divergent[&inst]),
+        )
+}
+
+fn wrap(b: &mut Builder, inst: Inst, indices: &[usize]) -> Option<Value> {
+    let (copy, ty) = (b.func_mut().duplicate(inst), b.func()[inst].ty);
+    let mut result = None;
+    repeat(b, [], |b, []| {
+        let mut is_turn = b.bool(true);
+        for &index in indices {
+            let (first, is_same) = first_lane(b, b.func().operands(copy)[index]);
+            b.func_mut().operands_mut(copy)[index] = first;
+            is_turn = b.and(is_same, is_turn);
+        }
+        let (header, body, latch) = (b.block(), b.add_block(), b.add_block());
+        b.cond_br(is_turn, body, latch);
+        b.func_mut().append(body, copy);
+        b.switch_to(body);
+        b.br(latch);
+        b.switch_to(latch);
+        if ty != Type::VOID {
+            let poison = b.poison(ty);
+            result = Some(b.phi(ty, &[(copy.into(), body), (poison, header)]));
+        }
+        let yes = b.bool(true);
+        ([], b.xor(is_turn, yes))
+    });
+    result
+}
+
+/// The first active lane's `value`, and whether this lane has the same.
+fn first_lane(b: &mut Builder, value: Value) -> (Value, Value) {
+    let ty = b.type_of(value);
+    let bits = b.module().types.bits(ty);
+    let own = to_integer(b, value, bits);
+    let first = b.intrinsic(Intrinsic::Readfirstlane, b.type_of(own), &[own]);
+    (from_integer(b, first, ty), b.icmp(IntPredicate::Eq, first, own))
+}

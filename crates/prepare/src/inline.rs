@@ -1,0 +1,210 @@
+//! Inlines every direct call that may be, callees first, and then drops the bodies that nothing needs.
+//!
+//! A call costs this hardware far more than code size does, so there is no profit model. Only the
+//! module's total growth is bounded.
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use wavec_ir::*;
+
+use crate::edit::expand_each;
+
+/// How many instructions inlining may add: this many times the module's size, and then some.
+const GROWTH_FACTOR: usize = 16;
+const GROWTH_ALLOWANCE: usize = 100_000;
+
+pub fn run(module: &mut Module) {
+    if module.functions.iter().all(|it| it.is_kernel() || it.is_declaration()) {
+        return;
+    }
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<NodeIndex> = module.functions.iter().map(|_| graph.add_node(())).collect();
+    for (function, &node) in module.functions.iter().zip(&nodes) {
+        for callee in function.all_insts().filter_map(|inst| direct_callee(module, function, inst))
+        {
+            graph.add_edge(node, nodes[callee.index()], ());
+        }
+    }
+    let size: usize = module.functions.iter().map(Function::inst_count).sum();
+    let mut budget = GROWTH_FACTOR * size + GROWTH_ALLOWANCE;
+    let mut is_inlinable = vec![false; nodes.len()];
+    // Components come callees first.
+    for component in petgraph::algo::kosaraju_scc(&graph) {
+        for node in &component {
+            inline_calls(module, FuncId::new(node.index()), &is_inlinable, &mut budget);
+        }
+        if let [node] = component[..] {
+            let is_recursive = graph.contains_edge(node, node);
+            is_inlinable[node.index()] =
+                !is_recursive && may_be_inlined(&module.functions[node.index()]);
+        }
+    }
+    drop_unused_bodies(module);
+}
+
+fn direct_callee(module: &Module, function: &Function, inst: Inst) -> Option<FuncId> {
+    let Op::Call(_) = function[inst].op else { return None };
+    module.as_function(function.operands(inst)[0])
+}
+
+fn is_static_alloca(function: &Function, inst: Inst) -> bool {
+    let data = &function[inst];
+    matches!(data.op, Op::Alloca(..))
+        && data.block == Block::ENTRY
+        && function.operands(inst)[0].as_const().is_some()
+}
+
+fn may_be_inlined(function: &Function) -> bool {
+    let grows_stack = |inst| {
+        matches!(function[inst].op, Op::Alloca(..))
+            && function.operands(inst)[0].as_const().is_none()
+    };
+    !(function.is_declaration()
+        || function.is_kernel()
+        || function.is_variadic
+        || function.attrs.flags.contains(FunctionFlags::NOINLINE)
+        || function.all_insts().any(grows_stack))
+}
+
+fn inline_calls(module: &mut Module, id: FuncId, is_inlinable: &[bool], budget: &mut usize) {
+    let caller = &module[id];
+    let mut callees = rustc_hash::FxHashMap::default();
+    for call in caller.all_insts() {
+        let Some(target) =
+            direct_callee(module, caller, call).filter(|it| is_inlinable[it.index()])
+        else {
+            continue;
+        };
+        let callee = &module[target];
+        let arg_types =
+            caller.operands(call)[1..].iter().map(|&arg| module.value_type(caller, arg));
+        let matches =
+            arg_types.eq(callee.params.iter().map(|it| it.ty)) && caller[call].ty == callee.result;
+        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches) {
+            *budget = left;
+            callees.insert(call, target);
+        }
+    }
+    if callees.is_empty() {
+        return;
+    }
+    // A call in unreachable code may be its own argument.
+    crate::flow::tidy(module, id);
+    let mut allocas = Vec::new();
+    expand_each(
+        module,
+        id,
+        |_, inst| callees.contains_key(&inst),
+        |b, call| {
+            let callee = std::mem::take(&mut b.module()[callees[&call]]);
+            let result = inline_call(b, call, &callee, &mut allocas);
+            b.module()[callees[&call]] = callee;
+            result
+        },
+    );
+    crate::edit::prepend_all(
+        &mut module[id],
+        allocas.into_iter().map(|it| (Block::ENTRY, it)).collect(),
+    );
+}
+
+/// A private copy of what a `byval` argument points to.
+fn copy_argument(
+    b: &mut Builder,
+    param: &Param,
+    ty: Type,
+    argument: Value,
+    allocas: &mut Vec<Inst>,
+) -> Value {
+    let (size, natural) = (b.module().types.alloc_size(ty), b.module().types.align(ty));
+    let (align, one, loc) = (param.attrs.align.unwrap_or(natural), b.i32(1), b.func().loc);
+    let copy =
+        b.func_mut().create(Op::Alloca(ty, align.max(natural)), Type::PRIVATE_PTR, &[one], loc);
+    allocas.push(copy);
+    let args = [copy.into(), argument, b.int(Type::I64, size.into()), b.bool(false)];
+    if let Some(memcpy) = b.intrinsic(Intrinsic::Memcpy, Type::VOID, &args).as_inst() {
+        b.func_mut()[memcpy].arg_aligns = [align, param.attrs.align.unwrap_or(Align::ONE)];
+    }
+    b.cast(CastOp::AddrSpaceCast, copy.into(), param.ty)
+}
+
+fn inline_call(
+    b: &mut Builder,
+    call: Inst,
+    callee: &Function,
+    allocas: &mut Vec<Inst>,
+) -> Option<Value> {
+    let mut args = b.func().operands(call)[1..].to_vec();
+    for (arg, param) in args.iter_mut().zip(&callee.params) {
+        if let Some(ty) = param.attrs.byval {
+            *arg = copy_argument(b, param, ty, *arg, allocas);
+        }
+    }
+    let blocks: Vec<Block> = callee.blocks().map(|_| b.add_block()).collect();
+    let after = b.add_block();
+    b.br(blocks[0]);
+
+    let function = b.func_mut();
+    let mut copies = vec![call; callee.inst_count()];
+    callee.all_insts().for_each(|inst| copies[inst.index()] = function.import(callee, inst));
+    let mut returned = Vec::new();
+    for inst in callee.all_insts() {
+        let (copy, block) = (copies[inst.index()], blocks[callee[inst].block.index()]);
+        function.targets_mut(copy).iter_mut().for_each(|it| *it = blocks[it.index()]);
+        for operand in function.operands_mut(copy) {
+            *operand = match operand.kind() {
+                ValueKind::Inst(it) => copies[it.index()].into(),
+                ValueKind::Arg(index) => args[index],
+                ValueKind::Const(_) => *operand,
+            };
+        }
+        match function[copy].op {
+            Op::Ret => {
+                returned.extend(function.operands(copy).first().map(|&value| (value, block)));
+                function.rewrite(copy, Op::Br, &[], &[after]);
+            }
+            Op::Call(site) => {
+                let site = &mut function.calls[site.index()];
+                (site.tail, site.must_tail) = (false, false);
+            }
+            _ => {}
+        }
+        if is_static_alloca(callee, inst) {
+            allocas.push(copy)
+        } else {
+            function.append(block, copy)
+        }
+    }
+    b.switch_to(after);
+    (callee.result != Type::VOID).then(|| b.phi(callee.result, &returned))
+}
+
+fn drop_unused_bodies(module: &mut Module) {
+    let mut is_needed = vec![false; module.functions.len()];
+    let mut is_seen = vec![false; module.consts.iter().len()];
+    let mut constants: Vec<Const> = module.globals.iter().filter_map(|it| it.initializer).collect();
+    constants.extend(&module.used);
+    let is_root = |&id: &FuncId| module[id].is_kernel() || !module[id].linkage.is_discardable();
+    let mut functions: Vec<FuncId> = module.function_ids().filter(is_root).collect();
+    loop {
+        if let Some(constant) = constants.pop() {
+            if !std::mem::replace(&mut is_seen[constant.index()], true) {
+                functions.extend(module.as_function(constant.into()));
+                constants.extend(module.consts.parts(constant));
+            }
+        } else if let Some(id) = functions.pop() {
+            let function = &module[id];
+            if !std::mem::replace(&mut is_needed[id.index()], true) {
+                let operands = function.all_insts().flat_map(|inst| function.operands(inst));
+                constants.extend(operands.filter_map(|operand| operand.as_const()));
+            }
+        } else {
+            break;
+        }
+    }
+    module
+        .functions
+        .iter_mut()
+        .zip(is_needed)
+        .filter(|(_, needed)| !needed)
+        .for_each(|(it, _)| it.delete_body());
+}
