@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use clap::Args;
@@ -19,9 +20,18 @@ struct Compiler {
     /// A command that takes llc's flags, in place of the built-in compiler
     #[arg(long, value_name = "COMMAND")]
     llc: Option<String>,
-    /// The time that COMMAND has for one program
+    /// The time that the compiler has for one program
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     timeout: u64,
+    /// Run the built-in compiler as -O0 does
+    #[arg(long, conflicts_with = "llc")]
+    no_optimize: bool,
+    /// Give the built-in compiler only this many VGPRs, to force spills
+    #[arg(long, value_name = "N", conflicts_with = "llc")]
+    max_vgprs: Option<u32>,
+    /// Likewise for SGPRs
+    #[arg(long, value_name = "N", conflicts_with = "llc")]
+    max_sgprs: Option<u32>,
     /// The most edits to try when shrinking a program
     #[arg(long, value_name = "N", default_value_t = 3000)]
     attempts: u32,
@@ -31,7 +41,25 @@ struct Compiler {
 
 impl Compiler {
     fn compile(&self, text: &str) -> Result<Vec<u8>, String> {
-        self.external(self.llc.as_deref().unwrap_or("wavec-llc"), text)
+        self.llc.as_ref().map_or_else(|| self.built_in(text), |llc| self.external(llc, text))
+    }
+
+    /// Compiles on a thread of its own, so that a panic or an endless loop is one more failure.
+    fn built_in(&self, text: &str) -> Result<Vec<u8>, String> {
+        let mut options = wavec::Options::new(&self.target.mcpu);
+        options.features.clone_from(&self.target.mattr);
+        (options.file_type, options.verify, options.threads) = (wavec::FileType::Object, true, 1);
+        (options.optimize, options.max_vgprs, options.max_sgprs) = (!self.no_optimize, self.max_vgprs, self.max_sgprs);
+        let ((sender, receiver), text) = (std::sync::mpsc::channel(), text.to_owned());
+        let worker = std::thread::spawn(move || sender.send(wavec::compile_text(text.as_bytes(), &options)).is_ok());
+        match receiver.recv_timeout(Duration::from_secs(self.timeout)) {
+            Ok(result) => result.map(|output| output.bytes).map_err(|error| error.message().to_owned()),
+            Err(RecvTimeoutError::Timeout) => Err(format!("no result in {} s", self.timeout)),
+            Err(RecvTimeoutError::Disconnected) => {
+                let message = worker.join().err().and_then(|payload| payload.downcast::<String>().ok());
+                Err(format!("panic: {}", message.unwrap_or_default()))
+            }
+        }
     }
 
     /// `llc` reads standard input and writes standard output.
