@@ -1,11 +1,14 @@
 //! Encodes a function that the passes after allocation have finished.
 
+use wavec_ir::InlineAsm;
 use wavec_mc::elf::RelocationKind;
 use wavec_mc::module::Resources;
 use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
 use wavec_mir::{Function, Inst, OperandKind};
 use wavec_sched::after::{SymbolPart, Usage};
-use wavec_target::{Flags, Form, Format, Immediate, Modifiers, PhysReg, Subtarget, Type};
+use wavec_target::{Flags, Form, Format, Immediate, Modifiers, PhysReg, Subtarget, Type, op};
+
+use crate::inline_asm;
 
 /// Why a function has no machine code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -13,12 +16,14 @@ pub enum EmitError {
     /// `loc` is the instruction's source-location id.
     #[error("cannot encode {cause}")]
     Instruction { loc: u32, cause: EncodeError },
+    #[error("inline assembly: {cause}")]
+    InlineAssembly { loc: u32, cause: String },
     #[error(transparent)]
     Branch(#[from] BranchError),
 }
 
 /// The function's code, and the registers and scratch that it uses itself.
-pub fn function(function: &Function) -> Result<(Code, Resources), EmitError> {
+pub fn function(function: &Function, asms: &[InlineAsm]) -> Result<(Code, Resources), EmitError> {
     let subtarget = &function.subtarget;
     let count = function.blocks.iter().map(|block| block.insts.len()).sum();
     let mut builder = CodeBuilder::new(*subtarget, function.blocks.len(), count);
@@ -26,6 +31,15 @@ pub fn function(function: &Function) -> Result<(Code, Resources), EmitError> {
         builder.bind(label);
         let mut insts = block.insts.iter();
         while let Some(inst) = insts.next() {
+            if let Some(asm) =
+                asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM)
+            {
+                let bytes = inline_asm::bytes(asm, inst, subtarget);
+                builder.push_bytes(
+                    &bytes.map_err(|cause| EmitError::InlineAssembly { loc: inst.loc, cause })?,
+                );
+                continue;
+            }
             let partner = if inst.form == Form::DualX { insts.next() } else { None };
             let pushed = push(&mut builder, inst, partner, subtarget);
             pushed.map_err(|cause| EmitError::Instruction { loc: inst.loc, cause })?;

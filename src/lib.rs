@@ -15,10 +15,12 @@
 //!
 //! No input makes the library print, exit or unwind into its caller: every fault is an [`Error`].
 
+pub mod assembler;
 mod compiler;
 mod dumps;
 mod emit;
 mod error;
+mod inline_asm;
 mod object;
 mod options;
 mod output;

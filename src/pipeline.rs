@@ -120,9 +120,11 @@ impl Job<'_> {
             timed(pass.name, || (pass.run)(&mut function));
             recorder.pass(pass.name, &function);
         }
-        let (code, resources) =
-            timed("encode", || emit::function(&function)).map_err(|error| match error {
-                EmitError::Instruction { loc, .. } => self.error_in(id, Some(loc), error),
+        let (code, resources) = timed("encode", || emit::function(&function, &self.module.asms))
+            .map_err(|error| match error {
+                EmitError::Instruction { loc, .. } | EmitError::InlineAssembly { loc, .. } => {
+                    self.error_in(id, Some(loc), error)
+                }
                 _ => self.error_in(id, None, error),
             })?;
         Ok(Compiled { code, resources, allocation })

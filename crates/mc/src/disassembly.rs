@@ -39,6 +39,11 @@ pub(crate) fn write_instruction(
     }
 }
 
+/// Bare machine code, with labels for its branches.
+pub fn code(bytes: &[u8], subtarget: &Subtarget) -> String {
+    Listing { bytes, subtarget: *subtarget, label_prefix: ".L", references: &[] }.to_string()
+}
+
 /// Disassembles text such as `0x00 0x00 0x80 0xbf`. Bytes in brackets are taken on their own.
 /// Gives the instructions, and a fault for what is not one.
 pub fn byte_list(

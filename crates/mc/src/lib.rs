@@ -17,3 +17,4 @@ mod syntax;
 pub use code::{BranchError, Code, CodeBuilder};
 pub use codec::{Cause, DecodeError, EncodeError, Encoded, decode, encode, encode_dual};
 pub use inst::{Decoded, Inst, Operand, Slot};
+pub use syntax::register_name;

@@ -5,6 +5,8 @@ pub mod names;
 pub mod order;
 mod print;
 
+pub use print::register_name;
+
 /// Whether an operand spelled like this is a register or a keyword on some processor.
 pub fn is_register_name(name: &str) -> bool {
     let stem = name.trim_end_matches(".l").trim_end_matches(".h");

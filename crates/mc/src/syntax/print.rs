@@ -410,7 +410,20 @@ fn print_inline(f: &mut Formatter, code: u8, ty: Type) -> Result {
     }
 }
 
-fn print_register(f: &mut Formatter, reg: PhysReg, bytes: u32, subtarget: &Subtarget) -> Result {
+/// The name of the whole registers that hold `bytes` bytes from `reg` on.
+pub fn register_name(reg: PhysReg, bytes: u32, subtarget: &Subtarget) -> String {
+    let mut name = String::new();
+    // Writing to a string cannot fail.
+    print_register(&mut name, reg, bytes, subtarget).ok();
+    name
+}
+
+fn print_register(
+    f: &mut impl std::fmt::Write,
+    reg: PhysReg,
+    bytes: u32,
+    subtarget: &Subtarget,
+) -> Result {
     let (index, dwords, isa) = (reg.index(), bytes.div_ceil(4), subtarget.isa());
     let (prefix, first) = match reg.bank() {
         Bank::Vector => ("v", index),

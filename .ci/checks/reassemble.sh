@@ -1,0 +1,10 @@
+#!/bin/sh
+# llc-22's assembly must give the same object through wavec-mc as through llvm-mc-22, and
+# wavec-llc's assembly through llvm-mc-22 the same as its own object.
+set -eu
+
+corpus=../shared/corpus
+for cpu in gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200; do
+    python3 -B .ci/checks/reassemble.py --mcpu "$cpu" --every "${EVERY:-23}" \
+        "$corpus/piglit" "$corpus/tinygrad" "$corpus/apps"
+done
