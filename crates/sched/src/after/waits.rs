@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use wavec_mir::{BlockId, Function, FunctionKind, Inst, Operand};
 use wavec_target::access::{AddressSpace, AliasClass};
 use wavec_target::wait::{Counter, Wait};
-use wavec_target::{Flags, Format, PhysReg, Subtarget, Switches, Unit, op};
+use wavec_target::{Flags, Form, Format, PhysReg, Subtarget, Switches, Unit, op};
 
 use super::edits::Edits;
 use super::registers::{FIRST_VECTOR, reads, writes};
@@ -137,7 +137,9 @@ impl Tracker {
             }
             let mut wait = std::mem::replace(&mut demanded, Wait::NONE);
             if self.issued != self.finished {
-                self.require_for(inst, &mut wait);
+                // One wait serves both halves of a pair.
+                let end = block.insts.len().min(index + 1 + usize::from(inst.form == Form::DualX));
+                block.insts[index..end].iter().for_each(|half| self.require_for(half, &mut wait));
                 if index + 1 == block.insts.len() {
                     self.require_for_loop(function, id, &mut wait);
                 }
