@@ -25,12 +25,16 @@ mod object;
 mod options;
 mod output;
 mod pipeline;
+mod report;
+mod single_pass;
 
 pub use compiler::{compile, compile_text, parse, processors};
 pub use dumps::{DagFormat, DagStage, Dump, DumpOptions};
 pub use error::Error;
 pub use options::{FileType, Options};
 pub use output::{KernelUsage, Output};
+pub use report::{Limit, Origin, Pressure, Spill};
+pub use single_pass::run_pass;
 
 /// IR modules, and the builder that makes them without text.
 ///

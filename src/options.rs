@@ -38,6 +38,8 @@ pub struct Options {
     pub max_vgprs: Option<u32>,
     /// Caps the scalar registers of kernels without calls.
     pub max_sgprs: Option<u32>,
+    /// Fills in each kernel's `pressure` and `spills`.
+    pub explain: bool,
     /// The most threads that compile functions. The bytes are the same for any number.
     pub threads: usize,
     pub dumps: DumpOptions,
@@ -56,8 +58,14 @@ impl Options {
             verify: false,
             max_vgprs: None,
             max_sgprs: None,
+            explain: false,
             threads: 1,
             dumps: DumpOptions::default(),
         }
+    }
+
+    pub(crate) fn for_allocation(&self) -> wavec_regalloc::Options {
+        let Self { max_vgprs, max_sgprs, verify, explain, .. } = *self;
+        wavec_regalloc::Options { max_vgprs, max_sgprs, verify, find_peaks: explain, stress: false }
     }
 }

@@ -1,6 +1,6 @@
 //! What a compilation gives back.
 
-use crate::Dump;
+use crate::{Dump, Limit, Pressure, Spill};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -32,4 +32,8 @@ pub struct KernelUsage {
     pub vgpr_spills: u32,
     /// The waves per SIMD that these resources allow.
     pub occupancy: u32,
+    pub limited_by: Limit,
+    /// For the kernel's own code, if [`Options::explain`](crate::Options::explain) is set.
+    pub pressure: Vec<Pressure>,
+    pub spills: Vec<Spill>,
 }

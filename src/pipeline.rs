@@ -101,7 +101,7 @@ impl Job<'_> {
         mut function: Function,
         recorder: &mut Recorder,
     ) -> Result<Compiled, Error> {
-        let Options { optimize, verify, max_vgprs, max_sgprs, .. } = *self.options;
+        let Options { optimize, verify, .. } = *self.options;
         let before_allocation: [(_, fn(&mut Function), _); 4] = [
             ("select", |_| {}, true),
             ("simplify", wavec_opt::simplify, true),
@@ -111,8 +111,14 @@ impl Job<'_> {
         for (name, pass, _) in before_allocation.into_iter().filter(|pass| pass.2) {
             timed(name, || pass(&mut function));
             recorder.pass(name, &function);
+            if verify {
+                let fault = |error: wavec_mir::VerifyError| {
+                    self.error_in(id, error.loc, format!("internal error: after `{name}`, {error}"))
+                };
+                timed("check", || function.verify()).map_err(fault)?;
+            }
         }
-        let limits = wavec_regalloc::Options { max_vgprs, max_sgprs, verify, ..Default::default() };
+        let limits = self.options.for_allocation();
         let allocation = timed("regalloc", || wavec_regalloc::allocate(&mut function, &limits))
             .map_err(|error| self.error_in(id, error.loc, error.message))?;
         recorder.pass("regalloc", &function);

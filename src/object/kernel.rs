@@ -7,8 +7,8 @@ use wavec_mc::module::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
 use wavec_target::Subtarget;
 use wavec_target::inputs::Services;
 
-use crate::KernelUsage;
 use crate::pipeline::Job;
+use crate::{KernelUsage, Limit};
 
 pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
     let (function, layout) = (&job.module[id], &job.layout.functions[id.index()]);
@@ -107,8 +107,14 @@ fn argument(kernel: &Function, index: usize, (offset, size): (u64, u64)) -> Argu
 pub(super) fn usage(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelUsage {
     let used = kernel.allocated(subtarget);
     let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
-    let by_registers =
-        subtarget.occupancy_with_vgprs(vgprs).min(subtarget.occupancy_with_sgprs(sgprs));
+    let limits = [
+        (subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size), Limit::Lds),
+        (subtarget.occupancy_with_vgprs(vgprs), Limit::Vgprs),
+        (subtarget.occupancy_with_sgprs(sgprs), Limit::Sgprs),
+    ];
+    let unlimited = (subtarget.max_waves(), Limit::WaveSlots);
+    let (occupancy, limited_by) =
+        limits.into_iter().fold(unlimited, |least, it| if it.0 < least.0 { it } else { least });
     KernelUsage {
         name: name.to_owned(),
         sgprs,
@@ -119,7 +125,9 @@ pub(super) fn usage(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> Kerne
         kernarg_bytes: kernel.kernarg_bytes(),
         sgpr_spills: used.sgpr_spills,
         vgpr_spills: used.vgpr_spills,
-        occupancy: by_registers
-            .min(subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size)),
+        occupancy,
+        limited_by,
+        pressure: Vec::new(),
+        spills: Vec::new(),
     }
 }

@@ -42,9 +42,13 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
                 .push(format!("`@{}` needs more registers than the cap allows", function.name));
         }
         let body = match compiled {
-            Some(Compiled { code, .. }) if function.is_kernel() => {
+            Some(Compiled { code, allocation, .. }) if function.is_kernel() => {
                 let kernel = kernel::describe(job, id, resources);
-                output.kernels.push(kernel::usage(&function.name, &kernel, &job.subtarget));
+                let mut usage = kernel::usage(&function.name, &kernel, &job.subtarget);
+                if job.options.explain {
+                    crate::report::explain(&mut usage, function, &allocation);
+                }
+                output.kernels.push(usage);
                 Body::Kernel(code, Box::new(kernel))
             }
             Some(compiled) => Body::Function(compiled.code),

@@ -331,6 +331,7 @@ impl Function {
             self[copy].op = Op::Call(CallId::new(self.calls.len()));
             self.calls.push(other.calls[site.index()].clone());
         }
+        self.inst_names.set(copy.index(), other.inst_name(inst).unwrap_or("").as_bytes());
         self.ranges.extend(other.ranges.get(&inst).map(|&range| (copy, range)));
         copy
     }

@@ -49,6 +49,12 @@ pub struct Flags {
     /// Check the machine code between passes, and the output's waits and hazards
     #[arg(long)]
     verify_machineinstrs: bool,
+    /// Print each kernel's registers, occupancy, peak pressure and spills to standard error
+    #[arg(long, value_name = "FORM", value_parser = ["text", "json"])]
+    pub report: Option<String>,
+    /// Read machine IR, run only this pass, and print the result
+    #[arg(long, value_name = "PASS", value_parser = ["simplify", "split", "schedule", "regalloc"])]
+    pub run_pass: Option<String>,
     /// Print each function after each pass
     #[arg(long)]
     print_after_all: bool,
@@ -107,6 +113,7 @@ impl Flags {
         options.fuse_freely = self.fp_contract == "fast";
         options.verify = self.verify_machineinstrs;
         (options.max_vgprs, options.max_sgprs) = (self.max_vgprs, self.max_sgprs);
+        options.explain = self.report.is_some();
         options.threads = self.threads;
         options.dumps.after_every_pass = self.print_after_all;
         options.dumps.functions.clone_from(&self.filter_print_funcs);
@@ -134,6 +141,7 @@ impl Flags {
         };
         Some(match (&self.output, self.input.extension()) {
             (Some(output), _) => output.clone(),
+            _ if self.run_pass.is_some() => "-".into(),
             _ if is_standard_stream(&self.input) => self.input.clone(),
             (_, Some(old)) if old == "ll" => self.input.with_extension(extension),
             _ => {

@@ -42,6 +42,11 @@ fn run(flags: &Flags) -> Result<(), String> {
     };
     let source = common::read(&flags.input).map_err(|error| format!("{name}: error: {error}"))?;
     let options = flags.options();
+    if let Some(pass) = &flags.run_pass {
+        let text =
+            wavec::run_pass(pass, &source, &options).map_err(|it| it.render(&name, &source))?;
+        return flags.output().map_or(Ok(()), |path| write(&path, text.as_bytes()));
+    }
     let print = |dumps: &[Dump]| dumps.iter().for_each(|dump| report(&dump.text));
     let output = wavec::compile_text(&source, &options).map_err(|error| {
         print(error.dumps());
@@ -49,6 +54,11 @@ fn run(flags: &Flags) -> Result<(), String> {
     })?;
     print(&output.dumps);
     output.warnings.iter().for_each(|warning| report(format_args!("{name}: warning: {warning}")));
+    match flags.report.as_deref() {
+        Some("json") => report(output.report_json(&source).trim_end()),
+        Some(_) => report(output.report_text(&source).trim_end()),
+        None => {}
+    }
     if options.verify {
         check_code(&source, &options, &output.bytes)
             .map_err(|fault| format!("{name}: error: {fault}"))?;

@@ -49,14 +49,20 @@ impl Compiler {
         let mut options = wavec::Options::new(&self.target.mcpu);
         options.features.clone_from(&self.target.mattr);
         (options.file_type, options.verify, options.threads) = (wavec::FileType::Object, true, 1);
-        (options.optimize, options.max_vgprs, options.max_sgprs) = (!self.no_optimize, self.max_vgprs, self.max_sgprs);
+        (options.optimize, options.max_vgprs, options.max_sgprs) =
+            (!self.no_optimize, self.max_vgprs, self.max_sgprs);
         let ((sender, receiver), text) = (std::sync::mpsc::channel(), text.to_owned());
-        let worker = std::thread::spawn(move || sender.send(wavec::compile_text(text.as_bytes(), &options)).is_ok());
+        let worker = std::thread::spawn(move || {
+            sender.send(wavec::compile_text(text.as_bytes(), &options)).is_ok()
+        });
         match receiver.recv_timeout(Duration::from_secs(self.timeout)) {
-            Ok(result) => result.map(|output| output.bytes).map_err(|error| error.message().to_owned()),
+            Ok(result) => {
+                result.map(|output| output.bytes).map_err(|error| error.message().to_owned())
+            }
             Err(RecvTimeoutError::Timeout) => Err(format!("no result in {} s", self.timeout)),
             Err(RecvTimeoutError::Disconnected) => {
-                let message = worker.join().err().and_then(|payload| payload.downcast::<String>().ok());
+                let message =
+                    worker.join().err().and_then(|payload| payload.downcast::<String>().ok());
                 Err(format!("panic: {}", message.unwrap_or_default()))
             }
         }

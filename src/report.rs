@@ -1,0 +1,224 @@
+//! Explains each kernel's use of registers: what limits occupancy, where pressure peaks, and what
+//! was spilled.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use serde_json::{Value as Json, json};
+use wavec_ir::{Function, Loc};
+use wavec_regalloc::{Allocation, SpillPlace};
+use wavec_target::Bank;
+
+use crate::{KernelUsage, Output};
+
+/// How many live values the text form names at a peak.
+const MAX_LISTED: usize = 24;
+
+/// What keeps more waves from running at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Nothing: the SIMD has no more slots.
+    WaveSlots,
+    Vgprs,
+    Sgprs,
+    Lds,
+}
+
+/// The IR behind a machine value or instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The IR value's name, without `%`, if the input gave it one.
+    pub value: Option<String>,
+    /// A byte offset in the input's text; none for a built module.
+    pub offset: Option<u32>,
+}
+
+/// The point that wants the most registers of one kind, before any spilling.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pressure {
+    /// `sgpr`, `vgpr` or `agpr`.
+    pub kind: &'static str,
+    pub registers: u32,
+    pub at: Origin,
+    /// What is live there, with the registers that each takes, in the input's order.
+    pub live: Vec<(Origin, u32)>,
+}
+
+/// A value that left its register.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Spill {
+    /// `sgpr`, `vgpr` or `agpr`.
+    pub kind: &'static str,
+    pub origin: Origin,
+    pub bytes: u32,
+    /// `lanes`, `agprs` or `scratch`; `remade` for a constant, which is never stored.
+    pub place: &'static str,
+    /// Counts of places in the code, not of executions.
+    pub stores: u32,
+    pub reloads: u32,
+}
+
+fn kind(bank: Bank) -> &'static str {
+    match bank {
+        Bank::Scalar => "sgpr",
+        Bank::Vector => "vgpr",
+        Bank::Accumulator => "agpr",
+    }
+}
+
+/// Says in terms of the IR what allocation found.
+pub(crate) fn explain(usage: &mut KernelUsage, function: &Function, allocation: &Allocation) {
+    let insts = (0..function.inst_count()).map(wavec_ir::Inst::new);
+    let names: HashMap<u32, &str> =
+        insts.filter_map(|it| Some((function[it].loc.0, function.inst_name(it)?))).collect();
+    let origin = |loc: u32| {
+        // What the compiler adds of its own accord is put down to the function.
+        let loc = if loc == 0 { function.loc.0 } else { loc };
+        Origin {
+            value: names.get(&loc).map(|&name| name.to_owned()),
+            offset: (loc != Loc::NONE.0).then_some(loc),
+        }
+    };
+    for peak in &allocation.peaks {
+        let values = peak.live.chunk_by(|a, b| a.0 == b.0);
+        let live =
+            values.map(|parts| (origin(parts[0].0), parts.iter().map(|it| it.1.div_ceil(4)).sum()));
+        let (kind, registers) = (kind(peak.bank), peak.registers);
+        usage.pressure.push(Pressure {
+            kind,
+            registers,
+            at: origin(peak.loc),
+            live: live.collect(),
+        });
+    }
+    usage.spills.extend(allocation.spills.iter().map(|spill| Spill {
+        kind: kind(spill.bank),
+        origin: origin(spill.loc),
+        bytes: spill.bytes,
+        place: match spill.place {
+            SpillPlace::Remade => "remade",
+            SpillPlace::Lanes => "lanes",
+            SpillPlace::Accumulators => "agprs",
+            SpillPlace::Scratch => "scratch",
+        },
+        stores: spill.stores,
+        reloads: spill.reloads,
+    }));
+}
+
+impl Limit {
+    fn name(self) -> &'static str {
+        match self {
+            Limit::WaveSlots => "wave slots",
+            Limit::Vgprs => "vgprs",
+            Limit::Sgprs => "sgprs",
+            Limit::Lds => "lds",
+        }
+    }
+}
+
+/// Where a text's lines end.
+struct Lines(Vec<u32>);
+
+impl Lines {
+    fn new(source: &[u8]) -> Self {
+        let text = wavec_ir::decode_text(source);
+        Lines(
+            text.iter()
+                .zip(0..)
+                .filter(|(byte, _)| **byte == b'\n')
+                .map(|(_, offset)| offset)
+                .collect(),
+        )
+    }
+
+    fn line(&self, origin: &Origin) -> Option<usize> {
+        origin.offset.map(|offset| self.0.partition_point(|&end| end < offset) + 1)
+    }
+
+    fn text(&self, origin: &Origin) -> String {
+        match (&origin.value, self.line(origin)) {
+            (Some(name), Some(line)) => format!("%{} (line {line})", name.escape_debug()),
+            (None, Some(line)) => format!("line {line}"),
+            (_, None) => "an unnamed value".to_owned(),
+        }
+    }
+
+    fn json(&self, origin: &Origin, mut fields: Json) -> Json {
+        (fields["value"], fields["line"]) = (json!(origin.value), json!(self.line(origin)));
+        fields
+    }
+}
+
+impl Output {
+    /// Each kernel's resources, for people. `source` is the text that the module was read from.
+    /// Pressure and spills are listed if [`Options::explain`](crate::Options::explain) was set.
+    pub fn report_text(&self, source: &[u8]) -> String {
+        let (lines, mut text) = (Lines::new(source), String::new());
+        for kernel in &self.kernels {
+            let KernelUsage { sgprs, vgprs, lds_bytes, scratch_bytes, occupancy, .. } = kernel;
+            let (name, limit) = (kernel.name.escape_debug(), kernel.limited_by.name());
+            let more = if kernel.dynamic_stack { " or more" } else { "" };
+            _ = writeln!(
+                text,
+                "{name}: {vgprs} vgprs, {sgprs} sgprs, {lds_bytes} bytes of lds, {scratch_bytes}{more} of scratch"
+            );
+            _ = writeln!(text, "  occupancy {occupancy}, limited by {limit}");
+            for Pressure { kind, registers, at, live } in &kernel.pressure {
+                _ = writeln!(
+                    text,
+                    "  {kind} pressure peaks at {registers}, at {}; live there:",
+                    lines.text(at)
+                );
+                for (origin, registers) in live.iter().take(MAX_LISTED) {
+                    _ = writeln!(text, "    {registers:3} {}", lines.text(origin));
+                }
+                if live.len() > MAX_LISTED {
+                    _ = writeln!(text, "    and {} more values", live.len() - MAX_LISTED);
+                }
+            }
+            for Spill { kind, origin, bytes, place, stores, reloads } in &kernel.spills {
+                let origin = lines.text(origin);
+                _ = writeln!(
+                    text,
+                    "  {kind} spill: {origin}, {bytes} bytes, {place}, stores {stores}, reloads {reloads}"
+                );
+            }
+        }
+        text
+    }
+
+    /// The facts of [`Output::report_text`] as JSON, with every live value.
+    pub fn report_json(&self, source: &[u8]) -> String {
+        let lines = Lines::new(source);
+        let pressure = |Pressure { kind, registers, at, live }: &Pressure| {
+            let live: Json = live
+                .iter()
+                .map(|(origin, count)| lines.json(origin, json!({ "registers": count })))
+                .collect();
+            lines.json(at, json!({ "kind": kind, "registers": registers, "live": live }))
+        };
+        let spill = |Spill { kind, origin, bytes, place, stores, reloads }: &Spill| {
+            lines.json(origin, json!({ "kind": kind, "bytes": bytes, "place": place, "stores": stores, "reloads": reloads }))
+        };
+        let kernel = |kernel: &KernelUsage| {
+            json!({
+                "name": kernel.name,
+                "sgprs": kernel.sgprs,
+                "vgprs": kernel.vgprs,
+                "lds_bytes": kernel.lds_bytes,
+                "scratch_bytes": kernel.scratch_bytes,
+                "dynamic_stack": kernel.dynamic_stack,
+                "occupancy": kernel.occupancy,
+                "limited_by": kernel.limited_by.name(),
+                "pressure": kernel.pressure.iter().map(pressure).collect::<Json>(),
+                "spills": kernel.spills.iter().map(spill).collect::<Json>(),
+            })
+        };
+        format!("{:#}\n", json!({ "kernels": self.kernels.iter().map(kernel).collect::<Json>() }))
+    }
+}

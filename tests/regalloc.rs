@@ -1,0 +1,81 @@
+//! Runs the `.mir` files of `tests/regalloc` through `wavec-llc -run-pass=regalloc`, with the checker
+//! on, and tests the report. `docs/register-allocation.md` describes the files' directives.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use wavec::{Limit, Options};
+
+/// Standard output and standard error.
+fn llc(flags: &[&str], input: &str) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavec-llc"));
+    command.args(flags).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(output.status.success(), "{text}\nin\n{input}");
+    text
+}
+
+#[test]
+fn files_allocate_as_they_say() {
+    let mut failures = Vec::new();
+    for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/regalloc").read_dir().unwrap() {
+        let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
+        for case in text.split("\n\n").filter(|case| case.contains("bb0:")) {
+            let directives =
+                || case.lines().filter_map(|line| line.strip_prefix("; ")?.split_once(": "));
+            let mut flags = vec!["-run-pass=regalloc", "-verify-machineinstrs"];
+            flags.extend(directives().filter(|it| it.0 == "flags").flat_map(|it| it.1.split(' ')));
+            let output = llc(&flags, case);
+            let counts: Vec<_> = directives()
+                .filter_map(|(count, text)| Some((count.parse::<usize>().ok()?, text)))
+                .collect();
+            assert!(!counts.is_empty(), "nothing is expected of\n{case}");
+            for (count, text) in counts.into_iter().filter(|&(count, text)| {
+                output.matches(&text.replace("\\n", "\n")).count() != count
+            }) {
+                failures.push(format!("expected `{text}` {count} times in\n{output}"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// Twelve values that are all live at once: the last is defined on line 25.
+fn crowded_kernel() -> String {
+    let mut text = "define amdgpu_kernel void @crowded(ptr addrspace(1) %p) {\n".to_owned();
+    text += "%lane = call i32 @llvm.amdgcn.workitem.id.x()\n";
+    text += "%q = getelementptr i32, ptr addrspace(1) %p, i32 %lane\n";
+    text += &"\n".repeat(10);
+    text.extend((0..12).map(|i| format!("%v{i} = load volatile i32, ptr addrspace(1) %q\n")));
+    text.extend((0..12).map(|i| format!("store volatile i32 %v{i}, ptr addrspace(1) %q\n")));
+    text + "ret void\n}\n"
+}
+
+#[test]
+fn the_report_names_what_is_live_and_what_is_spilled() {
+    let mut options = Options::new("gfx1100");
+    (options.explain, options.max_vgprs) = (true, Some(8));
+    let kernel = wavec::compile_text(crowded_kernel(), &options).unwrap().kernels.remove(0);
+    assert_eq!((kernel.vgprs, kernel.limited_by), (8, Limit::WaveSlots));
+    let peak = kernel.pressure.iter().find(|peak| peak.kind == "vgpr").unwrap();
+    assert_eq!(peak.at.value.as_deref(), Some("v11"));
+    assert!(peak.live.iter().any(|(origin, _)| origin.value.as_deref() == Some("v0")));
+    assert!(kernel.spills.iter().all(|spill| spill.place == "scratch" && spill.stores == 1));
+    assert_eq!(kernel.spills.len() as u32 * 4, kernel.scratch_bytes);
+
+    let flags = |form| ["-filetype=null", "-max-vgprs=8", form];
+    assert!(llc(&flags("-report=text"), &crowded_kernel()).contains("at %v11 (line 25)"));
+    let json: serde_json::Value =
+        serde_json::from_str(&llc(&flags("-report=json"), &crowded_kernel())).unwrap();
+    assert_eq!(json["kernels"][0]["spills"].as_array().unwrap().len(), kernel.spills.len());
+}
+
+#[test]
+fn a_cap_below_one_instruction_is_raised_with_a_warning() {
+    let output = llc(&["-filetype=null", "-max-vgprs=1"], &crowded_kernel());
+    assert!(output.contains("warning: `@crowded` needs more registers"), "{output}");
+}
