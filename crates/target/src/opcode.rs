@@ -168,6 +168,8 @@ bitflags::bitflags! {
         const SCALED = 1 << 30;
         /// An MFMA with float inputs.
         const SINGLE_MATRIX = 1 << 31;
+        /// Its `CLAMP` holds only from gfx10 on.
+        const CLAMP_ON_RDNA = 1 << 32;
     }
 }
 

@@ -265,6 +265,11 @@ impl Draft {
                     Err(_) => self.label = Some(expression),
                 }
             }
+            Item::Immediate
+                if immediate == Immediate::Optional || self.opcode.name().ends_with("_u32") =>
+            {
+                mods.imm = reader.small(0, 0xffff)?
+            }
             Item::Immediate => mods.imm = reader.immediate(immediate)?,
             Item::Parameter => {
                 let span = reader.cursor.peek().span();
@@ -287,6 +292,16 @@ impl Draft {
             }
             Item::Operand(slot) => {
                 let written = operand::parse(reader.cursor, reader.symbols)?;
+                // Otherwise a modifier could pass for the operand that a shorter reading lacks.
+                let shape = slot.info(self.opcode.info());
+                if matches!(written.term, Term::Deferred(_))
+                    && !shape.is_some_and(|shape| shape.accepts(Kinds::LITERAL))
+                {
+                    return fault(
+                        written.span,
+                        "expected a register, or a value that is known here",
+                    );
+                }
                 if written.sext && self.settings.family.is_none() {
                     self.settings.family = Some(Form::Sdwa);
                 }
@@ -313,7 +328,9 @@ impl Draft {
         };
         let suits = |&form: &Form| {
             family(form) == self.settings.family
-                || forms == [Form::Sdwa] && self.settings.family.is_none()
+                || form == Form::Sdwa
+                    && self.settings.family.is_none()
+                    && (forms.len() == 1 || self.settings.mods.clamp)
         };
         let mut failure = Fault {
             span: self.span.clone(),
@@ -365,7 +382,7 @@ impl Draft {
         if info.has(Flags::ATOMIC) && info.unit != Unit::Lds {
             match (inst.mods.cache.contains(Cache::GLC), info.tied) {
                 (true, Some(data)) => inst.defs[0] = inst.srcs[usize::from(data)],
-                (false, _) if !inst.defs[0].is_off() => {
+                (false, _) if inst.defs[0].reg().is_some() => {
                     return fault(
                         self.span.clone(),
                         "an atomic with a result needs `glc`, `sc0` or `th:TH_ATOMIC_RETURN`",
@@ -388,7 +405,12 @@ impl Draft {
         let (info, refuse) = (self.opcode.info(), |message| fault(written.span.clone(), message));
         let Some(shape) = slot.info(info) else { return Ok(()) };
         // A constant of `v_fma_mix` is written as a half.
-        let ty = if info.has(Flags::MIX) { Type::F16 } else { shape.ty.resolve(subtarget) };
+        let ty = match (shape.ty, &written.term) {
+            _ if info.has(Flags::MIX) => Type::F16,
+            // LLVM never takes the bits of a half for an inline constant in a scalar compare.
+            (Type::F16, Term::Integer(_)) if info.format == Format::Sopc => Type::I16,
+            (ty, _) => ty.resolve(subtarget),
+        };
         inst[slot] = written.operand(ty, subtarget)?;
         let index = if let Slot::Src(index) = slot { index } else { 3 };
         match inst[slot] {

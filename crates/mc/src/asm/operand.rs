@@ -188,6 +188,7 @@ fn integer(
         16 if fits(16) && ty == Type::I16 && !is_inline => {
             Ok(Operand::Literal(u64::from(value as u32)))
         }
+        16 if value < 0 && !is_inline => Err("a 16-bit float takes its bits as a positive number"),
         bits if fits(bits) => Ok(Operand::Const(ty.truncate(value as u64))),
         _ => Err("the constant is too wide for the operand"),
     }

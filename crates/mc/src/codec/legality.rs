@@ -1,10 +1,12 @@
 //! The rules that span several operands of an instruction whose fields all fit.
 
 use wavec_target::{
-    Bank, Dpp16, Flags, Form, Generation, Kinds, PhysReg, Subtarget, Switches, Type, Unit, op,
+    Bank, Dpp16, Flags, Form, Generation, Immediate, Kinds, PhysReg, Subtarget, Switches, Type,
+    Unit, op,
 };
 
 use super::{Cause, EncodeError};
+use crate::syntax::names::export_target;
 use crate::{Inst, Operand, Slot};
 
 /// The different scalar values that one or two instructions read.
@@ -59,8 +61,9 @@ fn error(inst: &Inst, source: Option<usize>, cause: Cause) -> EncodeError {
 pub fn check(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
     let info = inst.opcode.info();
     check_tie(inst)?;
+    check_immediate(inst, subtarget)?;
     if !info.unit.is_vector_alu() {
-        return check_scalar_load(inst);
+        return check_memory(inst);
     }
     // The lane select of v_writelane may be M0 on top of a scalar value.
     let is_exempt = inst.opcode == op::V_WRITELANE_B32 && inst.srcs[1].reg() == Some(PhysReg::M0);
@@ -92,7 +95,18 @@ fn check_tie(inst: &Inst) -> Result<(), EncodeError> {
     }
 }
 
-fn check_scalar_load(inst: &Inst) -> Result<(), EncodeError> {
+#[inline]
+fn check_immediate(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
+    let is_known = match inst.opcode.info().immediate {
+        Immediate::GprIndex => inst.mods.imm < 16,
+        Immediate::ExportTarget => export_target(inst.mods.imm, subtarget).is_some(),
+        Immediate::Attribute => inst.srcs[0].constant().is_none_or(|parameter| parameter < 3),
+        _ => true,
+    };
+    if is_known { Ok(()) } else { Err(error(inst, None, Cause::Range("the immediate"))) }
+}
+
+fn check_memory(inst: &Inst) -> Result<(), EncodeError> {
     let is_special =
         matches!(inst.defs[0].reg(), Some(PhysReg::M0 | PhysReg::EXEC | PhysReg::EXEC_HI));
     if inst.opcode.info().unit == Unit::Smem && is_special {

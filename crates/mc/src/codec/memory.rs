@@ -1,6 +1,6 @@
 //! The layouts of the vector memory formats and of exports.
 
-use wavec_target::{Cache, Flags, Format, Generation, Isa, Kinds, Switches, op};
+use wavec_target::{Cache, Flags, Format, Generation, Isa, Kinds, PhysReg, Switches, op};
 
 use super::Cause;
 use super::wire::{Wire, is_accumulator};
@@ -62,8 +62,12 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         if self.info.has(Flags::GDS_ONLY) {
             inst.mods.switches |= Switches::GDS;
         }
-        if has_gds || self.info.has(Flags::GDS_ONLY) {
-            self.switch(gds_at, Switches::GDS, &mut inst.mods.switches);
+        let needs_gds = self.info.has(Flags::GDS_ONLY);
+        if (has_gds || needs_gds)
+            && !self.switch(gds_at, Switches::GDS, &mut inst.mods.switches)
+            && needs_gds
+        {
+            self.fail(None, Cause::Rule("the instruction exists only for GDS"));
         }
         // The one operand of a GWS instruction is data, in the address's field.
         let is_gws = self.info.has(Flags::GDS_ONLY) && self.info.defs().is_empty();
@@ -129,6 +133,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.absent(Slot::Src(1), inst);
             return vector.map_or((), |vector| self.vector(vector_at, vector, inst));
         };
+        if inst.srcs[1].reg() == Some(PhysReg::NULL) {
+            self.fail(Some(scalar.slot), Cause::Expected("an SGPR or `off`"));
+        }
         let has_vector = !inst.srcs[0].is_off();
         if format == Format::Scratch && isa == Isa::Gfx10 {
             let has_none = !has_vector && inst.srcs[1].is_off();
@@ -176,7 +183,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.offset(72, 23, false, &mut inst.mods.offset);
             self.operand(41, 7, descriptor, inst);
             if inst.srcs[2] == Operand::Const(0) {
-                inst.srcs[2] = Operand::Reg(wavec_target::PhysReg::NULL, 4);
+                inst.srcs[2] = Operand::Reg(PhysReg::NULL, 4);
             }
             self.operand(0, 7, scalar_offset.only(Kinds::SGPR), inst);
             self.fixed(format_at, (!is_typed).into());

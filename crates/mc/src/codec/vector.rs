@@ -10,6 +10,7 @@ use wavec_target::{
 use super::Cause;
 use super::header::{DPP8, DPP8_FETCH_INACTIVE, DPP16, SDWA};
 use super::wire::{Shape, Wire, is_accumulator};
+use crate::syntax::order::op_sel_bits;
 use crate::{Inst, Operand, Slot};
 
 const DEF: Slot = Slot::Def(0);
@@ -31,7 +32,10 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         let has_halves = shape.bytes == 2 && self.subtarget.has_true16();
         let vgpr = |inst: &Inst| inst[shape.slot].reg().filter(|reg| reg.bank() == Bank::Vector);
         if let Some(reg) = vgpr(inst).filter(|_| ENCODE && has_halves) {
-            if reg.index() >= 128 || reg.byte() % 2 != 0 {
+            if reg.index() >= 128
+                || reg.byte() % 2 != 0
+                || matches!(inst[shape.slot], Operand::Reg(_, 5..))
+            {
                 self.fail(Some(shape.slot), Cause::Expected("a half of v0 to v127"));
             }
             inst[shape.slot] = Operand::Reg(PhysReg::vgpr(reg.index() | reg.byte() << 6), 2);
@@ -199,15 +203,15 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             (0..3).map(|index| u32::from(is_half(Slot::Src(index))) << index).sum::<u32>()
                 | u32::from(is_half(DEF)) << 3
         };
+        let listed = || op_sel_bits(self.opcode).iter().sum::<u8>().into();
         match self.subtarget.generation() {
             Generation::Gfx8 => 0,
-            _ if self.info.has(Flags::OP_SEL) => 15,
+            _ if self.info.has(Flags::OP_SEL) => listed(),
             _ if matches!(self.opcode, op::V_CVT_PK_F32_FP8 | op::V_CVT_PK_F32_BF8) => 9,
             _ if self.is_swap() => 3,
             Generation::Gfx9 => 0,
             Generation::Gfx10 if self.info.format != Format::Vop3 => 0,
-            _ if halves() == 0 => 0,
-            _ => 15,
+            _ => halves() & listed(),
         }
     }
 
@@ -265,7 +269,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             Some(def) => self.vector(0, def, inst),
             None => {}
         }
-        if self.info.has(Flags::CLAMP) {
+        if self.info.has(Flags::CLAMP)
+            && (self.subtarget.is_rdna() || !self.info.has(Flags::CLAMP_ON_RDNA))
+        {
             self.field(15, 1, &mut inst.mods.clamp);
         }
         if self.info.has(Flags::OMOD) {

@@ -9,6 +9,7 @@ use wavec_target::{
 };
 
 use super::{Cause, EncodeError, Encoded};
+use crate::syntax::names::REGISTERS;
 use crate::{Inst, Operand, Slot};
 
 const LITERAL: u32 = 255;
@@ -342,7 +343,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             return Err(Cause::Rule("this form cannot address part of a register"));
         }
         let (alignment, end) = match reg.bank() {
-            Bank::Scalar if is_value => (1, 512),
+            Bank::Scalar if is_value => {
+                (1, REGISTERS.name(index as u16, self.subtarget.isa()).map_or(0, |_| 512))
+            }
             Bank::Scalar => (dwords.next_power_of_two().min(4), self.scalar_run_end(index)),
             Bank::Accumulator if !self.subtarget.has_accumulators() => (1, 0),
             _ => (1 + u32::from(dwords > 1 && self.aligns_vgprs(dwords)), 256),

@@ -128,8 +128,8 @@ pub fn print_swizzle(f: &mut Formatter, pattern: u16, subtarget: &Subtarget) -> 
     let (and, or, xor) = (pattern & 31, pattern >> 5 & 31, pattern >> 10 & 31);
     let has_rotate = subtarget.generation() >= Generation::Gfx9;
     match pattern >> 8 {
-        0xe0.. if has_rotate => write!(f, "swizzle(FFT,{and})"),
-        0xc0.. if has_rotate => write!(f, "swizzle(ROTATE,{},{or})", xor & 1),
+        0xe0 if has_rotate && pattern & 0xe0 == 0 => write!(f, "swizzle(FFT,{and})"),
+        0xc0..0xc8 if has_rotate && and == 0 => write!(f, "swizzle(ROTATE,{},{or})", xor & 1),
         0x81.. => write!(f, "{pattern}"),
         0x80 => {
             let [a, b, c, d] = [0, 2, 4, 6].map(|at| pattern >> at & 3);
@@ -142,6 +142,7 @@ pub fn print_swizzle(f: &mut Formatter, pattern: u16, subtarget: &Subtarget) -> 
         _ if xor == 0 && and < 31 && (32 - and).is_power_of_two() && or < 32 - and => {
             write!(f, "swizzle(BROADCAST,{},{or})", 32 - and)
         }
+        _ if or & and != 0 || xor & !and != 0 => write!(f, "{pattern}"),
         _ => {
             // What becomes of a clear and of a set bit of the lane number.
             let (clear, set) = (or ^ xor, (and | or) ^ xor);

@@ -185,6 +185,11 @@ impl Printer<'_, '_> {
                         self.f.write_str(text)
                     }
                     (None, _) => write!(self.f, "{bits:#x}"),
+                    (Some(240..), _)
+                        if is_literal && ty == Type::F16 && self.info.format == Format::Sopc =>
+                    {
+                        write!(self.f, "{bits:#x}")
+                    }
                     _ if is_fixed && ty.is_float() => write!(self.f, "{bits:#x}"),
                     _ if is_literal && !is_fixed => write!(self.f, "lit({bits:#x})"),
                     (Some(code), _) => print_inline(self.f, code, ty),
@@ -244,15 +249,17 @@ impl Printer<'_, '_> {
             Immediate::WaitExp => self.word("clamp", mods.clamp),
             _ => Ok(()),
         }?;
+        // `v_cndmask_b16` lists `op_sel` only where its registers' names cannot say it.
+        let is_vgpr =
+            |index: usize| self.inst.srcs[index].reg().is_some_and(|reg| !reg.is_scalar());
+        let is_named = opcode == op::V_CNDMASK_B16
+            && self.names_halves()
+            && (0..2).all(|index| self.op_sel() >> index & 1 == 0 || is_vgpr(index));
         let (op_sel, bits) = (self.op_sel(), order::op_sel_bits(opcode));
         if matches!(opcode, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
             self.number("bound_ctrl", op_sel >> 1)?;
             self.number("fi", op_sel & 1)?;
-        } else if is_long
-            && op_sel != 0
-            && opcode != op::V_CNDMASK_B16
-            && !opcode.is_short_only(self.subtarget)
-        {
+        } else if is_long && op_sel != 0 && !is_named && !opcode.is_short_only(self.subtarget) {
             self.bit_list("op_sel", op_sel, bits)?;
         }
         if self.info.format == Format::Vop3p {
