@@ -230,8 +230,8 @@ impl Affinities {
     #[inline]
     fn join_operands(&mut self, function: &Function, inst: &Inst) {
         if inst.is_copy() {
-            // Two wider groups would lie on top of one another.
-            let mut has_wide_group = false;
+            // The bytes of the result that a group wider than one part already lies on.
+            let mut claimed = 0u128;
             for_each_part(inst, |index, offset, source| {
                 let (def, Some(temp)) = (inst.defs[index], source.temp().filter(|_| source.kill))
                 else {
@@ -239,11 +239,19 @@ impl Affinities {
                 };
                 let Some(result) = def.temp().filter(|_| !def.dead) else { return };
                 if inst.opcode == op::P_CREATE_VECTOR {
-                    let (leader, own_leader) = (self.find(temp).0, self.find(result).0);
-                    let is_wide =
-                        function.class(leader).bytes > source.bytes && leader != own_leader;
-                    if is_wide && std::mem::replace(&mut has_wide_group, true) {
-                        return;
+                    let (leader, inner) = self.find(temp);
+                    let (bytes, start) = (
+                        function.class(leader).bytes,
+                        offset as i32 - i32::from(source.offset) - inner,
+                    );
+                    if bytes > source.bytes && leader != self.find(result).0 {
+                        let span = (u128::MAX >> (128 - bytes.min(128)))
+                            .unbounded_shl(start.max(0) as u32);
+                        if claimed & span != 0 {
+                            return;
+                        }
+                        self.join(function, result, offset as i32 - i32::from(source.offset), temp);
+                        claimed |= if self.find(temp).0 == self.find(result).0 { span } else { 0 };
                     }
                 }
                 self.join(function, result, offset as i32 - i32::from(source.offset), temp);
