@@ -102,9 +102,10 @@ impl Job<'_> {
         recorder: &mut Recorder,
     ) -> Result<Compiled, Error> {
         let Options { optimize, verify, .. } = *self.options;
-        let before_allocation: [(_, fn(&mut Function), _); 4] = [
+        let before_allocation: [(_, fn(&mut Function), _); 5] = [
             ("select", |_| {}, true),
             ("simplify", wavec_opt::simplify, true),
+            ("lds-pairs", wavec_opt::pair_lds_accesses, optimize),
             ("split", wavec_regalloc::split_tuples, optimize),
             ("schedule", wavec_sched::before::schedule, optimize),
         ];

@@ -32,6 +32,9 @@ pub struct Dag {
     pub subtarget: Subtarget,
     /// Whether `F32` arithmetic keeps denormals.
     pub f32_denormals: bool,
+    pub ieee_mode: bool,
+    /// Whether the clamp modifier turns a NaN into zero.
+    pub clamps_nans: bool,
     /// Once set, every new node is legal, whichever fold or combine asks for it.
     pub legaliser: Option<Legaliser>,
     /// The block that new nodes are for.
@@ -63,6 +66,8 @@ impl Dag {
             interface: Interface::default(),
             subtarget,
             f32_denormals: true,
+ ieee_mode: true,
+ clamps_nans: true,
             legaliser: None,
             block: BlockId::ENTRY,
             loc: 0,

@@ -1,6 +1,6 @@
 //! The tests that patterns name. None has side effects.
 
-use wavec_dag::{Op, Ty, Value, float_value};
+use wavec_dag::{Flags, Op, Ty, Value, float_value};
 
 use crate::selector::Selector;
 
@@ -46,6 +46,27 @@ impl Selector<'_> {
     pub fn is_lone_extension(&self, value: Value) -> bool {
         let node = self.dag.node(value);
         node.op == Op::FExtend && node.ty == Ty::F16 && self.once(value)
+    }
+
+    /// One instruction with result modifiers computes the value, for the root alone.
+    pub fn modifiable(&self, value: Value) -> bool {
+        use Op::*;
+        let node = self.dag.node(value);
+        matches!(node.op, FAdd | FMul | Fma | Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | FFract)
+            && node.ty == self.dag.node(self.root).ty
+            && self.once(value)
+    }
+
+    /// The hardware ignores `omod` in IEEE mode or with denormals, and it turns -0 into +0.
+    pub fn scalable(&self, value: Value) -> bool {
+        let (dag, args) = (self.dag, self.dag.args(value));
+        let has_modifier_of_its_own = dag.op(value) == Op::FMul && dag.op(args[1]) == Op::Const;
+        !dag.ieee_mode
+            && !dag.f32_denormals
+            && dag.node(self.root).flags.contains(Flags::NSZ)
+            && self.modifiable(value)
+            && !has_modifier_of_its_own
+            && !args.iter().any(|&arg| self.is_lone_extension(arg))
     }
 
     /// Whether two constants in the float type of `node` are numbers in rising order.

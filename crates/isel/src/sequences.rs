@@ -115,6 +115,24 @@ impl Selector<'_> {
         scc.operand().fixed_to(PhysReg::SCC)
     }
 
+    /// The instruction of an inner node, with its result clamped to the range from 0 to 1.
+    pub fn clamped(&mut self, def: Def, [inner]: [Source; 1]) {
+        self.with_result_modifier(def, inner, |mods| mods.clamp = true);
+    }
+
+    /// The instruction of an inner node, with its result scaled as `omod` says.
+    pub fn scaled(&mut self, def: Def, [inner, omod]: [Source; 2]) {
+        let omod = self.operand(omod).constant().unwrap_or(0);
+        self.with_result_modifier(def, inner, |mods| mods.omod = omod as u8);
+    }
+
+    fn with_result_modifier(&mut self, def: Def, inner: Source, set: impl Fn(&mut Modifiers)) {
+        if let Source::Value(inner) = inner {
+            self.apply_patterns(inner, def);
+            self.buffer.last_mut().into_iter().for_each(|inst| set(&mut inst.mods));
+        }
+    }
+
     pub fn pair(&mut self, def: Def, halves: [Source; 2]) {
         let halves = halves.map(|half| self.operand(half));
         self.push(op::P_CREATE_VECTOR, &[def], &halves);

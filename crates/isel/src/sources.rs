@@ -172,6 +172,7 @@ impl Selector<'_> {
             if operand.kind == OperandKind::Undef {
                 operand = self.undefined(operand.bytes.into(), slot);
             }
+            let takes_sgpr = slot.accepts(Kinds::SGPR | Kinds::IMPLICIT_VCC);
             let has_room = |bus: &[Operand], operand| {
                 bus.contains(&operand) || bus.len() < bus_limit || !slot.accepts(Kinds::VGPR)
             };
@@ -190,7 +191,7 @@ impl Selector<'_> {
                 {
                     literal = encoded;
                 } else {
-                    let scalar = slot.accepts(Kinds::SGPR) && has_room(&bus, operand);
+                    let scalar = takes_sgpr && has_room(&bus, operand);
                     operand =
                         self.copied(operand, if scalar { Bank::Scalar } else { Bank::Vector });
                 }
@@ -203,7 +204,7 @@ impl Selector<'_> {
                     operand = self.first_lane(operand);
                     bus.push(operand);
                 }
-            } else if !slot.accepts(Kinds::SGPR) && operand.constant().is_none()
+            } else if !takes_sgpr && operand.constant().is_none()
                 || !has_room(&bus, operand)
             {
                 operand = self.copied(operand, Bank::Vector);

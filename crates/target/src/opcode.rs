@@ -166,6 +166,8 @@ bitflags::bitflags! {
         const NO_E64_ON_RDNA = 1 << 29;
         /// An MFMA whose encoding starts with that of `v_mfma_ld_scale_b32`.
         const SCALED = 1 << 30;
+        /// Takes its first two sources in the opposite of the usual order.
+        const REVERSED = 1 << 40;
         /// An MFMA with float inputs.
         const SINGLE_MATRIX = 1 << 31;
         /// Its `CLAMP` holds only from gfx10 on.

@@ -1,5 +1,7 @@
 //! Rewrites that change only bits which no user depends on.
 
+use wavec_target::op;
+
 use crate::{Dag, Memory, Op, Ty, Value, Visit, low_bits};
 
 pub(super) fn simplify(dag: &mut Dag, visit: &Visit) -> Option<Value> {
@@ -27,6 +29,13 @@ pub(super) fn simplify(dag: &mut Dag, visit: &Visit) -> Option<Value> {
             .map(|_| dag.lshr(x, amount)),
         (Op::Mul, &[a, b]) if ty == Ty::I32 && demanded >> 24 == 0 && visit.node.divergent => {
             Some(dag.make(Op::MulU24, ty, (a, b)))
+        }
+        // Selecting between halves where they lie saves shifting them down.
+        (Op::Select, &[condition, a, b]) if ty == Ty::I32 && demanded >> 16 == 0 => {
+            let is_high = |half| matches!(dag.as_op_with_constant(half, Op::Lshr), Some((_, 16)));
+            let pays = visit.node.divergent && (is_high(a) || is_high(b));
+            (pays && op::V_CNDMASK_B16.is_available(&dag.subtarget))
+                .then(|| dag.instruction(op::V_CNDMASK_B16, ty, (b, a, condition)))
         }
         _ => None,
     };

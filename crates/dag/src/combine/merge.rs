@@ -188,7 +188,8 @@ impl Plan {
             .map(|dword| dag.field(load, 8 * offset + 32 * dword, bits))
             .collect();
         let value = dag.build(&dwords);
-        Some(if bits < 32 { dag.extend_in_reg(value, bits, false) } else { value })
+        let shows_high_bits = bits < 32 && visit.usage.demanded(visit.value) >> bits != 0;
+ Some(if shows_high_bits { dag.extend_in_reg(value, bits, false) } else { value })
     }
 }
 

@@ -29,11 +29,9 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
             inexact[value.index()] = partial;
         }
         if matches!(visit.node.op, Op::Load | Op::Store) {
-            return merges.rewrite(dag, visit).or_else(|| {
-                let narrowed = demanded::load(dag, visit);
-                inexact[value.index()] = narrowed.is_some();
-                narrowed
-            });
+            let replaced = merges.rewrite(dag, visit).or_else(|| demanded::load(dag, visit));
+            inexact[value.index()] = replaced.is_some() && partial;
+            return replaced;
         }
         if partial && let Some(simpler) = demanded::simplify(dag, visit) {
             inexact[value.index()] = true;

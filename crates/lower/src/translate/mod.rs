@@ -69,6 +69,9 @@ pub fn build(
     let size = function.inst_count();
     dag.start_function(control::shape(function, &flow, &order, &uniformity), size + size / 2 + 32);
     dag.f32_denormals = !function.attrs.denormal_f32.flush_outputs;
+    // From gfx12 on these modes are fixed.
+    let is_off = |flag| function.attrs.flags.contains(flag) && !dag.subtarget.has_split_counters();
+    (dag.ieee_mode, dag.clamps_nans) = (!is_off(ir::FunctionFlags::NO_IEEE), !is_off(ir::FunctionFlags::NO_DX10_CLAMP));
     dag.loc = function.loc.0;
     let mut translator = Translator {
         module,

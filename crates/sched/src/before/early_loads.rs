@@ -22,7 +22,8 @@ fn reach(unit: Unit) -> u32 {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
     slot: u32,
-    /// Even for arithmetic and odd for the loads after it; last for a node that has not moved.
+    /// In threes: scalar loads that are ready, arithmetic, and the other loads. Last of all for a node
+    /// that has not moved.
     level: u16,
     node: u32,
 }
@@ -94,9 +95,13 @@ impl Mover<'_> {
             let neighbours = self.region.producers(node).map(|it| self.places[it as usize]);
             let after =
                 neighbours.filter(|place| place.slot == slot).map(|place| place.level).max();
-            let arithmetic = after.map_or(0, |level| level.min(UNMOVED - 4).next_multiple_of(2));
-            self.places[node as usize] =
-                Place { slot, level: arithmetic + u16::from(node == load), node };
+            let after = after.unwrap_or(0).min(UNMOVED - 8);
+            let level = match self.region.nodes[node as usize].kind {
+                Kind::Load(_, Unit::Smem) if after == 0 && self.region.producers(node).all(|it| self.places[it as usize].slot != slot) => 0,
+                // After a load, the next three begin.
+                kind => (after + if after % 3 == 2 { 1 } else { 0 }) / 3 * 3 + if matches!(kind, Kind::Pure) { 1 } else { 2 },
+            };
+            self.places[node as usize] = Place { slot, level, node };
         }
     }
 

@@ -1,0 +1,53 @@
+//! Folds a move across lanes into the one instruction that reads it.
+
+use wavec_mir::{Function, Inst, Operand};
+use wavec_target::{Bank, Dpp16, Flags, Form, op};
+
+use crate::uses::count_uses;
+
+pub(crate) fn fold(function: &mut Function) {
+    let insts = || function.blocks.iter().flat_map(|block| &block.insts);
+    if !function.subtarget.has_vop3_dpp() || !insts().any(is_foldable_move) {
+        return;
+    }
+    let uses = count_uses(function);
+    for block in 0..function.blocks.len() {
+        // Exec is the same throughout a block, so the reader sees the lanes that the move would.
+        let mut moves = rustc_hash::FxHashMap::default();
+        for position in 0..function.blocks[block].insts.len() {
+            let inst = &function.blocks[block].insts[position];
+            if is_foldable_move(inst) {
+                let result = inst.defs[0].temp().filter(|temp| uses[temp.index()] == 1);
+                moves.extend(result.map(|temp| (temp, (inst.srcs[0], inst.mods.control))));
+                continue;
+            }
+            let commutes = inst.opcode.info().commuted == Some(inst.opcode) && inst.mods.neg | inst.mods.abs == 0;
+            let mut candidates = inst.srcs.iter().enumerate().take(1 + usize::from(commutes));
+            let found = candidates.find_map(|(index, source)| Some((index, *moves.get(&source.temp()?)?)));
+            if let Some((index, (source, control))) = found.filter(|_| takes_dpp(function, inst)) {
+                let inst = &mut function.blocks[block].insts[position];
+                inst.srcs.swap(0, index);
+                (inst.srcs[0], inst.form, inst.mods.control) = (source, Form::FullDpp16, control);
+            }
+        }
+    }
+}
+
+/// A move that writes every active lane, so that no old value shows through.
+fn is_foldable_move(inst: &Inst) -> bool {
+    let control = Dpp16::unpack(inst.mods.control);
+    (inst.opcode, inst.form) == (op::V_MOV_B32, Form::Dpp16)
+        && control.bound_ctrl
+        && control.row_mask & control.bank_mask == 15
+}
+
+fn takes_dpp(function: &Function, inst: &Inst) -> bool {
+    let is_vgpr = |source: &Operand| {
+        source.bytes == 4 && source.temp().is_some_and(|temp| function.class(temp).bank == Bank::Vector)
+    };
+    inst.form == Form::Full
+        && inst.opcode.has_form(Form::FullDpp16, &function.subtarget)
+        // The hardware is reported to move the wrong source of a reversed instruction.
+        && !inst.opcode.has(Flags::REVERSED | Flags::PACKED | Flags::MIX | Flags::CROSS_LANE)
+        && inst.srcs.iter().all(is_vgpr)
+}
