@@ -15,7 +15,10 @@ fn matmul(tile: usize) -> Result<String, std::fmt::Error> {
     const POINTER: &str = "ptr addrspace(1)";
     let cells = || (0..tile).flat_map(|row| (0..tile).map(move |column| (row, column)));
     let mut ir = String::new();
-    writeln!(ir, "define amdgpu_kernel void @matmul({POINTER} noalias %a, {POINTER} noalias %b, {POINTER} noalias %c, i32 %n) {{")?;
+    writeln!(
+        ir,
+        "define amdgpu_kernel void @matmul({POINTER} noalias %a, {POINTER} noalias %b, {POINTER} noalias %c, i32 %n) {{"
+    )?;
     writeln!(ir, "entry:\n%item = call i32 @llvm.amdgcn.workitem.id.x()\nbr label %loop")?;
     writeln!(ir, "loop:\n%k = phi i32 [0, %entry], [%next, %loop]")?;
     for (i, j) in cells() {
@@ -36,7 +39,10 @@ fn matmul(tile: usize) -> Result<String, std::fmt::Error> {
     writeln!(ir, "br i1 %more, label %loop, label %exit\nexit:\n%count = uitofp i32 %n to float")?;
     for (i, j) in cells() {
         writeln!(ir, "%mean.{i}.{j} = fdiv float %sum.{i}.{j}, %count")?;
-        writeln!(ir, "%c.{i}.{j} = getelementptr [{tile} x [{tile} x float]], {POINTER} %c, i32 %item, i32 {i}, i32 {j}")?;
+        writeln!(
+            ir,
+            "%c.{i}.{j} = getelementptr [{tile} x [{tile} x float]], {POINTER} %c, i32 %item, i32 {i}, i32 {j}"
+        )?;
         writeln!(ir, "store float %mean.{i}.{j}, {POINTER} %c.{i}.{j}")?;
     }
     Ok(ir + "ret void\n}\n")
@@ -52,17 +58,27 @@ fn stage<T>(c: &mut Criterion, name: &str, input: impl Fn() -> T, pass: impl Fn(
 
 fn benchmarks(c: &mut Criterion) {
     let (text, options) = (matmul(8).unwrap(), wavec::Options::new("gfx1100"));
-    c.bench_function("whole", |b| b.iter(|| wavec::compile_text(black_box(&text), &options).unwrap()));
+    c.bench_function("whole", |b| {
+        b.iter(|| wavec::compile_text(black_box(&text), &options).unwrap())
+    });
     c.bench_function("parse", |b| b.iter(|| wavec::parse(black_box(&text)).unwrap()));
 
-    let (subtarget, parsed) = (Subtarget::new("gfx1100", "").unwrap(), wavec::parse(&text).unwrap());
+    let (subtarget, parsed) =
+        (Subtarget::new("gfx1100", "").unwrap(), wavec::parse(&text).unwrap());
     c.bench_function("verify", |b| b.iter(|| wavec_ir::verify(black_box(&parsed)).unwrap()));
-    let module = stage(c, "prepare", || parsed.clone(), |it| wavec_prepare::prepare(it, &subtarget).unwrap());
+    let module = stage(
+        c,
+        "prepare",
+        || parsed.clone(),
+        |it| wavec_prepare::prepare(it, &subtarget).unwrap(),
+    );
     let layout = ModuleLayout::new(&module, &subtarget).unwrap();
 
     type DagPass<'a> = &'a dyn Fn(&mut Dag, &mut Rebuilder);
     let dag_passes: [(&str, DagPass); 3] = [
-        ("build", &|dag, _| wavec_lower::build(&module, &layout, FuncId::new(0), false, dag).unwrap()),
+        ("build", &|dag, _| {
+            wavec_lower::build(&module, &layout, FuncId::new(0), false, dag).unwrap()
+        }),
         ("combine", &wavec_dag::combine),
         ("lower", &wavec_lower::legalise),
     ];
@@ -75,7 +91,8 @@ fn benchmarks(c: &mut Criterion) {
         stage(c, name, || after(index), |(dag, rebuilder)| pass(dag, rebuilder));
     }
 
-    let (dag, empty) = (after(dag_passes.len()).0, Function::new("matmul", FunctionKind::Kernel, subtarget));
+    let (dag, empty) =
+        (after(dag_passes.len()).0, Function::new("matmul", FunctionKind::Kernel, subtarget));
     type MachinePass<'a> = &'a dyn Fn(&mut Function);
     let machine_passes: [(&str, MachinePass); 6] = [
         ("select", &|it| wavec_isel::select(&dag, &mut Default::default(), it, None).unwrap()),
@@ -85,7 +102,9 @@ fn benchmarks(c: &mut Criterion) {
         ("regalloc", &|it| _ = wavec_regalloc::allocate(it, &Default::default()).unwrap()),
         ("finish", &wavec_sched::after::finish),
     ];
-    machine_passes.into_iter().fold(empty, |function, (name, pass)| stage(c, name, || function.clone(), pass));
+    machine_passes
+        .into_iter()
+        .fold(empty, |function, (name, pass)| stage(c, name, || function.clone(), pass));
 }
 
 criterion_group!(all, benchmarks);

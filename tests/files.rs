@@ -15,7 +15,8 @@ impl TestFile {
     fn all_in(folder: &str) -> Vec<Self> {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder);
         let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-        let files: Vec<_> = paths.map(|path| Self { text: fs::read_to_string(&path).unwrap(), path }).collect();
+        let files: Vec<_> =
+            paths.map(|path| Self { text: fs::read_to_string(&path).unwrap(), path }).collect();
         assert!(!files.is_empty());
         files
     }
@@ -26,7 +27,9 @@ impl TestFile {
         for line in self.text.lines().rev() {
             if line.starts_with("define") {
                 function = line.split_once('@').unwrap().1.split_once('(').unwrap().0;
-            } else if let Some((word, rest)) = line.strip_prefix("; ").and_then(|it| it.split_once(": ")) {
+            } else if let Some((word, rest)) =
+                line.strip_prefix("; ").and_then(|it| it.split_once(": "))
+            {
                 directives.extend((!word.contains(' ')).then_some((word, rest, function)));
             }
         }
@@ -37,7 +40,8 @@ impl TestFile {
     /// The options for each processor that the file names, or else for `default`.
     fn options<'a>(&'a self, default: &[&'a str]) -> Vec<Options> {
         let named = self.directives().into_iter().find(|directive| directive.0 == "processors");
-        let processors = named.map_or(default.to_vec(), |directive| directive.1.split(' ').collect());
+        let processors =
+            named.map_or(default.to_vec(), |directive| directive.1.split(' ').collect());
         let options = |target: &str| {
             let (processor, features) = target.split_once(',').unwrap_or((target, ""));
             let mut options = Options::new(processor);
@@ -48,7 +52,8 @@ impl TestFile {
     }
 
     fn compile(&self, options: &Options) -> Vec<u8> {
-        let render = |error: wavec::Error| error.render(&self.path.to_string_lossy(), self.text.as_bytes());
+        let render =
+            |error: wavec::Error| error.render(&self.path.to_string_lossy(), self.text.as_bytes());
         let output = wavec::compile_text(&self.text, options);
         output.unwrap_or_else(|error| panic!("{}: {}", options.processor, render(error))).bytes
     }
@@ -64,7 +69,10 @@ fn bytes_of(list: &str) -> Vec<u8> {
         ("f64", _) => number.parse::<f64>().unwrap().to_bits().into(),
         _ => number.parse::<i128>().unwrap() as u128,
     };
-    numbers.split_whitespace().flat_map(|number| bits(number).to_le_bytes()[..size].to_vec()).collect()
+    numbers
+        .split_whitespace()
+        .flat_map(|number| bits(number).to_le_bytes()[..size].to_vec())
+        .collect()
 }
 
 /// Each launch, with what each of its arguments must hold afterwards.
@@ -73,7 +81,8 @@ fn launches(file: &TestFile) -> Vec<(Launch, Vec<Option<Vec<u8>>>)> {
     for (word, rest, kernel) in file.directives() {
         let (argument, expected) = match word {
             "launch" => {
-                launches.push((Launch::new(kernel, 1, rest.parse().unwrap(), Vec::new()), Vec::new()));
+                launches
+                    .push((Launch::new(kernel, 1, rest.parse().unwrap(), Vec::new()), Vec::new()));
                 continue;
             }
             "in" => (Argument::buffer(bytes_of(rest)), None),
@@ -94,17 +103,34 @@ const EVERY_KIND_OF_PROCESSOR: &[&str] = &["gfx1100", "gfx1100,+wavefrontsize64"
 #[test]
 fn kernels_give_the_expected_values() {
     for file in TestFile::all_in("run") {
-        for (mut options, optimize) in file.options(EVERY_KIND_OF_PROCESSOR).into_iter().flat_map(|it| [(it.clone(), true), (it, false)]) {
+        for (mut options, optimize) in file
+            .options(EVERY_KIND_OF_PROCESSOR)
+            .into_iter()
+            .flat_map(|it| [(it.clone(), true), (it, false)])
+        {
             options.optimize = optimize;
             let object = file.compile(&options);
-            let place = format!("{:?} on {} {}, optimised: {optimize}", file.path, options.processor, options.features);
-            assert_eq!(wavec_sim::check(&object).unwrap().first().map(ToString::to_string), None, "{place}");
+            let place = format!(
+                "{:?} on {} {}, optimised: {optimize}",
+                file.path, options.processor, options.features
+            );
+            assert_eq!(
+                wavec_sim::check(&object).unwrap().first().map(ToString::to_string),
+                None,
+                "{place}"
+            );
             let mut simulator = Simulator::load(&object).unwrap();
             for (launch, expectations) in launches(&file) {
                 let outcome = simulator.run(&launch, &Default::default());
                 let buffers = outcome.unwrap_or_else(|fault| panic!("{place}: {fault}")).buffers;
-                for (index, expected) in expectations.iter().enumerate().filter(|it| it.1.is_some()) {
-                    assert_eq!(Some(&buffers.0[index].data), expected.as_ref(), "{place}: argument {index} of {}", launch.kernel);
+                for (index, expected) in expectations.iter().enumerate().filter(|it| it.1.is_some())
+                {
+                    assert_eq!(
+                        Some(&buffers.0[index].data),
+                        expected.as_ref(),
+                        "{place}: argument {index} of {}",
+                        launch.kernel
+                    );
                 }
             }
         }
@@ -120,7 +146,9 @@ fn functions_select_the_expected_instructions() {
             let assembly = String::from_utf8(file.compile(&options)).unwrap();
             for (word, text, function) in file.directives() {
                 let body = assembly.split_once(&format!("\n{function}:")).unwrap().1;
-                let body = [".size", ".amdhsa_kernel"].iter().fold(body, |body, end| body.split(end).next().unwrap());
+                let body = [".size", ".amdhsa_kernel"]
+                    .iter()
+                    .fold(body, |body, end| body.split(end).next().unwrap());
                 let count = body.matches(text).count();
                 if matches!((word, count), ("has", 0) | ("lacks", 1..) | ("once", 0 | 2..)) {
                     failures.push(format!("{:?}, {function}, {word}: {text}{body}", file.path));
@@ -139,8 +167,15 @@ fn bad_input_is_refused_by_name_at_its_line() {
             let (expected, text) = module.split_once('\n').unwrap();
             let error = wavec::compile_text(text, &Options::new("gfx1100")).expect_err(expected);
             assert!(error.message().contains(expected), "`{error}` should say `{expected}`");
-            let marked = text.lines().position(|line| line.ends_with("; here")).map(|index| index as u32 + 1);
-            assert_eq!(error.line_column(text.as_bytes()).map(|place| place.0), marked, "{expected}");
+            let marked = text
+                .lines()
+                .position(|line| line.ends_with("; here"))
+                .map(|index| index as u32 + 1);
+            assert_eq!(
+                error.line_column(text.as_bytes()).map(|place| place.0),
+                marked,
+                "{expected}"
+            );
         }
     }
 }

@@ -52,8 +52,10 @@ impl Selector<'_> {
     pub fn modifiable(&self, value: Value) -> bool {
         use Op::*;
         let node = self.dag.node(value);
-        matches!(node.op, FAdd | FMul | Fma | Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | FFract)
-            && node.ty == self.dag.node(self.root).ty
+        matches!(
+            node.op,
+            FAdd | FMul | Fma | Rcp | Rsq | SqrtApprox | Exp2Approx | Log2Approx | FFract
+        ) && node.ty == self.dag.node(self.root).ty
             && self.once(value)
     }
 

@@ -204,9 +204,7 @@ impl Selector<'_> {
                     operand = self.first_lane(operand);
                     bus.push(operand);
                 }
-            } else if !takes_sgpr && operand.constant().is_none()
-                || !has_room(&bus, operand)
-            {
+            } else if !takes_sgpr && operand.constant().is_none() || !has_room(&bus, operand) {
                 operand = self.copied(operand, Bank::Vector);
             } else if !bus.contains(&operand) {
                 bus.push(operand);

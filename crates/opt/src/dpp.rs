@@ -21,9 +21,11 @@ pub(crate) fn fold(function: &mut Function) {
                 moves.extend(result.map(|temp| (temp, (inst.srcs[0], inst.mods.control))));
                 continue;
             }
-            let commutes = inst.opcode.info().commuted == Some(inst.opcode) && inst.mods.neg | inst.mods.abs == 0;
+            let commutes = inst.opcode.info().commuted == Some(inst.opcode)
+                && inst.mods.neg | inst.mods.abs == 0;
             let mut candidates = inst.srcs.iter().enumerate().take(1 + usize::from(commutes));
-            let found = candidates.find_map(|(index, source)| Some((index, *moves.get(&source.temp()?)?)));
+            let found =
+                candidates.find_map(|(index, source)| Some((index, *moves.get(&source.temp()?)?)));
             if let Some((index, (source, control))) = found.filter(|_| takes_dpp(function, inst)) {
                 let inst = &mut function.blocks[block].insts[position];
                 inst.srcs.swap(0, index);
@@ -43,7 +45,8 @@ fn is_foldable_move(inst: &Inst) -> bool {
 
 fn takes_dpp(function: &Function, inst: &Inst) -> bool {
     let is_vgpr = |source: &Operand| {
-        source.bytes == 4 && source.temp().is_some_and(|temp| function.class(temp).bank == Bank::Vector)
+        source.bytes == 4
+            && source.temp().is_some_and(|temp| function.class(temp).bank == Bank::Vector)
     };
     inst.form == Form::Full
         && inst.opcode.has_form(Form::FullDpp16, &function.subtarget)

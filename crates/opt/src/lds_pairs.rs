@@ -38,7 +38,9 @@ fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
     let mut bases = Bases::default();
     for inst in insts {
         let earlier = |index: usize| places[index][1].as_ref();
-        let partner = waiting.iter().rposition(|&it| can_pair(&inst) && earlier(it).is_some_and(|it| offsets(it, &inst).is_some()));
+        let partner = waiting.iter().rposition(|&it| {
+            can_pair(&inst) && earlier(it).is_some_and(|it| offsets(it, &inst).is_some())
+        });
         let partner = partner.map(|position| waiting.remove(position));
         if inst.has_effects() || inst.access.is_some() {
             waiting.retain(|&it| earlier(it).is_some_and(|it| stays_free(it, &inst)));
@@ -48,7 +50,9 @@ fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
                 places.push(pair(function, &first, &inst, &mut bases, places.len()));
                 places[index] = [None, None, None];
             }
-            Some((index, first)) => places[index] = pair(function, &first, &inst, &mut bases, index),
+            Some((index, first)) => {
+                places[index] = pair(function, &first, &inst, &mut bases, index)
+            }
             None => {
                 if can_pair(&inst) {
                     waiting.drain(..usize::from(waiting.len() >= WINDOW));
@@ -69,14 +73,17 @@ fn stays_free(waiting: &Inst, other: &Inst) -> bool {
         && waiting.srcs[0] == other.srcs[0]
         && waiting.mods.offset.abs_diff(other.mods.offset) >= own.bytes.max(access.bytes).into();
     // A load's partner, which moves up, may be at any offset.
-    access.is_simple() && (!own.may_alias(&access) || if waiting.defs.is_empty() { apart } else { !stores })
+    access.is_simple()
+        && (!own.may_alias(&access) || if waiting.defs.is_empty() { apart } else { !stores })
 }
 
 /// The pair's opcode, the bytes to add to the base first, and both offsets in its units.
 fn offsets(first: &Inst, second: &Inst) -> Option<(Opcode, i32, [i32; 2])> {
     let (&(_, pairs), access) = (PAIRS.iter().find(|row| row.0 == first.opcode)?, first.access?);
     let (size, bytes) = (i32::from(access.bytes), [first.mods.offset, second.mods.offset]);
-    let is_alike = first.opcode == second.opcode && first.srcs[0] == second.srcs[0] && access.class == second.access?.class;
+    let is_alike = first.opcode == second.opcode
+        && first.srcs[0] == second.srcs[0]
+        && access.class == second.access?.class;
     if !is_alike || bytes[0] == bytes[1] {
         return None;
     }
@@ -84,7 +91,8 @@ fn offsets(first: &Inst, second: &Inst) -> Option<(Opcode, i32, [i32; 2])> {
     let lowest = bytes[0].min(bytes[1]);
     [0, lowest & -(256 * size)].into_iter().find_map(|base| {
         [(pairs[0], size), (pairs[1], 64 * size)].into_iter().find_map(|(opcode, unit)| {
-            let fits = bytes.iter().all(|bytes| (bytes - base) % unit == 0 && (bytes - base) / unit < 256);
+            let fits =
+                bytes.iter().all(|bytes| (bytes - base) % unit == 0 && (bytes - base) / unit < 256);
             fits.then(|| (opcode, base, bytes.map(|bytes| (bytes - base) / unit)))
         })
     })
@@ -93,8 +101,16 @@ fn offsets(first: &Inst, second: &Inst) -> Option<(Opcode, i32, [i32; 2])> {
 /// The sums of an address and a constant that pairs have made, each with its place.
 type Bases = rustc_hash::FxHashMap<(wavec_mir::Operand, i32), (wavec_mir::Operand, usize)>;
 
-fn pair(function: &mut Function, first: &Inst, second: &Inst, bases: &mut Bases, place: usize) -> [Option<Inst>; 3] {
-    let Some((opcode, base, [offset, offset1])) = offsets(first, second) else { return [None, None, None] };
+fn pair(
+    function: &mut Function,
+    first: &Inst,
+    second: &Inst,
+    bases: &mut Bases,
+    place: usize,
+) -> [Option<Inst>; 3] {
+    let Some((opcode, base, [offset, offset1])) = offsets(first, second) else {
+        return [None, None, None];
+    };
     let mods = Modifiers { offset, offset1: offset1 as u8, ..Modifiers::default() };
     let mut both = Inst { opcode, mods, ..first.clone() };
     let mut addition = None;
@@ -103,7 +119,8 @@ fn pair(function: &mut Function, first: &Inst, second: &Inst, bases: &mut Bases,
         if bases.get(&key).is_none_or(|&(_, made_at)| made_at > place) {
             let sum = function.new_def(RegClass::V1);
             let sources = [wavec_mir::Operand::c32(base as u32), first.srcs[0]];
-            addition = Some(Inst { loc: first.loc, ..Inst::new(op::V_ADD_NC_U32, &[sum], &sources) });
+            addition =
+                Some(Inst { loc: first.loc, ..Inst::new(op::V_ADD_NC_U32, &[sum], &sources) });
             bases.insert(key, (sum.operand(), place));
         }
         both.srcs[0] = bases[&key].0;

@@ -189,7 +189,7 @@ impl Plan {
             .collect();
         let value = dag.build(&dwords);
         let shows_high_bits = bits < 32 && visit.usage.demanded(visit.value) >> bits != 0;
- Some(if shows_high_bits { dag.extend_in_reg(value, bits, false) } else { value })
+        Some(if shows_high_bits { dag.extend_in_reg(value, bits, false) } else { value })
     }
 }
 

@@ -71,7 +71,8 @@ pub fn build(
     dag.f32_denormals = !function.attrs.denormal_f32.flush_outputs;
     // From gfx12 on these modes are fixed.
     let is_off = |flag| function.attrs.flags.contains(flag) && !dag.subtarget.has_split_counters();
-    (dag.ieee_mode, dag.clamps_nans) = (!is_off(ir::FunctionFlags::NO_IEEE), !is_off(ir::FunctionFlags::NO_DX10_CLAMP));
+    (dag.ieee_mode, dag.clamps_nans) =
+        (!is_off(ir::FunctionFlags::NO_IEEE), !is_off(ir::FunctionFlags::NO_DX10_CLAMP));
     dag.loc = function.loc.0;
     let mut translator = Translator {
         module,

@@ -95,11 +95,13 @@ impl Mover<'_> {
             let neighbours = self.region.producers(node).map(|it| self.places[it as usize]);
             let after =
                 neighbours.filter(|place| place.slot == slot).map(|place| place.level).max();
-            let after = after.unwrap_or(0).min(UNMOVED - 8);
+            // What reads a load goes to the next three.
+            let first = after
+                .map_or(0, |level| (level.min(UNMOVED - 8) / 3 + u16::from(level % 3 != 1)) * 3);
             let level = match self.region.nodes[node as usize].kind {
-                Kind::Load(_, Unit::Smem) if after == 0 && self.region.producers(node).all(|it| self.places[it as usize].slot != slot) => 0,
-                // After a load, the next three begin.
-                kind => (after + if after % 3 == 2 { 1 } else { 0 }) / 3 * 3 + if matches!(kind, Kind::Pure) { 1 } else { 2 },
+                Kind::Load(_, Unit::Smem) if after.is_none() => first,
+                Kind::Pure => first + 1,
+                _ => first + 2,
             };
             self.places[node as usize] = Place { slot, level, node };
         }
