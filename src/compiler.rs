@@ -4,7 +4,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use wavec_ir::{FuncId, Loc, Module};
+use wavec_ir::{FuncId, Module};
 use wavec_lower::ModuleLayout;
 use wavec_target::Subtarget;
 
@@ -59,14 +59,6 @@ fn subtarget(options: &Options) -> Result<Subtarget, Error> {
 
 fn compile_module(mut module: Module, options: &Options) -> Result<Output, Error> {
     let subtarget = subtarget(options)?;
-    if let Some(triple) =
-        module.triple.as_deref().filter(|it| !it.is_empty() && !it.starts_with("amdg"))
-    {
-        return Err(Error::new(
-            Loc::NONE,
-            format!("the module is for `{triple}`, not for an AMD GPU"),
-        ));
-    }
     timed("verify", || wavec_ir::verify(&module))?;
     timed("prepare", || wavec_prepare::prepare(&mut module, &subtarget))?;
     let layout = timed("layout", || ModuleLayout::new(&module, &subtarget))?;

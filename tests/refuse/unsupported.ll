@@ -43,5 +43,5 @@ define amdgpu_kernel void @deep(i32 %i) {
   ret void
 }
 
-; error: the module is for `x86_64-unknown-linux-gnu`
-target triple = "x86_64-unknown-linux-gnu"
+; error: not for amdgcn
+target triple = "x86_64-unknown-linux-gnu" ; here

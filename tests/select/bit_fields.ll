@@ -101,7 +101,7 @@ define float @ubyte2(i32 %a) {
 
 ; lacks: ubyte1
 ; lacks: ubyte2
-; has: v_bfe_u32
+; has: v_lshrrev_b32_e32 v0, 12, v0
 define float @ubyte_not_across_bytes(i32 %a) {
   %s = lshr i32 %a, 12
   %m = and i32 %s, 255
