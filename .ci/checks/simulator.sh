@@ -1,0 +1,23 @@
+#!/bin/sh
+# The simulator must pass llc-22's code, strictly and on every path, and the interpreter must give
+# the expected values wherever it supports the IR.
+set -eu
+
+corpus=../shared/corpus
+run() {
+    python3 -B ../shared/tools/run.py --llc 'llc-22 -O2' --sim 'wavec-sim --check' "$@" \
+        "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton"
+}
+run --every "${EVERY:-3}"
+for cpu in gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1200; do
+    run --every "${EVERY:-29}" --mcpu "$cpu"
+done
+
+count=0
+for case in "$corpus"/piglit/*.ll "$corpus"/tinygrad*/*.ll "$corpus"/triton*/*-gfx1100.ll "$corpus"/reports/*.ll; do
+    if ! grep -q ' asm \|llvm\.amdgcn\.\(wmma\|mfma\)' "$case"; then
+        said=$(wavec-sim "$case" "${case%.ll}.json" 2>&1) || { echo "$said"; exit 1; }
+        count=$((count + 1))
+    fi
+done
+echo "the interpreter passes $count cases"

@@ -1,0 +1,55 @@
+//! The generator's programs are valid and well defined, and invented launches are usable.
+
+use wavec_fuzz::{Features, generate, invent};
+use wavec_interp::{Interpreter, Options};
+use wavec_target::Subtarget;
+
+fn gfx1100() -> Subtarget {
+    Subtarget::new("gfx1100", "").unwrap()
+}
+
+#[test]
+fn random_programs_give_one_result_whatever_the_order_of_work_items() {
+    for seed in 0..8 {
+        let program = generate(seed, Features::all() - Features::PRESSURE, gfx1100());
+        let module = wavec_ir::parse(program.text.as_bytes()).unwrap();
+        wavec_ir::verify(&module).unwrap();
+        let [forwards, backwards] = [None, Some(2)].map(|vary| {
+            let options = Options { open_choices: true, vary, ..Options::new(gfx1100()) };
+            Interpreter::new(&module).unwrap().run(&program.launch, &options).unwrap().buffers.0
+        });
+        assert!(forwards == backwards, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_feature_that_is_off_does_not_appear() {
+    let text = |list| (0..30).map(|seed| generate(seed, Features::parse(list).unwrap(), gfx1100()).text).collect::<String>();
+    let (with, without) = (text("all"), text("all,-double,-lds,-atomics"));
+    for word in ["double", "addrspace(3)", "atomicrmw"] {
+        assert!(with.contains(word) && !without.contains(word), "{word}");
+    }
+    assert!(Features::parse("all,-doubel").unwrap_err().contains("`doubel`"));
+}
+
+#[test]
+fn a_launch_is_invented_only_for_a_kernel_that_can_be_judged() {
+    let kernel = |name: &str, index: &str| {
+        format!(
+            "define amdgpu_kernel void @{name}(ptr addrspace(1) %data) \"amdgpu-flat-work-group-size\"=\"1,2\" {{
+              %id = call i32 @llvm.amdgcn.workitem.id.x()
+              %p = getelementptr float, ptr addrspace(1) %data, i32 {index}
+              %x = load float, ptr addrspace(1) %p
+              %y = fmul float %x, 3.0
+              store float %y, ptr addrspace(1) %p
+              ret void
+            }}\n"
+        )
+    };
+    let module = wavec_ir::parse((kernel("scale", "%id") + &kernel("overrun", "-1")).as_bytes()).unwrap();
+    let launches = invent(&module, gfx1100()).unwrap();
+    let [launch] = &launches[..] else { panic!("{} launches", launches.len()) };
+    let outcome = Interpreter::new(&module).unwrap().run(launch, &Options::new(gfx1100())).unwrap();
+    assert_eq!((&*launch.kernel, outcome.buffers.mismatches(launch)), ("scale", Vec::new()));
+    assert!(launch.args[0].expectation().is_some_and(|expect| expect.rtol == 0.0 && expect.skip.is_empty()));
+}

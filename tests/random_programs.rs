@@ -1,0 +1,66 @@
+//! The compiler agrees with the interpreter on random programs, and a faulty one would not.
+
+use wavec::{FileType, Options};
+use wavec_fuzz::{Disagreement, Features, Judge, Program, Verdict, generate, shrink};
+use wavec_mc::asm::{Echo, assemble};
+use wavec_target::Subtarget;
+
+fn gfx1100() -> Subtarget {
+    Subtarget::new("gfx1100", "").unwrap()
+}
+
+fn compile(text: &str, file_type: FileType) -> Result<Vec<u8>, String> {
+    let mut options = Options::new("gfx1100");
+    (options.file_type, options.verify) = (file_type, true);
+    wavec::compile_text(text, &options).map(|output| output.bytes).map_err(|error| error.to_string())
+}
+
+/// The compiler, with `from` replaced by `to` in its assembly.
+fn with_faulty_code(text: &str, from: &str, to: &str) -> Result<Vec<u8>, String> {
+    let listing = String::from_utf8(compile(text, FileType::Assembly)?).unwrap();
+    let assembly = assemble(&listing.replace(from, to), gfx1100(), 6, Echo::Nothing);
+    assert!(assembly.faults.is_empty(), "{:?}", assembly.faults);
+    Ok(assembly.object.relocatable().unwrap())
+}
+
+/// The first program on which `judge` finds a fault.
+fn first_catch(judge: &Judge<'_>, features: Features) -> Option<(Program, Disagreement)> {
+    (0..60).map(|seed| generate(seed, features, gfx1100())).find_map(|program| match judge.judge(&program.text, &program.launch) {
+        Verdict::Disagree(failure) => Some((program, failure)),
+        _ => None,
+    })
+}
+
+#[test]
+fn the_first_programs_agree() {
+    let compiler = |text: &str| compile(text, FileType::Loadable);
+    for seed in 0..12 {
+        let program = generate(seed, Features::all(), gfx1100());
+        assert_eq!(Judge::new(gfx1100(), &compiler).judge(&program.text, &program.launch), Verdict::Agree, "seed {seed}");
+    }
+}
+
+#[test]
+fn seeded_faults_in_the_code_are_caught() {
+    for (from, to, features, signature) in [
+        ("v_ashrrev_i32", "v_lshrrev_b32", Features::empty(), "wrong result"),
+        ("v_cmp_lt_i32", "v_cmp_lt_u32", Features::empty(), "wrong result"),
+        ("s_waitcnt vmcnt(0)", "s_waitcnt vmcnt(1)", Features::empty(), "missing wait"),
+        ("s_and_saveexec_b32", "s_or_saveexec_b32", Features::BRANCHES, ""),
+        ("s_waitcnt_depctr", "s_nop 0 ;", Features::DIVISION, "hazard"),
+    ] {
+        let compiler = |text: &str| with_faulty_code(text, from, to);
+        let (_, failure) = first_catch(&Judge::new(gfx1100(), &compiler), features).unwrap_or_else(|| panic!("`{to}` goes unnoticed"));
+        assert!(failure.signature().starts_with(signature) && !matches!(failure, Disagreement::Compiler(_)), "`{to}`: {failure}");
+    }
+}
+
+#[test]
+fn a_seeded_wrong_combine_is_caught_and_shrunk() {
+    let compiler = |text: &str| compile(&text.replace("= ashr ", "= lshr "), FileType::Object);
+    let judge = Judge::new(gfx1100(), &compiler);
+    let (program, failure) = first_catch(&judge, Features::empty()).unwrap();
+    let (text, failure) = shrink(&judge, &program.text, &program.launch, failure, 300);
+    assert_eq!(failure.signature(), "wrong result");
+    assert!(text.contains("= ashr ") && text.matches(" = ").count() <= 6, "{text}");
+}
