@@ -12,7 +12,9 @@ fn gfx1100() -> Subtarget {
 fn compile(text: &str, file_type: FileType) -> Result<Vec<u8>, String> {
     let mut options = Options::new("gfx1100");
     (options.file_type, options.verify) = (file_type, true);
-    wavec::compile_text(text, &options).map(|output| output.bytes).map_err(|error| error.to_string())
+    wavec::compile_text(text, &options)
+        .map(|output| output.bytes)
+        .map_err(|error| error.to_string())
 }
 
 /// The compiler, with `from` replaced by `to` in its assembly.
@@ -25,9 +27,11 @@ fn with_faulty_code(text: &str, from: &str, to: &str) -> Result<Vec<u8>, String>
 
 /// The first program on which `judge` finds a fault.
 fn first_catch(judge: &Judge<'_>, features: Features) -> Option<(Program, Disagreement)> {
-    (0..60).map(|seed| generate(seed, features, gfx1100())).find_map(|program| match judge.judge(&program.text, &program.launch) {
-        Verdict::Disagree(failure) => Some((program, failure)),
-        _ => None,
+    (0..60).map(|seed| generate(seed, features, gfx1100())).find_map(|program| {
+        match judge.judge(&program.text, &program.launch) {
+            Verdict::Disagree(failure) => Some((program, failure)),
+            _ => None,
+        }
     })
 }
 
@@ -36,7 +40,11 @@ fn the_first_programs_agree() {
     let compiler = |text: &str| compile(text, FileType::Loadable);
     for seed in 0..12 {
         let program = generate(seed, Features::all(), gfx1100());
-        assert_eq!(Judge::new(gfx1100(), &compiler).judge(&program.text, &program.launch), Verdict::Agree, "seed {seed}");
+        assert_eq!(
+            Judge::new(gfx1100(), &compiler).judge(&program.text, &program.launch),
+            Verdict::Agree,
+            "seed {seed}"
+        );
     }
 }
 
@@ -50,8 +58,13 @@ fn seeded_faults_in_the_code_are_caught() {
         ("s_waitcnt_depctr", "s_nop 0 ;", Features::DIVISION, "hazard"),
     ] {
         let compiler = |text: &str| with_faulty_code(text, from, to);
-        let (_, failure) = first_catch(&Judge::new(gfx1100(), &compiler), features).unwrap_or_else(|| panic!("`{to}` goes unnoticed"));
-        assert!(failure.signature().starts_with(signature) && !matches!(failure, Disagreement::Compiler(_)), "`{to}`: {failure}");
+        let (_, failure) = first_catch(&Judge::new(gfx1100(), &compiler), features)
+            .unwrap_or_else(|| panic!("`{to}` goes unnoticed"));
+        assert!(
+            failure.signature().starts_with(signature)
+                && !matches!(failure, Disagreement::Compiler(_)),
+            "`{to}`: {failure}"
+        );
     }
 }
 

@@ -24,7 +24,11 @@ fn random_programs_give_one_result_whatever_the_order_of_work_items() {
 
 #[test]
 fn a_feature_that_is_off_does_not_appear() {
-    let text = |list| (0..30).map(|seed| generate(seed, Features::parse(list).unwrap(), gfx1100()).text).collect::<String>();
+    let text = |list| {
+        (0..30)
+            .map(|seed| generate(seed, Features::parse(list).unwrap(), gfx1100()).text)
+            .collect::<String>()
+    };
     let (with, without) = (text("all"), text("all,-double,-lds,-atomics"));
     for word in ["double", "addrspace(3)", "atomicrmw"] {
         assert!(with.contains(word) && !without.contains(word), "{word}");
@@ -46,10 +50,15 @@ fn a_launch_is_invented_only_for_a_kernel_that_can_be_judged() {
             }}\n"
         )
     };
-    let module = wavec_ir::parse((kernel("scale", "%id") + &kernel("overrun", "-1")).as_bytes()).unwrap();
+    let module =
+        wavec_ir::parse((kernel("scale", "%id") + &kernel("overrun", "-1")).as_bytes()).unwrap();
     let launches = invent(&module, gfx1100()).unwrap();
     let [launch] = &launches[..] else { panic!("{} launches", launches.len()) };
     let outcome = Interpreter::new(&module).unwrap().run(launch, &Options::new(gfx1100())).unwrap();
     assert_eq!((&*launch.kernel, outcome.buffers.mismatches(launch)), ("scale", Vec::new()));
-    assert!(launch.args[0].expectation().is_some_and(|expect| expect.rtol == 0.0 && expect.skip.is_empty()));
+    assert!(
+        launch.args[0]
+            .expectation()
+            .is_some_and(|expect| expect.rtol == 0.0 && expect.skip.is_empty())
+    );
 }

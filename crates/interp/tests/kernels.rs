@@ -21,10 +21,21 @@ fn run(body: &str) -> Result<Vec<Option<u32>>, FaultKind> {
     );
     let module = wavec_ir::parse(text.as_bytes()).unwrap();
     wavec_ir::verify(&module).unwrap();
-    let options = Options { open_choices: true, detect_races: true, step_limit: 10_000, ..Options::new(Subtarget::new("gfx1100", "").unwrap()) };
+    let options = Options {
+        open_choices: true,
+        detect_races: true,
+        step_limit: 10_000,
+        ..Options::new(Subtarget::new("gfx1100", "").unwrap())
+    };
     let launch = Launch::new("k", 1, 64, vec![Argument::buffer(vec![0; 256])]);
-    let outcome = Interpreter::new(&module).unwrap().run(&launch, &options).map_err(|fault| fault.kind)?;
-    let word = |item: u64| outcome.buffers.0[0].read(4 * item, 4).filter(|bits| bits.undefined == 0).map(|bits| bits.value as u32);
+    let outcome =
+        Interpreter::new(&module).unwrap().run(&launch, &options).map_err(|fault| fault.kind)?;
+    let word = |item: u64| {
+        outcome.buffers.0[0]
+            .read(4 * item, 4)
+            .filter(|bits| bits.undefined == 0)
+            .map(|bits| bits.value as u32)
+    };
     Ok((0..64).map(word).collect())
 }
 
@@ -57,9 +68,18 @@ fn poison_and_undefined_bits_spread_as_the_ir_says() {
         ("%r = and i32 undef, %id", [Some(0), None]),
         ("%f = freeze i32 poison; %r = and i32 %f, 0", [Some(0); 2]),
         ("%c = icmp eq i32 %id, 0; %r = select i1 %c, i32 5, i32 poison", [Some(5), None]),
-        ("%p = alloca i32, addrspace(5); store i8 7, ptr addrspace(5) %p; %w = load i32, ptr addrspace(5) %p; %r = and i32 %w, 255", [Some(7); 2]),
-        ("%f = uitofp i32 %id to float; %q = fdiv float %f, %f; %r = bitcast float %q to i32", [None, Some(0x3f80_0000)]),
-        ("%f = uitofp i32 %id to float; %q = fdiv float %f, %f; %c = fcmp uno float %q, 0.0; %r = zext i1 %c to i32", [Some(1), Some(0)]),
+        (
+            "%p = alloca i32, addrspace(5); store i8 7, ptr addrspace(5) %p; %w = load i32, ptr addrspace(5) %p; %r = and i32 %w, 255",
+            [Some(7); 2],
+        ),
+        (
+            "%f = uitofp i32 %id to float; %q = fdiv float %f, %f; %r = bitcast float %q to i32",
+            [None, Some(0x3f80_0000)],
+        ),
+        (
+            "%f = uitofp i32 %id to float; %q = fdiv float %f, %f; %c = fcmp uno float %q, 0.0; %r = zext i1 %c to i32",
+            [Some(1), Some(0)],
+        ),
     ] {
         assert_eq!(run(body).unwrap()[..2], expected, "{body}");
     }
@@ -72,7 +92,10 @@ const EXCHANGE: &str = "%mine = getelementptr i32, ptr addrspace(3) @lds, i32 %i
 
 #[test]
 fn an_exchange_through_lds_races_without_its_barrier() {
-    assert_eq!(run(&EXCHANGE.replace("BARRIER", "call void @llvm.amdgcn.s.barrier()")).unwrap()[1], Some(33));
+    assert_eq!(
+        run(&EXCHANGE.replace("BARRIER", "call void @llvm.amdgcn.s.barrier()")).unwrap()[1],
+        Some(33)
+    );
     assert_eq!(run(&EXCHANGE.replace("BARRIER", "")), Err(FaultKind::Race));
 }
 
@@ -81,8 +104,14 @@ fn undefined_behaviour_stops_the_launch() {
     for (body, kind) in [
         ("%r = udiv i32 1, %id", FaultKind::UndefinedBehaviour),
         ("%r = add i32 0, 0; br i1 undef, label %a, label %a; a:", FaultKind::UndefinedBehaviour),
-        ("%p = getelementptr i32, ptr addrspace(3) @lds, i32 64; %r = load i32, ptr addrspace(3) %p", FaultKind::UndefinedBehaviour),
-        ("%p = getelementptr i8, ptr addrspace(1) %out, i32 2; %r = load i32, ptr addrspace(1) %p, align 4", FaultKind::UndefinedBehaviour),
+        (
+            "%p = getelementptr i32, ptr addrspace(3) @lds, i32 64; %r = load i32, ptr addrspace(3) %p",
+            FaultKind::UndefinedBehaviour,
+        ),
+        (
+            "%p = getelementptr i8, ptr addrspace(1) %out, i32 2; %r = load i32, ptr addrspace(1) %p, align 4",
+            FaultKind::UndefinedBehaviour,
+        ),
         ("%r = load i32, ptr addrspace(1) poison", FaultKind::PoisonAddress),
         ("%r = call i32 asm \"v_mov_b32 $0, 0\", \"=v\"()", FaultKind::Unsupported),
         ("br label %spin; spin:; br label %spin; never:; %r = add i32 0, 0", FaultKind::StepLimit),

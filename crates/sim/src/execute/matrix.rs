@@ -74,6 +74,7 @@ pub struct Product {
     depth: usize,
     /// How many separate products there are.
     blocks: usize,
+    control: Matrix,
     factors: [Element; 2],
     result: Element,
 }
@@ -92,6 +93,14 @@ impl Product {
             after.split_at(after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len()));
         let (first, last) =
             (rest.iter().copied().find(|word| !word.ends_with('b')), rest.last().copied());
+        // `f8f6f4` keeps each factor's format where the others keep its lane pattern.
+        let control = Matrix::unpack(inst.mods.control);
+        let named = |format: u8| {
+            Some(["fp8", "bf8"].get(usize::from(format)).copied().unwrap_or("narrower"))
+        };
+        let has_formats = last == Some("f8f6f4");
+        let (first, last) =
+            if has_formats { (named(control.cbsz), named(control.blgp)) } else { (first, last) };
         let factor = |index: u32, word: Option<&str>| {
             Element::parse(word.unwrap_or(joined), inst.mods.neg >> index & 1 != 0, subtarget)
         };
@@ -104,6 +113,7 @@ impl Product {
             size: size.parse().ok()?,
             depth: depth.parse().ok()?,
             blocks: 1,
+            control: if has_formats { Matrix::default() } else { control },
             factors: [factor(0, first)?, factor(1, last)?],
             result: Element::parse(result, true, subtarget)?,
         };
@@ -140,7 +150,7 @@ impl Product {
     /// Each lane's elements of A or B; `None` for those with undefined bits.
     fn factor(&self, which: usize, inst: &Inst, wave: &Wave) -> Vec<Option<f64>> {
         let (element, share) = (self.factors[which], self.share(wave.lanes));
-        let control = Matrix::unpack(inst.mods.control);
+        let control = self.control;
         let value = |lane: usize, index: usize| {
             let negations = match (element, self.layout) {
                 (Element::Float(Format::F64), _) => control.blgp,
@@ -181,7 +191,7 @@ impl Product {
         let bits = read_field(wave, inst.srcs[2], at, self.result.bits(), lane);
         let value = self.result.value(bits.value);
         let (negations, magnitudes) = match (self.result, self.layout) {
-            (Element::Float(Format::F64), _) => (Matrix::unpack(inst.mods.control).blgp, 0),
+            (Element::Float(Format::F64), _) => (self.control.blgp, 0),
             (Element::Float(_), Layout::Rdna3 | Layout::Rdna4) => (inst.mods.neg, inst.mods.neg_hi),
             _ => (0, 0),
         };
