@@ -196,7 +196,7 @@ impl Loader<'_> {
     fn relocate(&mut self) -> Result<(), LoadError> {
         let (sections, data) = (*self.file.elf_section_table(), self.file.data());
         let mut table = rustc_hash::FxHashMap::default();
-        for section in sections.iter() {
+        for section in sections.iter().filter(|section| section.sh_size(Le) > 0) {
             let Some((relocations, link)) = section.rela(Le, data)? else { continue };
             let is_loaded = !self.shared || section.sh_flags(Le) & u64::from(elf::SHF_ALLOC) != 0;
             let Some(origin) = self.origin(section.sh_info(Le) as usize).filter(|_| is_loaded)
