@@ -154,6 +154,10 @@ fn expectation(initial: &[u8], runs: &[&Bytes], stored: &[Type]) -> Option<Expec
         expect.rtol = (LOOSE_ULPS * 0.5f64.powi(format.fraction_bits.into())).min(0.02);
         expect.atol = expect.rtol * magnitudes.get(magnitudes.len() / 2).unwrap_or(&0.0);
     }
+    if element.format().is_none() && runs.iter().any(|run| run.data != first.data) {
+        // A float that is a little off may round to the next integer.
+        expect.tolerance = 1.0;
+    }
     let is_stable = |index: usize, run: &Bytes| {
         let (a, b) = (read(first, index), read(run, index));
         let is_near = |format: Format| {

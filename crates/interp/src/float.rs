@@ -61,7 +61,8 @@ impl Environment {
         if let Some(seed) = self.vary.filter(|_| {
             is_loose && value.is_normal() && format.magnitude(bits) + 1 < format.infinity()
         }) {
-            bits = bits + scramble(scramble(seed) ^ bits) % 3 - 1;
+            // The first two seeds lean one way throughout, where errors at random would cancel.
+            bits = bits + if seed < 2 { 2 * seed } else { scramble(scramble(seed) ^ bits) % 3 } - 1;
         }
         match () {
             () if self.forbids(value) => Scalar::POISON,
