@@ -126,10 +126,10 @@ impl Budget {
         self.registers_within(file, sgprs, vgprs) & self.registers(file)
     }
 
-    /// The highest occupancy worth having at which `demand` fits.
+    /// The highest occupancy at which `demand` fits.
     pub fn waves_for(&self, demand: Demand) -> u32 {
         let fits = |waves, file| self.registers_at(file, waves).len() as i32 >= demand[file];
-        let mut waves = (2..=self.max_waves).rev();
+        let mut waves = (2..=self.subtarget.max_waves()).rev();
         waves.find(|&waves| fits(waves, File::Vector) && fits(waves, File::Scalar)).unwrap_or(1)
     }
 

@@ -141,7 +141,13 @@ impl Assigner<'_> {
             // The two results of a VOPD pair must be one even and one odd.
             starts = starts.preferring(if last % 2 == 0 { !RegSet::EVEN } else { RegSet::EVEN });
         }
-        starts.first().map(|index| index * 4)
+        // Single registers from the top and tuples from the bottom do not break up each other's room.
+        let is_from_top = is_crowded
+            && size == 1
+            && !self.budget.follows_convention
+            && class.file() == File::Vector;
+        if is_from_top { starts.end().checked_sub(1) } else { starts.first() }
+            .map(|index| index * 4)
     }
 
     /// Notes that a member of a group has its place, and reserves registers for the later ones.

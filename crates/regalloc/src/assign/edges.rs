@@ -110,18 +110,31 @@ impl Assigner<'_> {
                 Some((phi.defs[0].temp()?, phi.srcs[edge].temp().map(|it| self.address(it))))
             })
             .collect();
+        // Where the other edges bring constants, only this one can save a copy.
+        let has_one_temp =
+            |phi: &&Inst| phi.srcs.iter().filter(|it| it.temp().is_some()).count() == 1;
+        let mut followers: Vec<Temp> = phis
+            .iter()
+            .filter(is_wanted)
+            .filter(has_one_temp)
+            .filter_map(|phi| phi.defs[0].temp())
+            .collect();
+        followers.sort_unstable();
         let all: Vec<Temp> = waiting.iter().map(|&(temp, _)| temp).collect();
         waiting.sort_by_key(|&(temp, _)| {
             std::cmp::Reverse(self.class(self.affinities.hints[temp.index()].leader).bytes)
         });
         // First those that save a copy, so that no other takes their place.
-        for round in 0..3 {
+        for round in 0..4 {
             waiting.retain(|&(temp, source)| {
                 let hint = &self.affinities.hints[temp.index()];
                 let is_part = self.class(hint.leader).bytes > self.class(temp).bytes;
                 let place = match round {
-                    0 => self.place_in_group(temp, true),
-                    1 => source.filter(|&it| !is_part && self.fits(temp, it, true)),
+                    0 => source.filter(|&it| {
+                        followers.binary_search(&temp).is_ok() && self.fits(temp, it, true)
+                    }),
+                    1 => self.place_in_group(temp, true),
+                    2 => source.filter(|&it| !is_part && self.fits(temp, it, true)),
                     _ => self.choose(temp, true, source.filter(|_| !is_part)),
                 };
                 if let Some(address) = place {

@@ -2,8 +2,8 @@
 //!
 //! An instruction has two moments: *before*, when it reads, and *after*, when it has written. Every
 //! value in a file, every copy of a fixed source and every result is an item that needs a place at
-//! one moment or at both. Items that are out of place are put in, widest first, and push smaller
-//! ones out. If that fails, all are laid out afresh. The moves happen at once, before the instruction.
+//! one moment or at both. Items that are out of place are put in, widest first, and push others
+//! out. If that fails, all are laid out afresh. The moves happen at once, before the instruction.
 
 use wavec_mir::*;
 use wavec_target::{PhysReg, op};
@@ -129,7 +129,7 @@ impl Layout {
             let beside_others = at_any(&self.taken, BOTH).run_starts(item.size);
             let place = match free.preferring(beside_others).first() {
                 Some(place) => place,
-                None => self.cheapest_place(item, urgency(&item))?,
+                None => self.cheapest_place(item)?,
             };
             loop {
                 let Some(victim) = self.in_the_way(item, place).next() else { break };
@@ -144,24 +144,28 @@ impl Layout {
         Some(self.items)
     }
 
-    /// The place from which the fewest registers must be moved, none of them as urgent as `item`.
-    fn cheapest_place(&self, item: Item, urgency: (u32, bool)) -> Option<u32> {
+    /// The place that disturbs the least. Items that are pinned stay.
+    fn cheapest_place(&self, item: Item) -> Option<u32> {
         let cost = |place: u32| {
             let (mut total, mut recent) = (0, [usize::MAX; 2]);
             for index in self.in_the_way(item, place) {
-                let other = &self.items[index];
-                if (other.size, other.moments == BOTH) >= urgency {
-                    return None;
-                } else if !recent.contains(&index) {
-                    // A wide value is harder to find a new place for than its size alone says.
-                    total += other.size * 2 - 1;
+                if !recent.contains(&index) {
+                    // What is pushed out must push others out in turn, unless it is smaller.
+                    let other = &self.items[index];
+                    let is_as_hard =
+                        other.size >= item.size && other.moments & item.moments == item.moments;
+                    total += (other.size * 2 - 1) * if is_as_hard { 64 } else { 1 };
                     recent = [index, recent[0]];
                 }
             }
-            Some((total, place))
+            (total, place)
         };
         let starts = Self::starts(item, at_any(&self.pinned, item.moments));
-        starts.iter().filter_map(cost).min().map(|(_, place)| place)
+        // A value that is needed throughout can take over from a source, which moves to where a
+        // result will be.
+        let half_free = !(self.taken[0] & self.taken[1]);
+        let starts = if item.size == 1 { starts.preferring(half_free) } else { starts };
+        starts.iter().map(cost).min().map(|(_, place)| place)
     }
 
     /// Lays everything out from the bottom up, with no gaps where alignment allows.
@@ -209,6 +213,13 @@ impl Assigner<'_> {
 
     fn solve(&mut self, inst: &Inst, file: File) -> Option<Vec<Item>> {
         loop {
+            // Occupancy that LDS would not allow anyway is not worth a move in a loop.
+            if self.is_in_loop
+                && self.waves > self.budget.max_waves
+                && self.is_crowded[file as usize]
+            {
+                self.grow(file);
+            }
             let items = self.items(inst, file);
             let moved = if self.stress { None } else { Layout::new(&items).by_moving() };
             // Compaction is many moves: in a loop, a lower occupancy costs less.
