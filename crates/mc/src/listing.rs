@@ -73,7 +73,7 @@ impl Display for Listing<'_> {
             let literal_at = (offset + decoded.size - 4) as u64;
             let reference = self.references.binary_search_by_key(&literal_at, |row| row.0).ok();
             let reference = reference.map(|index| self.references[index].1.clone());
-            let printed = decoded.display(&self.subtarget);
+            let printed = decoded.display(&self.subtarget).with_zero_offset();
             match reference.or_else(|| branch_target(offset, &decoded).and_then(label)) {
                 Some(text) => writeln!(f, "\t{}", printed.with_symbol(&text)),
                 None => writeln!(f, "\t{printed}"),

@@ -19,11 +19,12 @@ pub struct Printed<'a> {
     dual: Option<&'a Inst>,
     subtarget: &'a Subtarget,
     symbol: Option<&'a str>,
+    shows_zero_offset: bool,
 }
 
 impl Inst {
     pub fn display<'a>(&'a self, subtarget: &'a Subtarget) -> Printed<'a> {
-        Printed { inst: self, dual: None, subtarget, symbol: None }
+        Printed { inst: self, dual: None, subtarget, symbol: None, shows_zero_offset: false }
     }
 }
 
@@ -34,6 +35,11 @@ impl Decoded {
 }
 
 impl<'a> Printed<'a> {
+    /// Prints a scalar load without any offset as compilers do, with `0x0` and not `null`.
+    pub fn with_zero_offset(self) -> Self {
+        Self { shows_zero_offset: true, ..self }
+    }
+
     /// Prints `text` in place of the branch distance or the literal.
     pub fn with_symbol(self, text: &'a str) -> Self {
         Self { symbol: Some(text), ..self }
@@ -45,7 +51,8 @@ impl Display for Printed<'_> {
         for (index, inst) in [self.inst].into_iter().chain(self.dual).enumerate() {
             f.write_str(if index == 0 { "" } else { " :: " })?;
             let (subtarget, symbol, info) = (self.subtarget, self.symbol, inst.opcode.info());
-            Printer { f, inst, info, subtarget, symbol }.instruction()?;
+            Printer { f, inst, info, subtarget, symbol, shows_zero_offset: self.shows_zero_offset }
+                .instruction()?;
         }
         Ok(())
     }
@@ -57,6 +64,7 @@ struct Printer<'a, 'f> {
     info: &'static OpInfo,
     subtarget: &'a Subtarget,
     symbol: Option<&'a str>,
+    shows_zero_offset: bool,
 }
 
 impl Printer<'_, '_> {
@@ -114,6 +122,7 @@ impl Printer<'_, '_> {
             }
             (Item::ScalarOffset, _)
                 if mods.offset == 0
+                    && !self.shows_zero_offset
                     && self.subtarget.is_rdna()
                     && !self.subtarget.has_temporal_hints() =>
             {

@@ -1,113 +1,35 @@
-//! Removes writes to exec that nothing reads, and lets compares write exec themselves.
+//! Removes writes to exec that nothing reads.
 
-use wavec_mir::{Def, Function, Inst, Operand};
-use wavec_target::{Flags, Form, Format, Opcode, PhysReg, Subtarget, Unit, op};
+use wavec_mir::{Function, Inst};
+use wavec_target::{PhysReg, Unit, op};
 
-use super::registers::{overlap, reads, reads_exec, writes, writes_exec, written_by};
-
-/// How far a compare may be from the instruction that applies its mask.
-const WINDOW: usize = 8;
+use super::registers::reads_exec;
 
 pub fn run(function: &mut Function) {
-    let subtarget = function.subtarget;
+    let mask_bytes = function.subtarget.mask_bytes();
+    let replaces_exec = |inst: &Inst| {
+        inst.defs
+            .first()
+            .is_some_and(|def| def.reg == PhysReg::EXEC && u32::from(def.bytes) == mask_bytes)
+    };
     // Loop headers count as needing exec until they have been seen.
     let mut is_needed_at = vec![true; function.blocks.len()];
     for (index, block) in function.blocks.iter_mut().enumerate().rev() {
         let mut is_needed = block.linear_succs.iter().any(|id| is_needed_at[id.index()]);
-        // Vector work reads exec, so writes that matter here are at the ends of a block.
-        let mut position = block.insts.len();
-        while position > 0 {
-            position -= 1;
+        for position in (0..block.insts.len()).rev() {
             let inst = &block.insts[position];
-            let replaces = inst.defs.first().is_some_and(|def| {
-                def.reg == PhysReg::EXEC && u32::from(def.bytes) == subtarget.mask_bytes()
-            });
-            if replaces
-                && !is_needed
-                && inst.defs.len() == 1
-                && inst.opcode.info().unit == Unit::Salu
-            {
+            let is_alone = || {
+                inst.opcode.info().unit == Unit::Salu && inst.defs[1..].iter().all(|def| def.dead)
+            };
+            if !is_needed && replaces_exec(inst) && is_alone() {
                 block.insts.remove(position);
             } else if matches!(inst.opcode, op::S_SETPC_B64 | op::S_SWAPPC_B64) || reads_exec(inst)
             {
                 is_needed = true;
-                if inst.opcode.info().unit == Unit::Salu && subtarget.is_rdna() {
-                    fuse_compare(&mut block.insts, position, &subtarget);
-                }
-            } else if replaces {
+            } else if replaces_exec(inst) {
                 is_needed = false;
             }
         }
         is_needed_at[index] = is_needed;
-    }
-}
-
-/// The compare that writes exec.
-fn exec_twin(compare: Opcode) -> Option<Opcode> {
-    Opcode::from_name(&["v_cmpx_", compare.name().strip_prefix("v_cmp_")?].concat())
-}
-
-/// Turns `v_cmp m` and `s_and exec, exec, m` (or its saving form) into `v_cmpx`, which spares the
-/// scalar unit a wait for the vector unit.
-fn fuse_compare(insts: &mut Vec<Inst>, position: usize, subtarget: &Subtarget) {
-    let apply = &insts[position];
-    let is_exec = |source: &Operand| source.register() == Some(PhysReg::EXEC);
-    let (mask, saved) = match (apply.opcode, &apply.defs[..], &apply.srcs[..]) {
-        (op::S_AND_SAVEEXEC_B32 | op::S_AND_SAVEEXEC_B64, &[saved], &[mask]) => {
-            (mask, Some(saved).filter(|saved| !saved.dead))
-        }
-        (op::S_AND_B32 | op::S_AND_B64, [def], &[a, b])
-            if def.reg == PhysReg::EXEC && is_exec(&a) != is_exec(&b) =>
-        {
-            (if is_exec(&a) { b } else { a }, None)
-        }
-        _ => return,
-    };
-    let Some(mask_reg) = mask.register() else { return };
-    let is_overwritten = saved.is_some_and(|saved| saved.reg == mask_reg);
-    if !mask.kill && !is_overwritten || u32::from(mask.bytes) != subtarget.mask_bytes() {
-        return;
-    }
-    let mask_range = mask_reg.dwords(mask.bytes.into());
-    let touches_mask =
-        |inst: &Inst| reads(inst).chain(writes(inst)).any(|range| overlap(&range, &mask_range));
-    let Some(found) =
-        (position.saturating_sub(WINDOW)..position).rfind(|&index| touches_mask(&insts[index]))
-    else {
-        return;
-    };
-    let compare = &insts[found];
-    let is_compare = compare.opcode.info().format == Format::Vopc && compare.form == Form::Full;
-    if !is_compare || compare.defs.first().is_none_or(|def| def.reg != mask_reg) {
-        return;
-    }
-    // The compare moves down, past these and past the copy of exec.
-    let is_source = |written| reads(compare).any(|range| overlap(&range, &written));
-    let is_obstacle = |inst: &Inst| {
-        writes_exec(inst)
-            || inst.opcode.has(Flags::SIDE_EFFECTS | Flags::BRANCH)
-            || writes(inst).any(is_source)
-    };
-    if insts[found + 1..position].iter().any(is_obstacle)
-        || saved.is_some_and(|saved| is_source(written_by(&saved)))
-    {
-        return;
-    }
-    let Some(opcode) = exec_twin(compare.opcode).filter(|twin| twin.is_available(subtarget)) else {
-        return;
-    };
-    insts[found..=position].rotate_left(1);
-    insts[position].opcode = opcode;
-    insts[position].defs.clear();
-    let exec = Def::from_reg(PhysReg::EXEC, subtarget.mask_bytes());
-    let copy = if subtarget.is_wave64() { op::S_MOV_B64 } else { op::S_MOV_B32 };
-    match saved {
-        Some(saved) => {
-            insts[position - 1] = Inst {
-                loc: insts[position - 1].loc,
-                ..Inst::new(copy, &[saved], &[exec.operand()])
-            }
-        }
-        None => drop(insts.remove(position - 1)),
     }
 }

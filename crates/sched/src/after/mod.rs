@@ -8,6 +8,7 @@
 mod blocks;
 mod branches;
 mod clauses;
+mod compares;
 mod delays;
 mod edits;
 mod exec;
@@ -42,10 +43,11 @@ const fn optional(name: &'static str, run: fn(&mut Function)) -> Pass {
 }
 
 /// In order. Once waits are placed nothing moves, and once hazards are mended nothing is removed.
-pub const PASSES: [Pass; 12] = [
+pub const PASSES: [Pass; 13] = [
     required("expand", expand::run),
     optional("exec", exec::run),
     optional("blocks", blocks::run),
+    optional("compares", compares::run),
     required("ordering", ordering::run),
     optional("shrink", shrink::run),
     optional("pair", pair::run),

@@ -43,7 +43,7 @@
   v_mov_b32_e32 v0, 0
 - s_mov_b32 exec_lo, s2
 
-== gfx1100 exec: a compare whose mask dies in exec
+== gfx1100 compares: a compare whose mask dies in exec
 - v_cmp_lt_i32_e64 s0, v0, v1
 - s_and_saveexec_b32 s1, s0 ; kill
 + s_mov_b32 s1, exec_lo
