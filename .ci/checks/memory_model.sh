@@ -1,0 +1,10 @@
+#!/bin/sh
+# Cache bits, waits, invalidations and the fixed descriptor fields must be llc-22's.
+set -eu
+
+for cpu in $(wavec-llc -mcpu=help); do
+    python3 -B .ci/checks/memory_model.py "$cpu"
+    case $cpu in gfx1030 | gfx1100 | gfx1200)
+        python3 -B .ci/checks/memory_model.py "$cpu" +cumode,+wavefrontsize64 ;;
+    esac
+done
