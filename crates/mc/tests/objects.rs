@@ -213,3 +213,58 @@ fn far_branches_hop_through_islands() {
     }
     assert_eq!(count, FILLER);
 }
+
+#[test]
+fn macros_repetitions_and_conditions() {
+    let text = r"
+        .macro pair first, second=9
+          .byte \first, \second
+        .endm
+        .macro down n
+          .if \n > 0
+            .byte \n
+            down (\n - 1)
+          .elseif \n == 0
+            .byte 0xaa
+          .else
+            .error never
+          .endif
+        .endm
+        pair 1 + 1 3
+        pair second=4, first=5
+        pair 6
+        down 2
+        .set i, 0
+        .rept 2
+          .irp step, 16, 32
+            .byte i + \step
+          .endr
+          .set i, i + 1
+        .endr
+        .irp digit, 7
+          .byte \digit\()0
+        .endr
+        .ifndef i
+          .byte 0xff
+        .endif";
+    assert_eq!(
+        assembled(text, gfx1100()).sections[0].bytes,
+        [2, 3, 5, 4, 6, 9, 2, 1, 0xaa, 16, 32, 17, 33, 70]
+    );
+}
+
+#[test]
+fn a_fault_in_an_expansion_is_reported_where_it_was_asked_for() {
+    let text = ".macro again\nagain\nagain\n.endm\n.macro far\n   s_branch nowhere\n.endm\nagain\nfar\n.if 1";
+    let assembly = assemble(text, gfx1100(), 6, Echo::Encodings);
+    let places: Vec<_> = assembly
+        .faults
+        .iter()
+        .chain(&assembly.unresolved)
+        .map(|fault| fault.span.clone())
+        .collect();
+    assert_eq!(
+        places,
+        ["again", ".if", "far"].map(|word| text.rfind(word).map(|at| at..at + word.len()).unwrap())
+    );
+}

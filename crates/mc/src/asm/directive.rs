@@ -13,7 +13,7 @@ const MAX_BYTES: u64 = 1 << 30;
 const MAX_RESERVED: u64 = 1 << 40;
 const MAX_ALIGN_LOG2: i64 = 24;
 
-impl Assembler<'_> {
+impl Assembler {
     pub(super) fn directive(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let token = cursor.advance();
         match token.text {

@@ -40,7 +40,9 @@ enum Step {
 #[derive(Clone, Debug)]
 pub struct Expression {
     steps: SmallVec<[Step; 2]>,
+    /// Where a fault is reported, and where it is in the text that was being read.
     pub span: Range<usize>,
+    pub written: Range<usize>,
 }
 
 /// `plus - minus + offset`, where `plus` and `minus` are labels or undefined symbols.
@@ -82,6 +84,8 @@ pub struct Symbols {
     pub entries: Vec<Entry>,
     /// The value of `.`.
     pub here: Place,
+    /// Within an expansion, the place in the file that asked for it.
+    pub origin: Option<Range<usize>>,
     /// The whole file has been read.
     pub is_complete: bool,
     by_name: FxHashMap<String, u32>,
@@ -96,6 +100,7 @@ impl Symbols {
             subtarget,
             entries: Vec::new(),
             here: Place::Undefined,
+            origin: None,
             is_complete: false,
             by_name,
             numbered,
@@ -136,7 +141,8 @@ impl Symbols {
     fn parse_from(&mut self, cursor: &mut Cursor, level: usize) -> Parsed<Expression> {
         let (start, mut steps) = (cursor.peek().start, SmallVec::new());
         self.binary(cursor, level, 0, &mut steps)?;
-        Ok(Expression { steps, span: cursor.span_from(start) })
+        let written = cursor.span_from(start);
+        Ok(Expression { steps, span: self.origin.clone().unwrap_or(written.clone()), written })
     }
 
     /// Reads an expression whose value is known here.

@@ -6,7 +6,7 @@ use super::lexer::{Parsed, fault};
 use super::{Assembler, Assembly, Field, Fixup, NEXT_FREE};
 use crate::elf::{Binding, Place, Relocation, RelocationKind, Section, Symbol};
 
-impl Assembler<'_> {
+impl Assembler {
     pub(super) fn finish(mut self) -> Assembly {
         self.symbols.is_complete = true;
         let mut unresolved = Vec::new();

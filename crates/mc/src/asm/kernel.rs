@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::expression::Expression;
-use super::lexer::{Cursor, Parsed, fault, split_line};
+use super::lexer::{Cursor, Fault, Parsed, fault, split_line};
 use super::{Assembler, yaml};
 use crate::descriptor::{self, Descriptor, Directive};
 use crate::elf::{Relocation, RelocationKind, SymbolKind, Visibility};
@@ -18,22 +18,24 @@ pub struct Block {
     settings: Vec<(Directive, Expression)>,
 }
 
-impl Assembler<'_> {
+impl Assembler {
     pub(super) fn kernel(&mut self, cursor: &mut Cursor) -> Parsed<()> {
         let (span, name) = (cursor.peek().span(), cursor.symbol_name()?);
-        let (mut settings, mut tokens) = (Vec::new(), Vec::new());
+        let (source, mut settings, mut tokens) = (self.text.source.clone(), Vec::new(), Vec::new());
         loop {
-            if self.next_line >= self.source.len() {
+            if self.text.next_line >= self.text.source.len() {
                 return fault(span, "`.end_amdhsa_kernel` is missing");
             }
-            self.next_line = split_line(self.source, self.next_line, &mut tokens);
+            self.text.next_line = split_line(&source, self.text.next_line, &mut tokens);
             let mut line = Cursor::new(&tokens);
             if line.eat(".end_amdhsa_kernel") {
                 break;
             }
             match (!line.is_at_end()).then(|| self.setting(&mut line, &settings)) {
                 Some(Ok(setting)) => settings.push(setting),
-                Some(Err(failure)) => self.faults.push(failure),
+                Some(Err(failure)) => {
+                    self.faults.push(Fault { span: self.locate(failure.span), ..failure })
+                }
                 None => {}
             }
         }
@@ -50,7 +52,14 @@ impl Assembler<'_> {
         let (code, symbol) = (self.symbols.named(&name), self.symbols.named(&format!("{name}.kd")));
         self.define(symbol, span.clone())?;
         let offset = self.append(&[0; descriptor::SIZE], span.clone())?;
-        self.kernels.push(Block { span, code, symbol, section: self.section, offset, settings });
+        self.kernels.push(Block {
+            span: self.locate(span),
+            code,
+            symbol,
+            section: self.section,
+            offset,
+            settings,
+        });
         Ok(())
     }
 
@@ -138,12 +147,12 @@ impl Assembler<'_> {
     }
 
     pub(super) fn read_metadata(&mut self, span: Range<usize>) -> Parsed<()> {
-        let start = self.next_line;
-        for line in self.source[start..].split_inclusive('\n') {
-            let end = self.next_line;
-            self.next_line += line.len();
+        let start = self.text.next_line;
+        for line in self.text.source.clone()[start..].split_inclusive('\n') {
+            let end = self.text.next_line;
+            self.text.next_line += line.len();
             if line.trim_start().starts_with(".end_amdgpu_metadata") {
-                let value = yaml::parse(&self.source[start..end], start)?;
+                let value = yaml::parse(&self.text.source[start..end], start)?;
                 return match self.metadata.replace(value) {
                     Some(_) => fault(span, "a file has one block of metadata"),
                     None => Ok(()),

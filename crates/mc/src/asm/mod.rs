@@ -8,6 +8,7 @@ mod finish;
 mod immediate;
 mod kernel;
 mod lexer;
+mod macros;
 mod matcher;
 mod modifier;
 mod operand;
@@ -15,6 +16,7 @@ mod yaml;
 
 use std::fmt::Write;
 use std::ops::Range;
+use std::rc::Rc;
 
 use wavec_target::{Bank, Immediate, Subtarget};
 
@@ -52,8 +54,8 @@ pub struct Assembly {
 /// `version` is the code object version, unless the text names another.
 pub fn assemble(source: &str, subtarget: Subtarget, version: u8, echo: Echo) -> Assembly {
     let mut assembler = Assembler {
-        source,
-        next_line: 0,
+        text: Text { source: source.into(), next_line: 0, origin: None },
+        macros: Default::default(),
         object: Object {
             subtarget,
             version,
@@ -75,13 +77,11 @@ pub fn assemble(source: &str, subtarget: Subtarget, version: u8, echo: Echo) -> 
         let index = assembler.symbols.named(name) as usize;
         assembler.symbols.entries[index].symbol.place = Place::Absolute(0);
     }
-    let mut tokens = Vec::new();
-    while assembler.next_line < source.len() {
-        assembler.next_line = split_line(source, assembler.next_line, &mut tokens);
-        if let Err(failure) = assembler.statement(&mut Cursor::new(&tokens)) {
-            assembler.faults.push(failure);
-        }
-    }
+    let read = assembler.read(|assembler, failure| {
+        assembler.faults.push(failure);
+        Ok(())
+    });
+    assembler.faults.extend(read.and(assembler.macros.close(0)).err());
     assembler.finish()
 }
 
@@ -101,9 +101,17 @@ struct Fixup {
     expression: Expression,
 }
 
-struct Assembler<'a> {
-    source: &'a str,
+/// The file, or an expansion within it.
+struct Text {
+    source: Rc<str>,
     next_line: usize,
+    /// For an expansion, the place in the file that asked for it.
+    origin: Option<Range<usize>>,
+}
+
+struct Assembler {
+    text: Text,
+    macros: macros::Macros,
     object: Object,
     section: u32,
     section_stack: Vec<u32>,
@@ -118,7 +126,25 @@ struct Assembler<'a> {
     faults: Vec<Fault>,
 }
 
-impl Assembler<'_> {
+impl Assembler {
+    /// Reads the current text to its end, or until `on_fault` fails.
+    fn read(&mut self, on_fault: fn(&mut Self, Fault) -> Parsed<()>) -> Parsed<()> {
+        let (source, mut tokens) = (self.text.source.clone(), Vec::new());
+        while self.text.next_line < source.len() {
+            self.text.next_line = split_line(&source, self.text.next_line, &mut tokens);
+            self.symbols.origin = self.text.origin.clone();
+            if let Err(Fault { span, message }) = self.statement(&mut Cursor::new(&tokens)) {
+                on_fault(self, Fault { span: self.locate(span), message })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The place in the file that a span of the current text stands for.
+    fn locate(&self, span: Range<usize>) -> Range<usize> {
+        self.text.origin.clone().unwrap_or(span)
+    }
+
     fn current(&mut self) -> &mut Section {
         &mut self.object.sections[self.section as usize]
     }
@@ -126,7 +152,7 @@ impl Assembler<'_> {
     fn echo(&mut self, indent: &str, span: Range<usize>) {
         if self.echo_kind != Echo::Nothing {
             // Writing to a string cannot fail.
-            writeln!(self.echo, "{indent}{}", self.source[span].trim_end()).ok();
+            writeln!(self.echo, "{indent}{}", self.text.source[span].trim_end()).ok();
         }
     }
 
@@ -146,19 +172,20 @@ impl Assembler<'_> {
             self.define(symbol, token.span())?;
             self.echo("", cursor.span_from(token.start));
         }
-        let (first, line_end) = (cursor.peek(), self.next_line);
+        let (first, line_end) = (cursor.peek(), self.text.next_line);
         match first.kind {
             Kind::End => return Ok(()),
             Kind::Name | Kind::Text if cursor.ahead(1).text == "=" => self.assign(cursor, "=")?,
+            Kind::Name if self.expands(cursor)? => return Ok(()),
             Kind::Name if first.text.starts_with('.') => self.directive(cursor)?,
             Kind::Name => return self.instruction(cursor),
             _ => return cursor.expected("an instruction, a directive or a label"),
         }
         cursor.finish()?;
-        let is_block = self.next_line != line_end;
+        let is_block = self.text.next_line != line_end;
         self.echo(
             "\t",
-            if is_block { first.start..self.next_line } else { cursor.span_from(first.start) },
+            if is_block { first.start..self.text.next_line } else { cursor.span_from(first.start) },
         );
         Ok(())
     }
@@ -227,7 +254,7 @@ impl Assembler<'_> {
         if self.echo_kind != Echo::Nothing {
             let symbol = deferred
                 .as_ref()
-                .map(|expression| (&self.source[expression.span.clone()], open.clone()));
+                .map(|expression| (&self.text.source[expression.written.clone()], open.clone()));
             let bytes = (self.echo_kind == Echo::Encodings).then_some(encoded.bytes());
             write_instruction(&mut self.echo, &decoded, &self.object.subtarget, bytes, symbol);
         }
