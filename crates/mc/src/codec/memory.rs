@@ -63,10 +63,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             inst.mods.switches |= Switches::GDS;
         }
         let needs_gds = self.info.has(Flags::GDS_ONLY);
-        if (has_gds || needs_gds)
-            && !self.switch(gds_at, Switches::GDS, &mut inst.mods.switches)
-            && needs_gds
-        {
+        let is_gds =
+            (has_gds || needs_gds) && self.switch(gds_at, Switches::GDS, &mut inst.mods.switches);
+        if needs_gds && !is_gds {
             self.fail(None, Cause::Rule("the instruction exists only for GDS"));
         }
         // The one operand of a GWS instruction is data, in the address's field.
