@@ -103,6 +103,15 @@ impl Cfg {
         earlier <= later && later <= self.block(earlier).last_descendant
     }
 
+    /// The parent of `earlier`, if it is the nearest to dominate a `later` that is close by.
+    pub fn common_neighbour(&self, earlier: BlockId, later: BlockId) -> Option<BlockId> {
+        const CLOSE: u32 = 8;
+        let block = self.block(earlier);
+        let is_close = block.last_descendant < later && later.0 - earlier.0 <= CLOSE;
+        let same_loop = self.block(block.parent).inner_loop == block.inner_loop;
+        (is_close && same_loop && self.dominates(block.parent, later)).then_some(block.parent)
+    }
+
     pub fn inner_loop(&self, block: BlockId) -> Option<&Loop> {
         self.block(block).inner_loop.map(|index| &self.loops[index as usize])
     }

@@ -203,14 +203,21 @@ impl Dag {
             };
             match self.shared.entry(spread(hash), same, |entry| spread(entry.0)) {
                 Entry::Occupied(mut entry) => {
-                    let other = &mut self.graph.nodes[entry.get().1.index()];
-                    let usable = if node.op.is_pinned() {
-                        other.block == self.block
-                    } else {
-                        self.cfg.dominates(other.block, self.block)
-                    };
+                    let (other, here) = (entry.get().1, self.block);
+                    let mut home = graph.node(other).block;
+                    let mut usable = home == here;
+                    if !node.op.is_pinned() {
+                        // What neighbouring branches both compute is computed once, before them.
+                        let above = self.cfg.common_neighbour(home, here);
+                        let is_ready = |&above: &BlockId| {
+                            args.iter().all(|&arg| graph.node(arg).block <= above)
+                        };
+                        home = above.filter(is_ready).unwrap_or(home);
+                        usable = self.cfg.dominates(home, here);
+                    }
                     if usable {
-                        other.flags &= node.flags;
+                        let other = &mut self.graph.nodes[other.index()];
+                        (other.block, other.flags) = (home, other.flags & node.flags);
                         return entry.get().1;
                     }
                     entry.get_mut().1 = value;

@@ -70,6 +70,7 @@ fn stays_free(waiting: &Inst, other: &Inst) -> bool {
     let (Some(own), Some(access)) = (waiting.access, other.access) else { return false };
     let stores = !waiting.defs.is_empty() && other.has_effects();
     let apart = access.space == AddressSpace::Lds
+        && can_pair(other)
         && waiting.srcs[0] == other.srcs[0]
         && waiting.mods.offset.abs_diff(other.mods.offset) >= own.bytes.max(access.bytes).into();
     // A load's partner, which moves up, may be at any offset.

@@ -78,10 +78,7 @@ fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Value> {
             return None;
         }
         let (a, b) = match dag.as_op_with_constant(product, Op::Shl) {
-            // A shift and two additions are quicker, unless the sign must be extended first.
-            Some((a, amount @ ..31)) if dag.active_bits(a) > 32 => {
-                (a, dag.constant(Ty::I64, 1 << amount))
-            }
+            Some((a, amount @ ..31)) => (a, dag.constant(Ty::I64, 1 << amount)),
             _ => dag.as_op(product, Op::Mul)?.into(),
         };
         let op = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {

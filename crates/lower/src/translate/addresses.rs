@@ -4,6 +4,7 @@
 use wavec_dag::{Flags, Known, Op, Ty, Value};
 use wavec_ir::{self as ir, Align, GepStep, Inst, Type};
 
+use super::indices::Offset;
 use super::{Parts, Result, Translator};
 
 /// The most scratch that a lane can address.
@@ -29,27 +30,17 @@ impl Translator<'_> {
             if bytes != 0 && base.is_some() {
                 flags &= self.dag.node(whole).flags;
             }
-            for step in self.module.gep_steps(self.function, gep) {
-                let (index, stride) = match step {
-                    GepStep::Bytes(more) => {
-                        bytes = bytes.wrapping_add(more);
-                        continue;
-                    }
-                    GepStep::Scaled(index, stride) => (index, stride),
-                };
-                let (indices, bits) = (self.get(index)?, self.element_of(index)?.bits());
-                let index =
-                    self.resize(indices[lane.min(indices.len() - 1)], bits, ty.bits(), true);
-                let (variable, constant) = self.separate_constant(index);
-                // Leaving a constant until later may lead outside the object on the way.
-                if bytes != 0 && base.is_some() || constant != 0 {
-                    flags = Flags::empty();
-                }
-                bytes = bytes.wrapping_add(constant.wrapping_mul(stride as i64));
-                if let Some(variable) = variable {
-                    let offset = self.dag.mul(variable, stride);
-                    base = Some(base.map_or(offset, |base| self.add_offset(base, offset)));
-                }
+            let mut offset = self.offset(gep, lane, ty)?;
+            // Leaving a constant until later may lead outside the object on the way.
+            if !offset.terms.is_empty() && (bytes != 0 && base.is_some() || offset.constant != 0) {
+                flags = Flags::empty();
+            }
+            bytes = bytes.wrapping_add(offset.constant);
+            offset
+                .terms
+                .sort_by_key(|&term| (self.dag.node(term).block, self.dag.is_divergent(term)));
+            for term in offset.terms {
+                base = Some(base.map_or(term, |base| self.add_offset(base, term)));
             }
             addresses.push(match base {
                 Some(base) => self.dag.make_with(Op::Add, ty, (base, bytes), flags),
@@ -59,27 +50,30 @@ impl Translator<'_> {
         Ok(addresses)
     }
 
-    /// An index as a variable plus a constant, looking through an extension where nothing wraps.
-    fn separate_constant(&mut self, index: Value) -> (Option<Value>, i64) {
-        let dag = &mut *self.dag;
-        for signed in [false, true] {
-            let low =
-                if signed { dag.as_sign_extension(index) } else { dag.as_zero_extension(index) };
-            let Some((low, (variable, constant))) =
-                low.and_then(|it| Some((it, dag.as_op_with_constant(it, Op::Add)?)))
-            else {
-                continue;
-            };
-            let cannot_wrap =
-                dag.known(variable).max() + constant < 1 << if signed { 31 } else { 32 };
-            if cannot_wrap
-                || dag.node(low).flags.contains(if signed { Flags::NSW } else { Flags::NUW })
-            {
-                let constant = if signed { i64::from(constant as i32) } else { constant as i64 };
-                return (Some(dag.widen(variable, signed)), constant);
+    /// What the indices of a `getelementptr` add to one lane of its base.
+    fn offset(&mut self, gep: Inst, lane: usize, ty: Ty) -> Result<Offset> {
+        let mut offset = Offset::default();
+        for step in self.module.gep_steps(self.function, gep) {
+            match step {
+                GepStep::Bytes(bytes) => offset.constant = offset.constant.wrapping_add(bytes),
+                GepStep::Scaled(index, stride) => {
+                    let (indices, bits) = (self.get(index)?, self.element_of(index)?.bits());
+                    let wide =
+                        self.resize(indices[lane.min(indices.len() - 1)], bits, ty.bits(), true);
+                    let is_promised = |inst: Inst| {
+                        self.function[inst].flags.contains(ir::Flags::NNEG)
+                            && self.type_of(self.function.operands(inst)[0]) == Type::I32
+                    };
+                    offset.add(
+                        self.dag,
+                        wide,
+                        stride as i64,
+                        index.as_inst().is_some_and(is_promised),
+                    );
+                }
             }
         }
-        dag.split_offset(index)
+        Ok(offset)
     }
 
     fn add_offset(&mut self, base: Value, offset: Value) -> Value {

@@ -15,6 +15,7 @@ mod control;
 mod elements;
 mod entry;
 mod floats;
+mod indices;
 mod integers;
 mod intrinsics;
 mod memory;
