@@ -98,6 +98,7 @@ fn apply(module: &Module, edit: Edit, sites: &[(usize, Inst)]) -> String {
         });
         remove_dead_blocks(function);
         remove_dead_instructions(function);
+        merge_blocks(function);
     }
     without_unused_globals(&module.to_string())
 }
@@ -121,6 +122,42 @@ fn remove_dead_blocks(function: &mut Function) {
             });
         }
     }
+    function.renumber_blocks(&kept);
+}
+
+/// Appends to each block the successor that it alone jumps to.
+fn merge_blocks(function: &mut Function) {
+    let mut entries = vec![0; function.block_count()];
+    function
+        .blocks()
+        .flat_map(|block| function.successors(block))
+        .for_each(|to| entries[to.index()] += 1);
+    for block in function.blocks() {
+        while !function.insts(block).is_empty()
+            && let [next] = *function.successors(block)
+            && next != block
+            && entries[next.index()] == 1
+            && function.phis(next).is_empty()
+        {
+            function.pop_inst(block);
+            function.take_insts(next).into_iter().for_each(|inst| function.append(block, inst));
+            let phis: Vec<_> = function
+                .successors(block)
+                .iter()
+                .flat_map(|&to| function.phis(to))
+                .copied()
+                .collect();
+            for phi in phis {
+                function
+                    .targets_mut(phi)
+                    .iter_mut()
+                    .filter(|from| **from == next)
+                    .for_each(|from| *from = block);
+            }
+        }
+    }
+    let kept: Vec<_> =
+        function.blocks().filter(|&block| !function.insts(block).is_empty()).collect();
     function.renumber_blocks(&kept);
 }
 

@@ -6,7 +6,7 @@
 
 use std::f64::consts::TAU;
 
-use super::{Lane, Name, Operation};
+use super::{Lane, Name, Operation, Settings};
 use crate::float::{Format, Rounding};
 use crate::{low_mask, scramble};
 
@@ -30,6 +30,14 @@ fn approximate(x: &Lane<'_>, function: fn(f64) -> f64) -> u64 {
     })
 }
 
+/// Newton's iteration cannot mend the reciprocal of a significand of all ones. The hardware's
+/// division sequence is correctly rounded, so that one must be the nearest.
+fn reciprocal(x: &Lane<'_>) -> u64 {
+    let is_all_ones = !x.a & low_mask(x.format().fraction_bits.into()) == 0;
+    let settings = Settings { perturb: x.settings.perturb.filter(|_| !is_all_ones), ..*x.settings };
+    approximate(&Lane { settings: &settings, ..*x }, f64::recip)
+}
+
 /// The sine of `turns` whole turns, exact at every quarter turn.
 fn sine(turns: f64) -> f64 {
     let reduced = turns - turns.round();
@@ -39,7 +47,7 @@ fn sine(turns: f64) -> f64 {
 
 pub(super) fn lookup(name: Name<'_>) -> Option<Operation> {
     Some(match name.stem.strip_prefix("s_").unwrap_or(name.stem) {
-        "rcp" | "rcp_iflag" => name.op(1, |x| approximate(x, f64::recip)),
+        "rcp" | "rcp_iflag" => name.op(1, reciprocal),
         "rsq" => name.op(1, |x| approximate(x, |x| x.sqrt().recip())),
         "sqrt" => name.op(1, |x| approximate(x, f64::sqrt)),
         "exp" | "exp_legacy" => name.op(1, |x| approximate(x, f64::exp2)),

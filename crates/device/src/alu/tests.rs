@@ -82,6 +82,11 @@ fn the_division_sequence_is_correctly_rounded_for_any_allowed_reciprocal() {
     for (suffix, format) in [("f32", Format::F32), ("f64", Format::F64)] {
         for seed in 0..20_000u64 {
             let [n, d] = [2 * seed, 2 * seed + 1].map(|x| scramble(x) & low_mask(format.bits()));
+            let (n, d) = if seed % 50 == 0 {
+                (format.one(), d | low_mask(format.fraction_bits.into()))
+            } else {
+                (n, d)
+            };
             let found =
                 divide(suffix, &Settings { perturb: Some(seed), ..Settings::default() }, n, d);
             let expected = format.nearest(format.value(n) / format.value(d));

@@ -3,7 +3,7 @@
 //! A lane holds part of one row of A, and the same part of one column of B. The products are
 //! summed in double precision and rounded once; hardware's order of rounding is not published.
 
-use wavec_device::float::{Byte, Format};
+use wavec_device::float::{Byte, Format, power_of_two};
 use wavec_device::memory::Bits;
 use wavec_device::sign_extend;
 use wavec_mc::{Inst, Operand};
@@ -82,7 +82,7 @@ pub struct Product {
 impl Product {
     pub fn new(inst: &Inst, subtarget: &Subtarget) -> Option<Self> {
         let name = inst.opcode.name().trim_end_matches("_rdna4").trim_end_matches("_1k");
-        let words: Vec<_> = name.split('_').collect();
+        let words: Vec<_> = name.split('_').filter(|&word| word != "scale").collect();
         let ["v", family @ ("wmma" | "mfma"), result, shape, ref rest @ ..] = words[..] else {
             return None;
         };
@@ -180,11 +180,35 @@ impl Product {
                 element.bits(),
                 from,
             );
-            (bits.undefined == 0).then(|| {
-                element.value(bits.value) * if negations >> which & 1 != 0 { -1.0 } else { 1.0 }
-            })
+            let sign = if negations >> which & 1 != 0 { -1.0 } else { 1.0 };
+            let scale =
+                self.scale(which, inst, wave, lane, index).filter(|_| bits.undefined == 0)?;
+            Some(element.value(bits.value) * sign * scale)
         };
         (0..wave.lanes * share).map(|at| value(at / share, at % share)).collect()
+    }
+
+    /// The power of two that a scaled MFMA gives each 32 elements along a row of A or column of B.
+    /// A lane's two runs of 16 elements lie half the depth apart.
+    fn scale(
+        &self,
+        which: usize,
+        inst: &Inst,
+        wave: &Wave,
+        lane: usize,
+        index: usize,
+    ) -> Option<f64> {
+        let operand = inst.srcs[3 + which];
+        if operand.is_off() {
+            return Some(1.0);
+        }
+        let block = (16 * (lane / self.size) + self.depth / 2 * (index / 16)) / 32;
+        let byte = (inst.mods.op_sel >> which & 1) + 2 * (inst.mods.op_sel_hi >> which & 1);
+        let bits = read_dword(wave, operand, 0, block * self.size + lane % self.size)
+            .field(8 * u32::from(byte), 8);
+        (bits.undefined == 0).then(|| {
+            if bits.value == 0xff { f64::NAN } else { power_of_two(bits.value as i32 - 127) }
+        })
     }
 
     fn addend(&self, inst: &Inst, wave: &Wave, at: u32, lane: usize) -> Option<f64> {

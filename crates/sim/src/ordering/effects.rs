@@ -2,7 +2,7 @@
 
 use wavec_device::set_bits;
 use wavec_mc::{Decoded, Inst, Operand};
-use wavec_target::{Bank, Flags, Format, Generation, PhysReg, Subtarget, Unit, op};
+use wavec_target::{Bank, Flags, Format, Generation, Isa, PhysReg, Subtarget, Unit, op};
 
 use crate::fault::{Fault, FaultKind};
 use crate::wave::RegisterCounts;
@@ -140,6 +140,14 @@ impl Effects {
                 let count = &mut extent.0[reg.bank() as usize];
                 *count = (*count).max(reg.index() + 1);
             }
+        }
+        // gfx90a reads the register after the count of a 64-bit shift, so the wave must have it.
+        if let Some(count) =
+            inst.srcs[0].reg().filter(|reg| !reg.is_scalar() && reg.index() % 8 == 7)
+            && subtarget.isa() == Isa::Gfx90a
+            && matches!(inst.opcode, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64)
+        {
+            extent.0[1] = extent.0[1].max(count.index() + 2);
         }
         Self {
             decoded,

@@ -38,6 +38,12 @@ fn share_bytes(a: Operand, b: Operand) -> bool {
     a < b.advance(b_bytes.into()) && b < a.advance(a_bytes.into())
 }
 
+/// Whether two different sources hold these registers.
+fn reads_apart(this: &Effects, a: u32, b: u32) -> bool {
+    let sources = || this.inst().srcs.into_iter().map(|source| Registers::of([source]));
+    this.reads.has(b) && sources().any(|source| source.has(a) && !source.has(b))
+}
+
 fn is_vcc(dword: u32) -> bool {
     dword & !1 == PhysReg::VCC.index()
 }
@@ -67,7 +73,7 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
                 let reg = result.reg().filter(|_| this.instructions().flat_map(|inst| inst.srcs).any(|source| share_bytes(source, result)))?;
                 format!("the transcendental result in {reg:?} is read too soon; it needs va_vdst(0)")
             }
-            Kind::SplitByExec if this.is_valu() && this.reads.has(fact.key >> 16) && this.reads.has(fact.key & 0xffff) => {
+            Kind::SplitByExec if this.is_valu() && reads_apart(this, fact.key >> 16, fact.key & 0xffff) => {
                 let (a, b) = (register(fact.key >> 16), register(fact.key & 0xffff));
                 format!("{a:?} and {b:?} were just written under different exec masks; it needs va_vdst(0)")
             }
