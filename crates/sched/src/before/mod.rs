@@ -2,9 +2,10 @@
 //!
 //! Where a block needs more registers than full occupancy allows, it is first put in an order that
 //! needs fewer. The registers that the resulting occupancy leaves free are then spent on issuing
-//! loads early.
+//! loads early, and on interleaving independent ALU work.
 
 mod early_loads;
+mod interleave;
 mod region;
 mod thrift;
 
@@ -15,6 +16,8 @@ use self::region::{Region, Scratch};
 /// Left free for what demand does not count: alignment, and the copies of allocation.
 const VECTOR_MARGIN: i32 = 4;
 const SCALAR_MARGIN: i32 = 16;
+/// A shorter block has nothing to interleave.
+const LEAST_TO_INTERLEAVE: usize = 5;
 
 /// Needs tuples to have been split, so that demand is exact.
 pub fn schedule(function: &mut Function) {
@@ -47,9 +50,19 @@ pub fn schedule(function: &mut Function) {
     budget[File::Vector] -= VECTOR_MARGIN;
     budget[File::Scalar] -= SCALAR_MARGIN;
     for id in function.block_ids() {
-        if function.block(id).insts.iter().skip(1).any(region::is_movable_load) {
+        let insts = &function.block(id).insts;
+        let has_loads = insts.iter().skip(1).any(region::is_movable_load);
+        if has_loads || insts.len() >= LEAST_TO_INTERLEAVE {
             let region = Region::new(function, id, liveness.demand(id).start, &mut scratch);
-            region.apply(&early_loads::order(&region, budget), function, id);
+            let order = match has_loads {
+                true => early_loads::order(&region, budget),
+                false => (0..region.nodes.len() as u32).collect(),
+            };
+            region.apply(
+                &interleave::order(&region, order, insts, budget, &subtarget),
+                function,
+                id,
+            );
         }
     }
 }

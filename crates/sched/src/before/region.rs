@@ -180,6 +180,12 @@ impl Region {
         });
     }
 
+    /// Where the node's instructions are in the block.
+    pub fn insts(&self, node: u32) -> Range<usize> {
+        let insts = &self.nodes[node as usize].insts;
+        insts.start as usize..insts.end as usize
+    }
+
     #[inline]
     pub fn reads(&self, node: u32) -> &[u32] {
         let reads = &self.nodes[node as usize].reads;
