@@ -71,3 +71,17 @@ define amdgpu_kernel void @square_root(ptr addrspace(1) %in, ptr addrspace(1) %o
 }
 
 attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }
+
+; 1.0625 squared is a tie, which an addend too small for even a double must break.
+; launch: 4
+; in: i16 0x0080 0x8080 0 0x3080
+; out: i16 0x3f91 0x3f90 0x3f90 0x3f91
+define amdgpu_kernel void @bfloat_fma(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr bfloat, ptr addrspace(1) %in, i32 %lane
+  %x = load bfloat, ptr addrspace(1) %from
+  %r = call bfloat @llvm.fma.bf16(bfloat 0xR3F88, bfloat 0xR3F88, bfloat %x)
+  %to = getelementptr bfloat, ptr addrspace(1) %out, i32 %lane
+  store bfloat %r, ptr addrspace(1) %to
+  ret void
+}

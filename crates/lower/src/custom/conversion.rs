@@ -76,6 +76,28 @@ pub(crate) fn narrow_to_odd(b: &mut Dag, double: Value) -> Value {
     b.or(truncated, sticky)
 }
 
+/// `x * y + z` for widened bfloats, as an f32 that rounds to bfloat as the exact value would.
+///
+/// The product is exact in f64, and may be a tie. An addend too small to change it there must still
+/// break the tie, so the product is nudged towards it.
+pub(crate) fn fma_to_odd(b: &mut Dag, operands: [Value; 3]) -> Value {
+    const NUDGE: f64 = 1.0 / 1048576.0;
+    let [x, y, z] = operands.map(|it| b.make(Op::FExtend, Ty::F32, it));
+    let product = b.make(Op::FMul, Ty::F64, (x, y));
+    let sum = b.make(Op::FAdd, Ty::F64, (product, z));
+    let signs = b.make(Op::FMul, Ty::F64, (product, z));
+    let (is_unchanged, has_addend) =
+        (b.make(Op::FOeq, Ty::F64, (sum, product)), b.make(Op::FOne, Ty::F64, (z, 0.0)));
+    let (is_lost, opposes) = (
+        b.make(Op::And, Ty::I1, (is_unchanged, has_addend)),
+        b.make(Op::FOlt, Ty::F64, (signs, 0.0)),
+    );
+    let factor = b.select(Ty::F64, opposes, 1.0 - NUDGE, 1.0 + NUDGE);
+    let nudged = b.make(Op::FMul, Ty::F64, (product, factor));
+    let result = b.select(Ty::F64, is_lost, nudged, sum);
+    narrow_to_odd(b, result)
+}
+
 pub(crate) fn narrow_to_bfloat(b: &mut Dag, float: Value) -> Value {
     if op::V_CVT_PK_BF16_F32.is_available(&b.subtarget) {
         return b.instruction(op::V_CVT_PK_BF16_F32, Ty::F32, (float, 0));

@@ -4,7 +4,7 @@ use wavec_dag::{Flags, Op, Ty, Value, float_value};
 use wavec_ir::{self as ir, BinaryOp, FloatPredicate, FunctionFlags, Inst};
 
 use super::{Element, Parts, Result, Translator};
-use crate::custom::conversion::narrow_to_bfloat;
+use crate::custom::conversion::{fma_to_odd, narrow_to_bfloat};
 
 impl Translator<'_> {
     pub(super) fn float_flags(&self, inst: Inst) -> Flags {
@@ -83,6 +83,13 @@ impl Translator<'_> {
         let (ty, flags) = (self.type_of(operands[0]), self.float_flags(inst));
         if matches!(op, Op::FNeg | Op::FAbs) && self.element(ty)? == Element::BFloat {
             return self.dwordwise(operands, |this, it| this.dag.make(op, Ty::V2F16, it[0]));
+        }
+        if self.function[inst].op == ir::Op::Intrinsic(ir::Intrinsic::Fma)
+            && self.element(ty)? == Element::BFloat
+        {
+            return self.floatwise(operands, false, |this, _, it| {
+                fma_to_odd(this.dag, [it[0], it[1], it[2]])
+            });
         }
         let pairs =
             matches!(op, Op::FNeg | Op::FAbs | Op::FAdd | Op::FMul | Op::Fma | Op::FCanonicalize);

@@ -107,7 +107,8 @@ impl Family for Recent {
         }
         let written = set_of(writes(inst)) & self.exposed;
         *if is_valu { &mut self.from_valu } else { &mut self.from_salu } |= written;
-        if !any_read_counts {
+        // Only the wait for a SALU write ends the exposure of a lane mask.
+        if !any_read_counts && !is_valu {
             self.exposed &= !written;
         }
     }
