@@ -30,7 +30,9 @@ impl Generator {
                 self.convert(&value, ty)
             }
             27..31 => self.reinterpretation(ty),
-            31..55 if ty.len > 0 => self.vector_operation(ty),
+            31..36 if ty.len > 0 => self.built_vector(ty),
+            36..55 if ty.len > 0 => self.vector_operation(ty),
+            62 => self.partly_poison(ty),
             55..62 if ty.format().is_some() => self.float_intrinsic(ty),
             55..62 if ty.width() > 1 => self.integer_intrinsic(ty),
             _ => self.idiom(ty),
@@ -122,6 +124,42 @@ impl Generator {
         let value = self.variable(from);
         let value = self.settled(&value);
         self.cast("bitcast", &value, to)
+    }
+
+    /// A vector that starts as poison and gets each element, as front ends build one.
+    fn built_vector(&mut self, ty: Ty) -> Value {
+        let whole = (0..ty.len).fold("poison".to_owned(), |vector, index| {
+            let element = if self.random.percent(30) {
+                self.input(ty.with_len(0))
+            } else {
+                self.operand(ty.with_len(0))
+            };
+            self.mark_used(&element);
+            self.helper(format!("insertelement {ty} {vector}, {element}, i32 {index}"))
+        });
+        self.emit(ty, format!("freeze {ty} {whole}"), &[])
+    }
+
+    /// A value that is poison only where it is not selected.
+    fn partly_poison(&mut self, ty: Ty) -> Value {
+        let (condition, a, b) = (self.condition(0), self.variable(ty), self.operand(ty));
+        let filler = self.random.of(&["poison", "undef"]);
+        let partial = if self.has(Features::BRANCHES) {
+            let [before, then, after] = [self.body.block.clone(), self.name("b"), self.name("b")];
+            self.line(format!("br {condition}, label %{then}, label %{after}"));
+            self.label(&then);
+            let doubled = self.helper(format!(
+                "{} {a}, {}",
+                if ty.format().is_some() { "fadd" } else { "add" },
+                a.text
+            ));
+            self.line(format!("br label %{after}"));
+            self.label(&after);
+            self.helper(format!("phi {ty} [ {filler}, %{before} ], [ {doubled}, %{then} ]"))
+        } else {
+            self.helper(format!("select {condition}, {a}, {ty} {filler}"))
+        };
+        self.emit(ty, format!("select {condition}, {ty} {partial}, {b}"), &[&condition, &a, &b])
     }
 
     fn vector_operation(&mut self, ty: Ty) -> Value {

@@ -1,7 +1,7 @@
 //! Functions for the kernel to call: directly, through a pointer, or from one another.
 
 use super::types::Ty;
-use super::values::list;
+use super::values::{Value, list};
 use super::{Body, Generator};
 
 /// One or two functions of one type.
@@ -14,6 +14,19 @@ pub struct Callee {
 
 /// What every function needs to read its input and write its output.
 const CONTEXT: &str = "ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %id";
+
+/// Narrow integers travel extended, as C has them.
+fn extension(ty: Ty) -> &'static str {
+    match (ty.format(), ty.len, ty.width()) {
+        (None, 0, 1 | 8) => " zeroext",
+        (None, 0, 16) => " signext",
+        _ => "",
+    }
+}
+
+fn passed(value: &Value) -> String {
+    format!("{}{} {}", value.ty, extension(value.ty), value.text)
+}
 
 impl Generator {
     pub(super) fn callee(&mut self) {
@@ -29,7 +42,7 @@ impl Generator {
             let parameters: String = callee
                 .parameters
                 .iter()
-                .map(|&ty| format!(", {}", self.parameter(ty, false)))
+                .map(|&ty| format!(", {}", passed(&self.parameter(ty, false))))
                 .collect();
             self.private_area();
             let count = self.random.between(1, 8);
@@ -38,8 +51,9 @@ impl Generator {
             self.observe_unused(0);
             let (name, attribute) =
                 (self.name("@f"), self.random.of(&[" noinline", " noinline", " alwaysinline", ""]));
+            let returned = extension(callee.result);
             let body = self.body.lines.join("\n");
-            self.globals.insert(format!("define internal {} {name}({CONTEXT}{parameters}){attribute} {{\nentry:\n{body}\n  ret {result}\n}}", callee.result));
+            self.globals.insert(format!("define internal{returned} {} {name}({CONTEXT}{parameters}){attribute} {{\nentry:\n{body}\n  ret {result}\n}}", callee.result));
             callee.names.push(name);
         }
         self.callees.push(callee);
@@ -56,13 +70,11 @@ impl Generator {
             _ => self.random.of(&names),
         };
         let arguments: Vec<_> = parameters.iter().map(|&ty| self.operand(ty)).collect();
-        let all = list(
-            std::iter::once(CONTEXT.to_owned()).chain(arguments.iter().map(ToString::to_string)),
-        );
+        let all = list(std::iter::once(CONTEXT.to_owned()).chain(arguments.iter().map(passed)));
         self.has_divergent_operand = true;
         self.emit(
             result,
-            format!("call {result} {target}({all})"),
+            format!("call{} {result} {target}({all})", extension(result)),
             &arguments.iter().collect::<Vec<_>>(),
         );
     }

@@ -84,7 +84,7 @@ impl Generator {
         graph
     }
 
-    fn label(&mut self, name: &str) {
+    pub(super) fn label(&mut self, name: &str) {
         self.body.lines.push(format!("{name}:"));
         self.body.block = name.to_owned();
     }

@@ -243,19 +243,69 @@ impl Generator {
                 self.buffer_load()
             }
             11 if self.body.whole_group && self.group_size <= 32 => self.uniform_memory(),
+            19 if self.has(Features::LOOPS) => self.walk(&area),
             12..16 => {
                 let value = self.operand(ty);
                 let value = self.settled(&value);
                 self.mark_used(&value);
-                let place = self.place(&area, ty.bits() / 8, alignment);
+                let place = self.either_place(&area, ty.bits() / 8, alignment);
                 self.line(format!("store{volatile} {value}, {place}, align {alignment}"));
             }
             _ => {
-                let place = self.place(&area, ty.bits() / 8, alignment);
+                let place = self.either_place(&area, ty.bits() / 8, alignment);
                 self.has_divergent_operand = true;
                 self.emit(ty, format!("load{volatile} {ty}, {place}, align {alignment}"), &[]);
             }
         }
+    }
+
+    /// A loop that steps a pointer through `area`, replacing each element with the sum so far.
+    fn walk(&mut self, area: &Area) {
+        let ty = self.type_where(|ty| {
+            ty.is_storable()
+                && ty.format().is_none()
+                && ty.bits() <= 64
+                && ty.bits().is_power_of_two()
+        });
+        let (bytes, pointer) = (ty.bits() / 8, pointer(area.space));
+        let (last, start) = (self.index_below(8), self.operand(ty));
+        let end =
+            self.helper(format!("getelementptr inbounds {ty}, {pointer} {}, {last}", area.name));
+        let [before, body, after] = [self.body.block.clone(), self.name("b"), self.name("b")];
+        let [at, next, sum] = ["%at", "%next", "%sum"].map(|name| self.name(name));
+        self.line(format!("br label %{body}"));
+        self.label(&body);
+        self.line(format!(
+            "{at} = phi {pointer} [ {}, %{before} ], [ {next}, %{body} ]",
+            area.name
+        ));
+        let so_far =
+            self.helper(format!("phi {ty} [ {}, %{before} ], [ {sum}, %{body} ]", start.text));
+        let element = self.helper(format!("load {ty}, {pointer} {at}, align {bytes}"));
+        self.line(format!("{sum} = add {ty} {so_far}, {element}"));
+        self.line(format!("store {ty} {so_far}, {pointer} {at}, align {bytes}"));
+        self.line(format!("{next} = getelementptr inbounds {ty}, {pointer} {at}, i32 1"));
+        let is_last = self.helper(format!("icmp eq {pointer} {at}, {end}"));
+        self.line(format!("br i1 {is_last}, label %{after}, label %{body}"));
+        self.label(&after);
+        self.has_divergent_operand = true;
+        let kept = self.helper(format!("load {ty}, {pointer} {at}, align {bytes}"));
+        self.emit(ty, format!("xor {ty} {sum}, {kept}"), &[&last, &start]);
+    }
+
+    /// A place in `area`, or one of two.
+    fn either_place(&mut self, area: &Area, bytes: u32, alignment: u32) -> String {
+        let first = self.place(area, bytes, alignment);
+        if self.random.percent(85) {
+            return first;
+        }
+        let (second, condition) = (self.place(area, bytes, alignment), self.condition(0));
+        self.mark_used(&condition);
+        format!(
+            "{} {}",
+            pointer(area.space),
+            self.helper(format!("select {condition}, {first}, {second}"))
+        )
     }
 
     fn ordering(&mut self) -> String {
