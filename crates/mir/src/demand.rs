@@ -29,7 +29,11 @@ impl File {
 
     #[inline]
     pub fn of_bank(bank: Bank) -> File {
-        File::ALL[bank as usize]
+        match bank {
+            Bank::Scalar => File::Scalar,
+            Bank::Vector => File::Vector,
+            Bank::Accumulator => File::Accumulator,
+        }
     }
 
     /// Whether its temporaries live on the linear CFG.
@@ -62,8 +66,9 @@ pub struct Demand(pub [i32; 4]);
 impl Demand {
     #[inline]
     pub fn of(class: RegClass, subtarget: &Subtarget) -> Demand {
-        let (file, weight) = (class.file() as usize, class.weight(subtarget));
-        Demand(std::array::from_fn(|index| if index == file { weight } else { 0 }))
+        const MASKS: [[i32; 4]; 4] = [[-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 0], [0, 0, 0, -1]];
+        let weight = class.weight(subtarget);
+        Demand(MASKS[class.file() as usize].map(|mask| mask & weight))
     }
 
     /// The greater count in each file.

@@ -5,9 +5,8 @@
 //! and space so follow the live sets' sizes over 64, not blocks times temporaries. A temporary may
 //! have several definitions, as it does after spilling.
 
-use std::collections::BinaryHeap;
-
 use smallvec::SmallVec;
+use wavec_target::op;
 
 use crate::{BlockId, Demand, Function, RegClass, Temp};
 
@@ -37,6 +36,7 @@ struct Batch {
 struct Members {
     block: u32,
     batch: u32,
+    linear: bool,
     bits: u64,
 }
 
@@ -52,6 +52,39 @@ pub struct Liveness {
     edge_indices: Vec<[u32; 2]>,
     demands: Vec<BlockDemand>,
     max: Demand,
+}
+
+/// Gives the latest block first, so that bits gather before they move up together.
+struct BlockQueue {
+    words: Vec<u64>,
+    /// The last word that may be in use.
+    top: usize,
+    len: usize,
+}
+
+impl BlockQueue {
+    fn new(blocks: usize) -> Self {
+        BlockQueue { words: vec![0; blocks.div_ceil(64)], top: 0, len: 0 }
+    }
+
+    #[inline]
+    fn push(&mut self, block: u32) {
+        let (index, bit) = (block as usize / 64, 1 << (block % 64));
+        self.top = if self.len == 0 { index } else { self.top.max(index) };
+        self.len += usize::from(self.words[index] & bit == 0);
+        self.words[index] |= bit;
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<usize> {
+        self.len = self.len.checked_sub(1)?;
+        while self.words[self.top] == 0 {
+            self.top -= 1;
+        }
+        let bit = self.words[self.top].ilog2();
+        self.words[self.top] ^= 1 << bit;
+        Some(self.top * 64 + bit as usize)
+    }
 }
 
 impl Liveness {
@@ -73,6 +106,7 @@ impl Liveness {
                 }
             }
         }
+        liveness.demands.reserve(function.blocks.len());
         let mut stamps = vec![NONE; function.temps.len()];
         if function.blocks.len() > 1 {
             let (uses, defs) = liveness.find_uses_and_defs(function, &mut stamps);
@@ -96,15 +130,13 @@ impl Liveness {
 
     /// Those of [`Liveness::live_in`] that live on one of the graphs.
     pub fn live_in_on(&self, block: BlockId, linear: bool) -> impl Iterator<Item = Temp> {
-        self.members(block).iter().filter(move |it| self.is_linear(it) == linear).flat_map(
-            |members| {
-                let temps = &self.batches[members.batch as usize].temps;
-                let rests = std::iter::successors(Some(members.bits), |&bits| {
-                    Some(bits & (bits - 1)).filter(|&rest| rest != 0)
-                });
-                rests.map(|bits| temps[bits.trailing_zeros() as usize])
-            },
-        )
+        self.members(block).iter().filter(move |it| it.linear == linear).flat_map(|members| {
+            let temps = &self.batches[members.batch as usize].temps;
+            let rests = std::iter::successors(Some(members.bits), |&bits| {
+                Some(bits & (bits - 1)).filter(|&rest| rest != 0)
+            });
+            rests.map(|bits| temps[bits.trailing_zeros() as usize])
+        })
     }
 
     #[inline]
@@ -114,6 +146,17 @@ impl Liveness {
         number != NONE
             && (members.binary_search_by_key(&(number / 64), |members| members.batch))
                 .is_ok_and(|index| members[index].bits >> (number % 64) & 1 != 0)
+    }
+
+    /// Whether the same temporaries of one graph are live into both blocks.
+    pub fn has_same_live_in(&self, a: BlockId, b: BlockId, linear: bool) -> bool {
+        let sets = |block| {
+            self.members(block)
+                .iter()
+                .filter(|it| it.linear == linear)
+                .map(|it| (it.batch, it.bits))
+        };
+        a == b || sets(a).eq(sets(b))
     }
 
     pub fn demand(&self, block: BlockId) -> BlockDemand {
@@ -149,10 +192,6 @@ impl Liveness {
     fn members(&self, block: BlockId) -> &[Members] {
         let starts = &self.block_starts[block.index()..];
         &self.live_in[starts[0] as usize..starts[1] as usize]
-    }
-
-    fn is_linear(&self, members: &Members) -> bool {
-        self.batches[members.batch as usize].classes[0].0.is_linear()
     }
 
     /// Gives `temp` the next bit of its graph's open batch, unless it has one.
@@ -217,42 +256,35 @@ impl Liveness {
         let mut defs = &defs[..];
         let blocks = function.blocks.len();
         let (mut live, mut defined) = (vec![0u64; blocks], vec![0u64; blocks]);
-        let (mut is_queued, mut touched) = (vec![false; blocks], Vec::new());
-        // Latest block first, so that bits gather before they move up together.
-        let mut queue = BinaryHeap::new();
+        let (mut queue, mut touched) = (BlockQueue::new(blocks), Vec::new());
         for uses in uses.chunk_by(|a, b| a.0 / 64 == b.0 / 64) {
             let batch = uses[0].0 / 64;
-            let class = self.batches[batch as usize].classes[0].0;
+            let linear = self.batches[batch as usize].classes[0].0.is_linear();
             let own_defs;
             (own_defs, defs) = defs.split_at(defs.partition_point(|def| def.0 / 64 <= batch));
             own_defs
                 .iter()
                 .for_each(|&(number, block)| defined[block as usize] |= 1 << (number % 64));
-            let mut add = |block: u32, bits: u64, live: &mut [u64], is_queued: &mut [bool]| {
+            let mut add = |block: u32, bits: u64, live: &mut [u64], queue: &mut BlockQueue| {
                 let old = live[block as usize];
-                live[block as usize] |= bits;
-                if old == 0 && bits != 0 {
-                    touched.push(block);
+                if bits & !old != 0 {
+                    live[block as usize] |= bits;
+                    touched.extend((old == 0).then_some(block));
+                    queue.push(block);
                 }
-                (bits & !old != 0 && !std::mem::replace(&mut is_queued[block as usize], true))
-                    .then_some(block)
             };
-            for &(number, block) in uses {
-                queue.extend(add(block, 1 << (number % 64), &mut live, &mut is_queued));
-            }
+            uses.iter()
+                .for_each(|&(number, block)| add(block, 1 << (number % 64), &mut live, &mut queue));
             while let Some(block) = queue.pop() {
-                is_queued[block as usize] = false;
-                for pred in function.blocks[block as usize].preds(class) {
-                    let bits = live[block as usize] & !defined[pred.index()];
-                    if let Some(pred) = add(pred.0, bits, &mut live, &mut is_queued) {
-                        queue.push(pred);
-                    }
+                for pred in function.blocks[block].preds_in(linear) {
+                    add(pred.0, live[block] & !defined[pred.index()], &mut live, &mut queue);
                 }
             }
             for block in touched.drain(..) {
                 self.live_in.push(Members {
                     block,
                     batch,
+                    linear,
                     bits: std::mem::take(&mut live[block as usize]),
                 });
             }
@@ -276,12 +308,12 @@ impl Liveness {
         for linear in [false, true] {
             let all =
                 function.block(id).succs_in(linear).iter().flat_map(|&succ| self.members(succ));
-            all.filter(|it| self.is_linear(it) == linear).for_each(&mut visit);
+            all.filter(|it| it.linear == linear).for_each(&mut visit);
         }
     }
 
-    /// Walks a block backwards to set its flags, and forwards to add up its demand. A stamp is
-    /// twice the block, plus one if the temporary is live.
+    /// Walks a block backwards to set its flags and follow its demand. A stamp is twice the block,
+    /// plus one if the temporary is live.
     fn mark_block(
         &self,
         function: &mut Function,
@@ -289,58 +321,81 @@ impl Liveness {
         live_out: &mut [u64],
         stamps: &mut [u32],
     ) -> BlockDemand {
+        let mut insts = std::mem::take(&mut function.block_mut(id).insts);
+        let (phis, body) = {
+            let count = insts.iter().take_while(|inst| inst.is_phi()).count();
+            insts.split_at_mut(count)
+        };
+        let (dead, live) = (id.0 * 2, id.0 * 2 + 1);
         self.for_each_live_out(function, id, |it| live_out[it.batch as usize] |= it.bits);
-        self.phi_sources(function, id).for_each(|temp| stamps[temp.index()] = id.0 * 2 + 1);
-        let is_live =
-            |stamps: &[u32], temp: Temp| match (stamps[temp.index()], self.numbers[temp.index()]) {
-                (stamp, _) if stamp / 2 == id.0 => stamp & 1 != 0,
-                (_, NONE) => false,
-                (_, number) => live_out[number as usize / 64] >> (number % 64) & 1 != 0,
-            };
-        for inst in function.block_mut(id).insts.iter_mut().rev() {
-            for def in &mut inst.defs {
-                if let Some(temp) = def.temp() {
-                    def.dead = !is_live(stamps, temp);
-                    stamps[temp.index()] = id.0 * 2;
+        self.phi_sources(function, id).for_each(|temp| stamps[temp.index()] = live);
+        // Its own phis are out of the function just now.
+        if function.block(id).linear_succs.contains(&id) {
+            let edges = [false, true].map(|linear| self.edge_index(id, linear));
+            let own = phis.iter().filter_map(|phi| {
+                phi.srcs.get(edges[usize::from(phi.opcode == op::P_LINEAR_PHI)])?.temp()
+            });
+            own.for_each(|temp| stamps[temp.index()] = live);
+        }
+        let is_live = |stamps: &[u32], temp: Temp| match stamps[temp.index()] {
+            stamp if stamp | 1 == live => stamp == live,
+            _ => match self.numbers[temp.index()] {
+                NONE => false,
+                number => live_out[number as usize / 64] >> (number % 64) & 1 != 0,
+            },
+        };
+        let demand_of = |temp: Temp| Demand::of(function.class(temp), &function.subtarget);
+        // Relative to the end of the block, until the start gives the base.
+        let (mut demand, mut max) = (Demand::default(), Demand::default());
+        for inst in body.iter_mut().rev() {
+            let (after, mut is_plain) = (demand, !inst.has_constraints(&function.subtarget));
+            for def in inst.defs.as_mut_slice() {
+                let Some(temp) = def.temp() else { continue };
+                def.dead = !is_live(stamps, temp);
+                stamps[temp.index()] = dead;
+                if def.dead { is_plain = false } else { demand -= demand_of(temp) }
+            }
+            let (sources, mut kills) = (inst.srcs.as_mut_slice(), 0);
+            for source in &mut *sources {
+                source.kill = source.temp().is_some_and(|temp| !is_live(stamps, temp));
+                kills += u32::from(source.kill);
+            }
+            for temp in
+                sources.iter().filter(|source| kills != 0 && source.kill).filter_map(|it| it.temp())
+            {
+                if std::mem::replace(&mut stamps[temp.index()], live) != live {
+                    demand += demand_of(temp);
                 }
             }
-            let is_phi = inst.is_phi();
-            let sources = inst.srcs.as_mut_slice();
-            for source in &mut *sources {
-                source.kill = source.temp().is_some_and(|temp| match is_phi {
-                    true => !self.is_live_in(id, temp),
-                    false => !is_live(stamps, temp),
-                });
+            max = max.max(if is_plain {
+                after.max(demand)
+            } else {
+                demand + function.inst_demand(inst).peak
+            });
+        }
+        let mut start = self.demand_in(function, id);
+        for phi in phis {
+            for def in &mut phi.defs {
+                def.dead = def.temp().is_none_or(|temp| !is_live(stamps, temp));
+                start += def.temp().filter(|_| !def.dead).map(demand_of).unwrap_or_default();
             }
-            for temp in sources.iter().filter(|_| !is_phi).filter_map(|source| source.temp()) {
-                stamps[temp.index()] = id.0 * 2 + 1;
-            }
+            phi.srcs
+                .iter_mut()
+                .for_each(|it| it.kill = it.temp().is_some_and(|temp| !self.is_live_in(id, temp)));
         }
         self.for_each_live_out(function, id, |it| live_out[it.batch as usize] = 0);
-        self.add_up_demand(function, id)
+        function.block_mut(id).insts = insts;
+        BlockDemand { start, end: start - demand, max: max + start - demand }
     }
 
-    fn add_up_demand(&self, function: &Function, id: BlockId) -> BlockDemand {
-        let subtarget = &function.subtarget;
+    fn demand_in(&self, function: &Function, id: BlockId) -> Demand {
         let mut live = Demand::default();
         for members in self.members(id) {
             for &(class, bits) in &self.batches[members.batch as usize].classes {
                 live[class.file()] +=
-                    class.weight(subtarget) * (bits & members.bits).count_ones() as i32;
+                    class.weight(&function.subtarget) * (bits & members.bits).count_ones() as i32;
             }
         }
-        let block = function.block(id);
-        let phis = block.phis();
-        for def in phis.iter().flat_map(|phi| &phi.defs).filter(|def| !def.dead) {
-            live +=
-                def.temp().map(|it| Demand::of(function.class(it), subtarget)).unwrap_or_default();
-        }
-        let (start, mut max) = (live, live);
-        for inst in &block.insts[phis.len()..] {
-            let demand = function.inst_demand(inst);
-            max = max.max(live + demand.peak);
-            live += demand.change;
-        }
-        BlockDemand { start, end: live, max }
+        live
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cursor::decimal;
+use super::cursor::{decimal, is_word_byte};
 use super::{Name, Reader, Result, to_string};
 use crate::*;
 
@@ -108,14 +108,30 @@ impl<'a> Locals<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Reads `%name`. Most names are numbers, which are converted as they are scanned.
+    #[inline]
+    fn local_slot(&mut self) -> Result<u32> {
+        let (loc, mut number, mut len) = (self.loc(), 0, 1);
+        while let digit @ b'0'..=b'9' = self.peek_at(len)
+            && len < 10
+        {
+            (number, len) = (number * 10 + u64::from(digit - b'0'), len + 1);
+        }
+        if len > 1 && !is_word_byte(self.peek_at(len)) {
+            self.advance(len);
+            return Ok(self.locals.numbered_slot(loc, number));
+        }
+        let name = self.name()?;
+        Ok(self.locals.slot(loc, name))
+    }
+
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Result<Value> {
         if self.peek() != b'%' {
             return self.constant(ty).map(Value::from);
         }
         let loc = self.loc();
-        let name = self.name()?;
-        let slot = self.locals.slot(loc, name);
+        let slot = self.local_slot()?;
         if let Local::Value(value, found) = self.locals.slots[slot as usize] {
             return self.check_type(loc, found, ty).map(|()| value);
         }
@@ -128,9 +144,8 @@ impl<'a> Reader<'a> {
         if self.peek() != b'%' {
             return self.fail("expected the name of a block");
         }
-        let loc = self.loc();
-        let name = self.name()?;
-        self.targets.push(Block(self.locals.slot(loc, name)));
+        let slot = self.local_slot()?;
+        self.targets.push(Block(slot));
         Ok(())
     }
 

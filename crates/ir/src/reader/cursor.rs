@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
         self.text.get(self.pos + ahead).copied().unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self, bytes: usize) {
         self.pos += bytes;
         // Nearly always, one space or none comes between tokens.
@@ -88,6 +88,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn skip_space(&mut self) {
         loop {
             match self.peek() {
@@ -121,7 +122,7 @@ impl<'a> Reader<'a> {
         self.pos == self.text.len() || before.find(|&&b| b != b' ' && b != b'\t') == Some(&b'\n')
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -130,7 +131,7 @@ impl<'a> Reader<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte) { Ok(()) } else { self.expected(&[byte]) }
     }
@@ -141,20 +142,20 @@ impl<'a> Reader<'a> {
     }
 
     /// The keyword, number or bare name that comes next; empty if something else does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek_word(&self) -> &'a [u8] {
         let rest = self.rest();
         &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self) -> &'a [u8] {
         let word = self.peek_word();
         self.advance(word.len());
         word
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
         let found =
             self.rest().starts_with(word.as_bytes()) && !is_word_byte(self.peek_at(word.len()));
@@ -204,7 +205,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The name after the sigil that comes next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&mut self) -> Result<Name<'a>> {
         self.pos += 1;
         match self.peek_word() {

@@ -103,6 +103,24 @@ impl<'a> Reader<'a> {
     /// Any type. A function type reads as its result type.
     #[inline]
     pub(super) fn ty(&mut self) -> Result<Type> {
+        // The commonest types, with the space that nearly always follows.
+        let (ty, len) = match *self.rest() {
+            [b'i', b'3', b'2', b' ', ..] => (Type::I32, 3),
+            [b'i', b'6', b'4', b' ', ..] => (Type::I64, 3),
+            [b'f', b'l', b'o', b'a', b't', b' ', ..] => (Type::F32, 5),
+            [b'i', b'1', b' ', ..] => (Type::I1, 2),
+            _ => return self.any_type(),
+        };
+        self.advance(len);
+        self.type_suffixes(ty)
+    }
+
+    fn any_type(&mut self) -> Result<Type> {
+        if let Some(&[digit @ b'0'..=b'9', b')', ..]) = self.rest().strip_prefix(b"ptr addrspace(")
+        {
+            self.advance("ptr addrspace(0)".len());
+            return self.type_suffixes(Type::ptr(AddrSpace(digit - b'0')));
+        }
         let word = self.peek_word();
         let ty = match word {
             b"i32" => Type::I32,
@@ -160,7 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     fn uncommon_type(&mut self) -> Result<Type> {
-        let loc = self.loc();
+        let (loc, known) = (self.loc(), self.module.types.iter().len());
         let kind = if self.peek() == b'%' {
             return self.named_type();
         } else if self.eat(b'<') {
@@ -188,7 +206,9 @@ impl<'a> Reader<'a> {
             }
         };
         let ty = self.module.types.intern(kind);
-        self.module.types.check(ty).map_err(|problem| Error::new(loc, problem))?;
+        if ty.index() >= known {
+            self.module.types.check(ty).map_err(|problem| Error::new(loc, problem))?;
+        }
         Ok(ty)
     }
 

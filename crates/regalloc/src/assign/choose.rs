@@ -43,6 +43,14 @@ impl Assigner<'_> {
         keeps_rest: bool,
         second_best: Option<Address>,
     ) -> Option<Address> {
+        let (hint, class) = (&self.affinities.hints[temp.index()], self.class(temp));
+        if !hint.is_grouped
+            && hint.wish == PhysReg::NULL
+            && second_best.is_none()
+            && class.bytes >= 4
+        {
+            return self.free_place(class, temp, true);
+        }
         (self.place_in_group(temp, keeps_rest))
             .or_else(|| self.wished_place(temp))
             .or_else(|| second_best.filter(|&it| self.fits(temp, it, keeps_rest)))
@@ -172,7 +180,13 @@ impl Assigner<'_> {
         }
         let base = self.bases[hint.leader.index()] / 4;
         let bank = &mut self.banks[class.file() as usize];
-        let bits = |mask: u64| RegSet([mask, 0, 0, 0]).iter();
+        let bits = |mut mask: u64| {
+            std::iter::from_fn(move || {
+                let bit = (mask != 0).then(|| mask.trailing_zeros())?;
+                mask &= mask - 1;
+                Some(bit)
+            })
+        };
         bits(open).for_each(|dword| bank.reserved.remove(base + dword));
         let mut next = hint.next_member;
         for _ in 0..LOOKAHEAD {

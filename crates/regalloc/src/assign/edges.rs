@@ -3,7 +3,7 @@
 use wavec_mir::*;
 use wavec_target::op;
 
-use super::Assigner;
+use super::{Assigner, Place};
 use crate::Error;
 use crate::copy::Shuffle;
 use crate::edit::Point;
@@ -12,7 +12,8 @@ use crate::edit::Point;
 const FILES: [[File; 2]; 2] =
     [[File::Vector, File::Accumulator], [File::Scalar, File::LinearVector]];
 
-/// Where temporaries are at the ends of blocks, for each graph.
+/// Where temporaries are at the ends of blocks, for each graph. Most temporaries stay at *home*, the
+/// first place that they were given, so only the others are listed.
 pub struct Snapshots {
     places: Vec<(Temp, u16)>,
     exits: Vec<[(u32, u32); 2]>,
@@ -33,25 +34,38 @@ impl Snapshots {
 
 impl Assigner<'_> {
     fn graphs_of(&self, id: BlockId) -> impl Iterator<Item = bool> + use<> {
-        [false, true].into_iter().skip(usize::from(!self.function.block(id).logical))
+        (usize::from(!self.function.block(id).logical)..2).map(|graph| graph == 1)
     }
 
     fn snapshot(&mut self, linear: bool) -> (u32, u32) {
-        let (places, addresses) = (&mut self.snapshots.places, &self.addresses);
-        let start = places.len() as u32;
-        for file in FILES[usize::from(linear)] {
-            self.banks[file as usize]
-                .file
-                .for_each_temp(|temp| places.push((temp, addresses[temp.index()])));
+        let (list, places) = (&mut self.snapshots.places, &self.places);
+        let start = list.len() as u32;
+        for file in
+            FILES[usize::from(linear)].into_iter().filter(|_| self.has_moved[usize::from(linear)])
+        {
+            self.banks[file as usize].file.for_each_temp(|temp| {
+                let Place { now, home } = places[temp.index()];
+                list.extend((now != home).then_some((temp, now)));
+            });
         }
-        (start, places.len() as u32)
+        list[start as usize..].sort_unstable();
+        (start, list.len() as u32)
     }
 
-    fn recall_exit(&mut self, block: BlockId, linear: bool) {
-        for &(temp, address) in
-            self.snapshots.get(self.snapshots.exits[block.index()][usize::from(linear)])
-        {
-            self.addresses[temp.index()] = address;
+    /// Puts what `id` needs of `pred` back where `pred` left it. `phi_sources` are those on this edge.
+    fn recall_exit(
+        &mut self,
+        pred: BlockId,
+        id: BlockId,
+        linear: bool,
+        phi_sources: impl Iterator<Item = Temp>,
+    ) {
+        if self.has_moved[usize::from(linear)] {
+            let places = &mut self.places;
+            let needed = self.liveness.live_in_on(id, linear).chain(phi_sources);
+            needed.for_each(|temp| places[temp.index()].now = places[temp.index()].home);
+            let moved = self.snapshots.get(self.snapshots.exits[pred.index()][usize::from(linear)]);
+            moved.iter().for_each(|&(temp, address)| places[temp.index()].now = address);
         }
     }
 
@@ -63,8 +77,26 @@ impl Assigner<'_> {
         })
     }
 
+    /// Whether the block that was left last already has the registers as `id` needs them.
+    fn is_unchanged(&self, id: BlockId, linear: bool) -> bool {
+        let last = self.function.block(self.last_left[usize::from(linear)]);
+        let is_same = |&succ: &BlockId| {
+            self.liveness.has_same_live_in(succ, id, linear)
+                && self.function.block(succ).phis().is_empty()
+        };
+        let succs = last.succs_in(linear);
+        // The phis of `id` itself are out of the function just now.
+        let feeds_own_phis =
+            succs.contains(&id) && self.function.block(id).preds_in(linear).len() > 1;
+        !self.has_moved[usize::from(linear)]
+            && !succs.is_empty()
+            && !feeds_own_phis
+            && succs.iter().all(is_same)
+    }
+
     pub(super) fn leave_block(&mut self, id: BlockId) {
         for linear in self.graphs_of(id) {
+            self.last_left[usize::from(linear)] = id;
             if !self.function.block(id).succs_in(linear).is_empty()
                 && !self.runs_straight_on(id, linear)
             {
@@ -84,14 +116,20 @@ impl Assigner<'_> {
                 continue;
             };
             let is_merge = preds.len() > 1;
-            if !self.runs_straight_on(pred, linear) {
-                self.recall_exit(pred, linear);
+            if !self.runs_straight_on(pred, linear) && !self.is_unchanged(id, linear) {
+                self.recall_exit(pred, id, linear, sources_on(phis, edge, linear));
                 FILES[usize::from(linear)]
                     .iter()
                     .for_each(|&file| self.banks[file as usize].file.clear());
-                for temp in self.liveness.live_in_on(id, linear) {
-                    self.occupy(temp, self.address(temp));
-                }
+                let Self { liveness, function, banks, places, .. } = self;
+                liveness.live_in_on(id, linear).for_each(|temp| {
+                    let class = function.class(temp);
+                    banks[class.file() as usize].file.occupy(
+                        temp,
+                        places[temp.index()].now.into(),
+                        class.bytes.into(),
+                    );
+                });
             }
             if is_merge {
                 self.place_phis(phis, edge, linear)?;
@@ -103,8 +141,10 @@ impl Assigner<'_> {
 
     /// Places the phis of one graph. The registers are as they were at the end of edge `edge`.
     fn place_phis(&mut self, phis: &mut [Inst], edge: usize, linear: bool) -> Result<(), Error> {
-        let is_wanted =
-            |phi: &&Inst| (phi.opcode == op::P_LINEAR_PHI) == linear && !phi.defs[0].dead;
+        let is_wanted = |phi: &&Inst| is_live_phi(phi, linear);
+        if !phis.iter().any(|phi| is_wanted(&phi)) {
+            return Ok(());
+        }
         let mut waiting: Vec<_> = (phis.iter().filter(is_wanted))
             .filter_map(|phi| {
                 Some((phi.defs[0].temp()?, phi.srcs[edge].temp().map(|it| self.address(it))))
@@ -176,16 +216,12 @@ impl Assigner<'_> {
     }
 
     fn resolve_edge(&mut self, id: BlockId, edge: usize, linear: bool) {
-        const ABSENT: u16 = u16::MAX;
         let pred = self.function.block(id).preds_in(linear)[edge];
-        self.recall_exit(pred, linear);
-        let mut moves = Vec::new();
         let mut insts = std::mem::take(&mut self.function.block_mut(id).insts);
+        self.recall_exit(pred, id, linear, sources_on(&insts, edge, linear));
+        let mut moves = Vec::new();
         let phis = insts.iter_mut().take_while(|inst| inst.is_phi());
-        let mut results = Vec::new();
-        for phi in
-            phis.filter(|phi| (phi.opcode == op::P_LINEAR_PHI) == linear && !phi.defs[0].dead)
-        {
+        for phi in phis.filter(|phi| is_live_phi(phi, linear)) {
             let (mut def, source) = (phi.defs[0], &mut phi.srcs[edge]);
             if let Some(temp) = source.temp() {
                 source.reg = self.reg(temp);
@@ -194,15 +230,17 @@ impl Assigner<'_> {
             if source.kind != OperandKind::Undef && source.register() != Some(def.reg) {
                 moves.push((def, *source));
             }
-            results.extend(def.temp());
         }
         self.function.block_mut(id).insts = insts;
-        results.iter().for_each(|temp| self.addresses[temp.index()] = ABSENT);
-        for &(temp, address) in
-            self.snapshots.get(self.snapshots.entries[id.index()][usize::from(linear)])
+        let entry = self.snapshots.get(self.snapshots.entries[id.index()][usize::from(linear)]);
+        for temp in
+            self.liveness.live_in_on(id, linear).take_while(|_| self.has_moved[usize::from(linear)])
         {
-            if ![address, ABSENT].contains(&self.addresses[temp.index()]) {
-                moves.push(self.move_of(temp, self.function.operand(temp), address.into()));
+            let Place { now, home } = self.places[temp.index()];
+            let wanted =
+                entry.binary_search_by_key(&temp, |it| it.0).map_or(home, |index| entry[index].1);
+            if now != wanted {
+                moves.push(self.move_of(temp, self.function.operand(temp), wanted.into()));
             }
         }
         if !moves.is_empty() {
@@ -210,4 +248,14 @@ impl Assigner<'_> {
             self.shuffles.push(Shuffle { point, moves });
         }
     }
+}
+
+fn is_live_phi(inst: &Inst, linear: bool) -> bool {
+    (inst.opcode == op::P_LINEAR_PHI) == linear && !inst.defs[0].dead
+}
+
+/// The temporaries that the phis at the start of `insts` read on one edge.
+fn sources_on(insts: &[Inst], edge: usize, linear: bool) -> impl Iterator<Item = Temp> {
+    let phis = insts.iter().take_while(|inst| inst.is_phi());
+    phis.filter(move |phi| is_live_phi(phi, linear)).filter_map(move |phi| phi.srcs[edge].temp())
 }

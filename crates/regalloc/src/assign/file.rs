@@ -47,8 +47,19 @@ impl RegFile {
         !self.used.overlaps_range(first, bytes.div_ceil(4))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn occupy(&mut self, temp: Temp, address: Address, bytes: u32) {
+        let first = address / 4;
+        if bytes != 4 {
+            return self.occupy_any(temp, address, bytes);
+        }
+        self.owners[first as usize % 256] = temp;
+        self.used.insert(first);
+        self.touched.insert(first);
+    }
+
+    #[inline(never)]
+    fn occupy_any(&mut self, temp: Temp, address: Address, bytes: u32) {
         let first = address / 4;
         if bytes < 4 {
             self.byte_owners.resize(256, [NOBODY; 4]);
@@ -67,6 +78,10 @@ impl RegFile {
 
     #[inline]
     pub fn release(&mut self, address: Address, bytes: u32) {
+        if bytes == 4 { self.used.remove(address / 4) } else { self.release_any(address, bytes) }
+    }
+
+    fn release_any(&mut self, address: Address, bytes: u32) {
         let first = address / 4;
         if bytes < 4 && self.shared.contains(first) {
             let owners = &mut self.byte_owners[first as usize];

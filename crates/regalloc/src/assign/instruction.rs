@@ -28,6 +28,9 @@ impl Assigner<'_> {
     pub(super) fn assign_instruction(&mut self, inst: &mut Inst) -> Result<(), Error> {
         let is_hard = matches!(inst.opcode, op::P_CALL | op::P_INLINE_ASM)
             || self.stress && self.position % 5 == 3;
+        if !is_hard && self.try_plain(inst) {
+            return Ok(());
+        }
         let mut attempt = Attempt::default();
         if is_hard || self.try_without_moving(inst, &mut attempt).is_none() {
             self.undo(inst, attempt);
@@ -35,6 +38,40 @@ impl Assigner<'_> {
         }
         self.finish(inst);
         Ok(())
+    }
+
+    /// The common case: no constraint, no copy, and at most one result.
+    #[inline]
+    fn try_plain(&mut self, inst: &mut Inst) -> bool {
+        if inst.defs.len() > 1 || inst.is_copy() || inst.has_constraints(&self.function.subtarget) {
+            return false;
+        }
+        for source in inst.srcs.as_mut_slice() {
+            if let Some(temp) = source.temp() {
+                source.reg = self.reg(temp).advance(source.offset.into());
+                if source.kill {
+                    self.release(temp);
+                }
+            }
+        }
+        if let Some(&def) = inst.defs.first()
+            && let Some(temp) = def.temp()
+        {
+            let Some(address) = self.choose(temp, def.keeps_rest, self.addend_place(inst, temp))
+            else {
+                self.undo(inst, Attempt { released_sources: true, ..Attempt::default() });
+                return false;
+            };
+            self.occupy(temp, address);
+        }
+        self.finish(inst);
+        true
+    }
+
+    #[inline]
+    fn addend_place(&self, inst: &Inst, result: Temp) -> Option<Address> {
+        let addend = accumulated_source(inst).filter(|it| it.reg.bank() == self.class(result).bank);
+        addend.map(|addend| addend.reg.byte_address())
     }
 
     fn undo(&mut self, inst: &Inst, attempt: Attempt) {
@@ -73,9 +110,7 @@ impl Assigner<'_> {
         for def in &inst.defs {
             let Some(temp) = def.temp().filter(|_| needs_register(inst, def)) else { continue };
             if !attempt.placed.contains(&temp) {
-                let addend =
-                    accumulated_source(inst).filter(|it| it.reg.bank() == self.class(temp).bank);
-                let second_best = addend.map(|addend| addend.reg.byte_address());
+                let second_best = self.addend_place(inst, temp);
                 let address = self.choose(temp, keeps_rest || def.keeps_rest, second_best)?;
                 self.place(temp, address, attempt);
             }

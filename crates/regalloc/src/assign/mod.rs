@@ -42,6 +42,15 @@ struct Bank {
     busy: [RegSet; 2],
 }
 
+/// Where a temporary is, and the first place that it was given.
+#[derive(Clone, Copy)]
+struct Place {
+    now: u16,
+    home: u16,
+}
+
+const HOMELESS: u16 = u16::MAX;
+
 struct Assigner<'a> {
     /// Its instructions are taken out while their block is assigned.
     function: &'a mut Function,
@@ -50,8 +59,11 @@ struct Assigner<'a> {
     affinities: Affinities,
     banks: [Bank; 4],
     waves: u32,
-    /// Where each live temporary is now.
-    addresses: Vec<u16>,
+    places: Vec<Place>,
+    /// Whether any temporary of the logical graph, and of the linear one, has ever left home.
+    has_moved: [bool; 2],
+    /// The block of each graph that was assigned last.
+    last_left: [BlockId; 2],
     /// For the leader of a group, where the group starts; or `NONE`.
     bases: Vec<u32>,
     /// Where the temporaries were at each block's ends.
@@ -100,7 +112,9 @@ pub fn run(
             .map(|file| demand[file] * 3 > banks[file as usize].allowed.len() as i32 * 2),
         banks,
         waves,
-        addresses: vec![0; temps],
+        places: vec![Place { now: 0, home: HOMELESS }; temps],
+        has_moved: [false; 2],
+        last_left: [BlockId(0); 2],
         bases: vec![NONE; temps],
         shuffles: Vec::new(),
         moves: Vec::new(),
@@ -158,7 +172,7 @@ impl Assigner<'_> {
 
     #[inline]
     fn address(&self, temp: Temp) -> Address {
-        self.addresses[temp.index()].into()
+        self.places[temp.index()].now.into()
     }
 
     #[inline]
@@ -169,7 +183,12 @@ impl Assigner<'_> {
     #[inline]
     fn occupy(&mut self, temp: Temp, address: Address) {
         let class = self.class(temp);
-        self.addresses[temp.index()] = address as u16;
+        let place = &mut self.places[temp.index()];
+        place.now = address as u16;
+        if place.home == HOMELESS {
+            place.home = place.now;
+        }
+        self.has_moved[usize::from(class.is_linear())] |= place.home != place.now;
         self.banks[class.file() as usize].file.occupy(temp, address, class.bytes.into());
     }
 

@@ -198,10 +198,17 @@ impl Emitter {
         insts: &mut Vec<Inst>,
         mut shuffles: &[Shuffle],
     ) -> Result<(), Error> {
-        self.out = Vec::with_capacity(insts.len() + 2 * shuffles.len());
+        let is_final = |inst: &Inst| match inst.opcode.is_pseudo() {
+            true => inst.opcode.has(wavec_target::Flags::BRANCH),
+            false => !is_unused_move(inst),
+        };
+        if shuffles.is_empty() && self.linear_base == 0 && insts.iter().all(is_final) {
+            return Ok(());
+        }
+        self.out.reserve(insts.len() + 2 * shuffles.len());
         let mut moves = Vec::new();
         let mut edge_begin: Option<(usize, usize)> = None;
-        for (mut inst, index) in std::mem::take(insts).into_iter().zip(0..) {
+        for (mut inst, index) in insts.drain(..).zip(0..) {
             self.loc = inst.loc;
             while let Some((shuffle, rest)) =
                 shuffles.split_first().filter(|it| it.0.point.index == index)
@@ -252,7 +259,8 @@ impl Emitter {
                 _ => self.out.push(inst),
             }
         }
-        *insts = std::mem::take(&mut self.out);
+        // Back into the block's own buffer: fresh memory is slower than the copy.
+        insts.append(&mut self.out);
         Ok(())
     }
 
