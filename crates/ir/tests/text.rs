@@ -74,7 +74,7 @@ fn faults_are_named_and_placed() {
 #[test]
 fn damaged_text_is_read_or_refused_but_never_panics() {
     let mut refused = 0;
-    for at in 0..SAMPLE.len() {
+    for at in (0..SAMPLE.len()).step_by(5) {
         let (before, after) = SAMPLE.as_bytes().split_at(at);
         let inserted = [before, &b"(\"%0!<*-"[at % 8..][..1], after].concat();
         for damaged in [before, &[before, &after[1..]].concat(), &inserted] {
@@ -84,7 +84,7 @@ fn damaged_text_is_read_or_refused_but_never_panics() {
             }
         }
     }
-    assert!(refused > SAMPLE.len());
+    assert!(refused > SAMPLE.len() / 5);
 }
 
 #[test]

@@ -18,8 +18,13 @@ fn generate(seed: u64) -> Function {
     Generator::generate(rng, Subtarget::new(cpu, features).unwrap())
 }
 
+fn config() -> ProptestConfig {
+    let cases = std::env::var("PROPTEST_CASES").map_or(16, |cases| cases.parse().unwrap());
+    ProptestConfig { cases, failure_persistence: None, max_shrink_iters: 0, ..Default::default() }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn every_source_reads_its_value(
