@@ -133,3 +133,22 @@ define i32 @signed_load_not_with_an_unsigned_use(ptr addrspace(1) %a) {
   %r = add i32 %s, %u
   ret i32 %r
 }
+
+; has: global_load_d16_hi_b16
+; lacks: v_lshl_or
+define <2 x half> @load_into_a_high_half(ptr addrspace(1) %a, ptr addrspace(1) %b) {
+  %x = load half, ptr addrspace(1) %a
+  %y = load half, ptr addrspace(1) %b
+  %low = insertelement <2 x half> poison, half %x, i32 0
+  %r = insertelement <2 x half> %low, half %y, i32 1
+  ret <2 x half> %r
+}
+
+; lacks: d16_hi
+define <2 x half> @not_before_the_low_half_exists(ptr addrspace(1) %a) {
+  %y = load half, ptr addrspace(1) %a
+  %x = fmul half %y, %y
+  %low = insertelement <2 x half> poison, half %x, i32 0
+  %r = insertelement <2 x half> %low, half %y, i32 1
+  ret <2 x half> %r
+}

@@ -16,6 +16,8 @@ struct Family {
     signed_loads: [Opcode; 2],
     /// Of a byte or half from bit 16 on.
     high_stores: [Opcode; 2],
+    /// Of a half into bits 16 and up.
+    high_load: Opcode,
 }
 
 macro_rules! family {
@@ -26,6 +28,7 @@ macro_rules! family {
             signed_loads: [all[6], all[7]],
             stores: [all[8], all[9], all[10], all[11], all[12], all[13]],
             high_stores: [all[14], all[15]],
+            high_load: all[16],
         }
     }};
 }
@@ -34,30 +37,30 @@ const GLOBAL: Family = family! {
     GLOBAL_LOAD_U8 GLOBAL_LOAD_U16 GLOBAL_LOAD_B32 GLOBAL_LOAD_B64 GLOBAL_LOAD_B96 GLOBAL_LOAD_B128;
     GLOBAL_LOAD_I8 GLOBAL_LOAD_I16;
     GLOBAL_STORE_B8 GLOBAL_STORE_B16 GLOBAL_STORE_B32 GLOBAL_STORE_B64 GLOBAL_STORE_B96;
-    GLOBAL_STORE_B128 GLOBAL_STORE_D16_HI_B8 GLOBAL_STORE_D16_HI_B16;
+    GLOBAL_STORE_B128 GLOBAL_STORE_D16_HI_B8 GLOBAL_STORE_D16_HI_B16 GLOBAL_LOAD_D16_HI_B16;
 };
 const FLAT: Family = family! {
     FLAT_LOAD_U8 FLAT_LOAD_U16 FLAT_LOAD_B32 FLAT_LOAD_B64 FLAT_LOAD_B96 FLAT_LOAD_B128;
     FLAT_LOAD_I8 FLAT_LOAD_I16;
     FLAT_STORE_B8 FLAT_STORE_B16 FLAT_STORE_B32 FLAT_STORE_B64 FLAT_STORE_B96;
-    FLAT_STORE_B128 FLAT_STORE_D16_HI_B8 FLAT_STORE_D16_HI_B16;
+    FLAT_STORE_B128 FLAT_STORE_D16_HI_B8 FLAT_STORE_D16_HI_B16 FLAT_LOAD_D16_HI_B16;
 };
 const SCRATCH: Family = family! {
     SCRATCH_LOAD_U8 SCRATCH_LOAD_U16 SCRATCH_LOAD_B32 SCRATCH_LOAD_B64 SCRATCH_LOAD_B96;
     SCRATCH_LOAD_B128 SCRATCH_LOAD_I8 SCRATCH_LOAD_I16;
     SCRATCH_STORE_B8 SCRATCH_STORE_B16 SCRATCH_STORE_B32 SCRATCH_STORE_B64 SCRATCH_STORE_B96;
-    SCRATCH_STORE_B128 SCRATCH_STORE_D16_HI_B8 SCRATCH_STORE_D16_HI_B16;
+    SCRATCH_STORE_B128 SCRATCH_STORE_D16_HI_B8 SCRATCH_STORE_D16_HI_B16 SCRATCH_LOAD_D16_HI_B16;
 };
 const BUFFER: Family = family! {
     BUFFER_LOAD_U8 BUFFER_LOAD_U16 BUFFER_LOAD_B32 BUFFER_LOAD_B64 BUFFER_LOAD_B96 BUFFER_LOAD_B128;
     BUFFER_LOAD_I8 BUFFER_LOAD_I16;
     BUFFER_STORE_B8 BUFFER_STORE_B16 BUFFER_STORE_B32 BUFFER_STORE_B64 BUFFER_STORE_B96;
-    BUFFER_STORE_B128 BUFFER_STORE_D16_HI_B8 BUFFER_STORE_D16_HI_B16;
+    BUFFER_STORE_B128 BUFFER_STORE_D16_HI_B8 BUFFER_STORE_D16_HI_B16 BUFFER_LOAD_D16_HI_B16;
 };
 const LDS: Family = family! {
     DS_LOAD_U8 DS_LOAD_U16 DS_LOAD_B32 DS_LOAD_B64 DS_LOAD_B96 DS_LOAD_B128 DS_LOAD_I8 DS_LOAD_I16;
     DS_STORE_B8 DS_STORE_B16 DS_STORE_B32 DS_STORE_B64 DS_STORE_B96 DS_STORE_B128;
-    DS_STORE_B8_D16_HI DS_STORE_B16_D16_HI;
+    DS_STORE_B8_D16_HI DS_STORE_B16_D16_HI DS_LOAD_U16_D16_HI;
 };
 const SCALAR_LOADS: [Opcode; 5] =
     [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256, op::S_LOAD_B512];
@@ -118,6 +121,12 @@ impl Selector<'_> {
                     family.stores.get(size).copied()
                 }
             },
+            _ if self.high_loads.contains_key(&value) => {
+                let (whole, low) = self.high_loads[&value];
+                def = Some(whole);
+                sources.push(self.in_vgprs(low));
+                Some(family.high_load)
+            }
             _ => {
                 def = Some(self.def(value));
                 match memory {
@@ -134,6 +143,19 @@ impl Selector<'_> {
         };
         let inst = self.push(opcode, def.as_slice(), &sources);
         (inst.mods, inst.access) = (mods, Some(memory.access));
+    }
+
+    /// Whether `load` can put its half into the register that already holds `low`.
+    pub fn can_load_beside(&self, load: Value, low: Value) -> bool {
+        let dag = self.dag;
+        dag.is_simple_load(dag.node(load))
+            && dag.memory(load).access.bytes == 2
+            && dag.subtarget.d16_loads_preserve()
+            // Elsewhere it would have to wait for a load of the low half.
+            && (dag.memory(load).access.space == AddressSpace::Global && dag.subtarget.loads_write_in_order() || !dag.op(low).is_chained())
+            && low < load
+            && self.once(load)
+            && self.once(low)
     }
 
     fn zero(&mut self, class: RegClass) -> Operand {

@@ -21,6 +21,8 @@ pub(crate) struct Selector<'a> {
     pub block: BlockId,
     /// The temporaries of the further results of nodes that have several.
     pub results: FxHashMap<(Value, u32), Temp>,
+    /// The loads that fill the high half of a value, with that value and its low half.
+    pub high_loads: FxHashMap<Value, (Def, Value)>,
     /// What the node being selected cannot be compiled for.
     pub refusal: Option<String>,
     pub buffer: Vec<Inst>,
@@ -39,6 +41,7 @@ impl<'a> Selector<'a> {
             root: Value::FIRST,
             block: BlockId::ENTRY,
             results: FxHashMap::default(),
+            high_loads: FxHashMap::default(),
             refusal: None,
             buffer: Vec::new(),
             scalar: banks::assign(dag, usage),

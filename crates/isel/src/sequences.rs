@@ -23,6 +23,10 @@ impl Selector<'_> {
                 let tuple = self.def(tuple).operand();
                 self.push(op::P_EXTRACT_VECTOR, &[def], &[tuple]).mods.offset = 4 * node.imm as i32;
             }
+            (Op::Pack, &[low, high]) if self.can_load_beside(high, low) => {
+                self.temp(high);
+                self.high_loads.insert(high, (def, low));
+            }
             (Op::Register, _) => {
                 let source = Operand::from_reg(PhysReg::sgpr(node.imm as u32), def.bytes.into());
                 let opcode = if def.bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };

@@ -233,7 +233,16 @@ impl Tracker {
             && info.format != Format::Flat
             && self.subtarget.loads_write_in_order()
             && !self.is_disordered(Counter::Load);
-        reads(inst).for_each(|range| self.require(range, false, wait));
+        // A `d16` load does not read the half that it keeps: an earlier load may still be filling it.
+        let kept = info.tied.filter(|_| in_order).and_then(|_| writes(inst).next());
+        let is_address = |range: &Range<usize>| {
+            inst.srcs[0]
+                .register()
+                .is_some_and(|reg| reg.dwords(inst.srcs[0].bytes.into()).contains(&range.start))
+        };
+        reads(inst).for_each(|range| {
+            self.require(range.clone(), kept.as_ref() == Some(&range) && !is_address(&range), wait)
+        });
         writes(inst).for_each(|range| self.require(range, in_order, wait));
         if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES)
             || info.format == Format::Flat

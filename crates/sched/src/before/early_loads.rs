@@ -114,7 +114,9 @@ impl Mover<'_> {
             let value = &region.values[index as usize];
             let inside =
                 slice.nodes.iter().filter(|&&it| region.reads(it).contains(&index)).count();
-            if value.live_out || inside < value.readers as usize {
+            if slice.nodes.is_empty() && region.nodes[node as usize].overwrites {
+                continue;
+            } else if value.live_out || inside < value.readers as usize {
                 slice.cost[value.file] += value.weight;
             } else if slice.nodes.len() == 1 {
                 results[value.file] += value.weight;

@@ -18,6 +18,7 @@ const VECTOR_MARGIN: i32 = 4;
 const SCALAR_MARGIN: i32 = 16;
 /// A shorter block has nothing to interleave.
 const LEAST_TO_INTERLEAVE: usize = 5;
+const ROOM_WHEN_SPILLING: i32 = 28;
 
 /// Needs tuples to have been split, so that demand is exact.
 pub fn schedule(function: &mut Function) {
@@ -47,6 +48,10 @@ pub fn schedule(function: &mut Function) {
     let waves =
         subtarget.occupancy_with_vgprs(most as u32).clamp(function.min_waves, function.max_waves);
     let mut budget = limits(waves);
+    // Where values spill anyway, a few more are a small price for loads that do not stall.
+    if most > budget[File::Vector] {
+        budget[File::Vector] = most + ROOM_WHEN_SPILLING;
+    }
     budget[File::Vector] -= VECTOR_MARGIN;
     budget[File::Scalar] -= SCALAR_MARGIN;
     for id in function.block_ids() {

@@ -53,6 +53,8 @@ pub(super) struct Node {
     reads: Range<u32>,
     defines: Range<u32>,
     pub kind: Kind,
+    /// Its result takes the place of a source.
+    pub overwrites: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -177,6 +179,7 @@ impl Region {
             reads: first_read as u32..self.reads.len() as u32,
             defines: first_def..self.values.len() as u32,
             kind,
+            overwrites: members[0].opcode.info().tied.is_some(),
         });
     }
 

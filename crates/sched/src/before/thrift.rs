@@ -29,9 +29,15 @@ pub(super) fn order(region: &Region, ample: Demand) -> Vec<u32> {
     let mut best: Vec<u32> = (0..region.nodes.len() as u32).collect();
     let mut least = excess(&best);
     let users = Users::new(region);
-    for delay in [Delay::Growth, Delay::Everything] {
-        if least > 0 {
-            let candidate = Orderer::new(region, &users).run(delay);
+    let strategies: [&dyn Fn() -> Option<Vec<u32>>; 3] = [
+        &|| Some(Orderer::new(region, &users).run(Delay::Growth)),
+        &|| in_lockstep(region),
+        &|| Some(Orderer::new(region, &users).run(Delay::Everything)),
+    ];
+    for strategy in strategies {
+        if least > 0
+            && let Some(candidate) = strategy()
+        {
             let its_excess = excess(&candidate);
             if its_excess < least {
                 (best, least) = (candidate, its_excess);
@@ -39,6 +45,34 @@ pub(super) fn order(region: &Region, ample: Demand) -> Vec<u32> {
         }
     }
     best
+}
+
+/// Each node as late as its readers allow. Parallel chains then advance together, and what their
+/// steps share dies early.
+fn in_lockstep(region: &Region) -> Option<Vec<u32>> {
+    let mut heights = vec![0u32; region.nodes.len()];
+    // The heights of the next effect, and of the highest load since it.
+    let (mut effect, mut load) = (0, 0);
+    for node in (0..region.nodes.len()).rev() {
+        match region.nodes[node].kind {
+            Kind::Wall => return None,
+            Kind::Store(_) | Kind::Ordering => {
+                effect = heights[node].max(effect).max(load);
+                heights[node] = effect;
+            }
+            Kind::Load(access, _) if !access.invariant => {
+                heights[node] = heights[node].max(effect);
+                load = load.max(heights[node]);
+            }
+            _ => {}
+        }
+        for producer in region.producers(node as u32) {
+            heights[producer as usize] = heights[producer as usize].max(heights[node] + 1);
+        }
+    }
+    let mut order: Vec<u32> = (0..region.nodes.len() as u32).collect();
+    order.sort_by_key(|&node| std::cmp::Reverse(heights[node as usize]));
+    Some(order)
 }
 
 /// The nodes that read each value.
