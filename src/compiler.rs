@@ -36,7 +36,7 @@ pub fn processors() -> impl Iterator<Item = &'static str> {
 }
 
 fn is_supported(subtarget: &Subtarget) -> bool {
-    subtarget.has_architected_scratch() && subtarget.is_rdna()
+    subtarget.has_global_instructions()
 }
 
 /// Keeps a fault of the compiler's own from unwinding into the program that hosts it.

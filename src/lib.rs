@@ -26,6 +26,7 @@ mod options;
 mod output;
 mod pipeline;
 mod report;
+mod scratch_setup;
 mod single_pass;
 
 pub use compiler::{compile, compile_text, parse, processors};

@@ -4,16 +4,17 @@ use std::collections::HashMap;
 
 use wavec_dag::{Dag, Rebuilder};
 use wavec_ir::{FuncId, Loc, Module};
-use wavec_lower::ModuleLayout;
+use wavec_lower::{KernelArguments, ModuleLayout};
 use wavec_mc::Code;
 use wavec_mc::module::Resources;
 use wavec_mir::{Function, FunctionKind};
 use wavec_regalloc::Allocation;
 use wavec_target::Subtarget;
+use wavec_target::inputs::Inputs;
 
 use crate::dumps::Recorder;
 use crate::emit::{self, EmitError};
-use crate::{DagStage, Dump, Error, Options};
+use crate::{DagStage, Dump, Error, Options, scratch_setup};
 
 /// What the functions of a module share.
 pub(crate) struct Job<'a> {
@@ -123,18 +124,29 @@ impl Job<'_> {
         let allocation = timed("regalloc", || wavec_regalloc::allocate(&mut function, &limits))
             .map_err(|error| self.error_in(id, error.loc, error.message))?;
         recorder.pass("regalloc", &function);
+        let sets_up_scratch = !self.subtarget.has_architected_scratch()
+            && scratch_setup::run(&mut function, self.initial_registers(id));
         for pass in wavec_sched::after::PASSES.iter().filter(|pass| optimize || !pass.is_optional) {
             timed(pass.name, || (pass.run)(&mut function));
             recorder.pass(pass.name, &function);
         }
-        let (code, resources) = timed("encode", || emit::function(&function, &self.module.asms))
-            .map_err(|error| match error {
-                EmitError::Instruction { loc, .. } | EmitError::InlineAssembly { loc, .. } => {
-                    self.error_in(id, Some(loc), error)
-                }
-                _ => self.error_in(id, None, error),
-            })?;
+        let (code, mut resources) = timed("encode", || {
+            emit::function(&function, &self.module.asms)
+        })
+        .map_err(|error| match error {
+            EmitError::Instruction { loc, .. } | EmitError::InlineAssembly { loc, .. } => {
+                self.error_in(id, Some(loc), error)
+            }
+            _ => self.error_in(id, None, error),
+        })?;
+        resources.uses_flat_scratch |= sets_up_scratch;
         Ok(Compiled { code, resources, allocation })
+    }
+
+    fn initial_registers(&self, id: FuncId) -> Inputs {
+        let inputs = self.layout.functions[id.index()].inputs;
+        inputs
+            .enabled(&KernelArguments::new(self.module, &self.module[id], inputs), &self.subtarget)
     }
 
     fn empty_function(&self, id: FuncId) -> Function {

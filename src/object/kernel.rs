@@ -27,6 +27,11 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
     if let Some(hint) = attributes.work_group_size_hint {
         extra.push((".workgroup_size_hint".into(), hint.into_iter().collect()));
     }
+    let mut inputs = layout.inputs.enabled(&segment, &job.subtarget);
+    inputs.set(
+        wavec_target::inputs::Inputs::SCRATCH_WAVE_OFFSET,
+        resources.uses_flat_scratch && !job.subtarget.has_architected_scratch(),
+    );
     Kernel {
         arguments: (segment.explicit.iter().enumerate())
             .map(|(index, &place)| argument(function, index, place))
@@ -36,7 +41,7 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
             .inputs
             .contains(Inputs::HIDDEN_ARGUMENTS)
             .then(|| services(job.module, function, layout.has_dynamic_lds)),
-        inputs: layout.inputs.enabled(&segment),
+        inputs,
         preloaded_dwords: 0,
         resources: Resources { lds_bytes: layout.lds_bytes, ..resources },
         float_mode: FloatMode {

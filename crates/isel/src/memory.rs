@@ -103,11 +103,18 @@ impl Selector<'_> {
                 if !is_lds {
                     data = smallvec![self.joined(Bank::Vector, &data)];
                 }
+                // Before gfx11 the value to compare with comes first.
+                let is_reversed = is_lds
+                    && atomic == AtomicOp::CompareSwap
+                    && !op::DS_CMPSTORE_B32.is_available(&dag.subtarget);
+                if is_reversed {
+                    data.reverse();
+                }
                 sources.extend(data);
                 if is_lds && atomic == AtomicOp::Swap {
                     def = Some(self.def(value));
                 }
-                atomic_opcode(prefix, atomic, dag.node(value).ty, def.is_some())
+                atomic_opcode(prefix, atomic, dag.node(value).ty, def.is_some(), is_reversed)
             }
             (None, &[data]) => match self.half_of(data) {
                 (dword, true)
@@ -141,6 +148,13 @@ impl Selector<'_> {
             self.refusal = Some(format!("{} has no instruction for it", dag.subtarget.name()));
             return;
         };
+        // A scalar load that may cross a page can be replayed after it has written some dwords.
+        let may_be_split = bytes > 1 << memory.access.align_log2;
+        if let Some(def) =
+            def.as_mut().filter(|_| memory.scalar && may_be_split && dag.subtarget.may_replay())
+        {
+            def.early_clobber = true;
+        }
         let inst = self.push(opcode, def.as_slice(), &sources);
         (inst.mods, inst.access) = (mods, Some(memory.access));
     }
@@ -203,7 +217,10 @@ impl Selector<'_> {
 
     fn scratch_address(&mut self, base: Option<Value>) -> Sources {
         match base {
-            None => smallvec![Operand::OFF, Operand::OFF],
+            None if self.dag.subtarget.has_scratch_without_address() => {
+                smallvec![Operand::OFF, Operand::OFF]
+            }
+            None => smallvec![Operand::OFF, self.zero(RegClass::S1)],
             Some(base) if self.is_scalar(base) => smallvec![Operand::OFF, self.in_sgprs(base)],
             Some(base) => smallvec![self.in_vgprs(base), Operand::OFF],
         }
@@ -231,10 +248,17 @@ impl Selector<'_> {
     }
 }
 
-fn atomic_opcode(prefix: &str, atomic: AtomicOp, ty: Ty, returns: bool) -> Option<Opcode> {
+fn atomic_opcode(
+    prefix: &str,
+    atomic: AtomicOp,
+    ty: Ty,
+    returns: bool,
+    is_reversed: bool,
+) -> Option<Opcode> {
     let is_lds = prefix == "ds";
     let (stem, kind) = match atomic {
         AtomicOp::Swap => (if is_lds { "storexchg" } else { "swap" }, 'b'),
+        AtomicOp::CompareSwap if is_reversed => ("cmpst", 'b'),
         AtomicOp::CompareSwap => (if is_lds { "cmpstore" } else { "cmpswap" }, 'b'),
         AtomicOp::Add => ("add", 'u'),
         AtomicOp::Sub => ("sub", 'u'),

@@ -4,7 +4,8 @@
 use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Def, Operand, RegClass};
-use wavec_target::{Bank, Modifiers, Opcode, PhysReg, op};
+use wavec_target::access::{Access, AddressSpace};
+use wavec_target::{Bank, Flags, Form, Modifiers, Opcode, PhysReg, Unit, op};
 
 use crate::selector::Selector;
 use crate::sources::Source;
@@ -84,13 +85,25 @@ impl Selector<'_> {
         self.instruction(machine.opcode, machine.modifiers, def, &sources);
         let second = self.results.get(&(value, 1)).map(|&temp| self.function.operand(temp));
         if let Some(inst) = self.buffer.last_mut() {
-            inst.form = machine.form;
+            if machine.form != Form::Full {
+                inst.form = machine.form;
+            }
             if let Some(old) = old {
                 inst.defs[0] = inst.defs[0].tie_to(inst.srcs.len() as u8);
                 inst.srcs.push(old);
             }
             if let Some((temp, bytes)) = second.and_then(|it| Some((it.temp()?, it.bytes))) {
                 inst.defs[1] = Def::from_temp(temp, bytes.into());
+            }
+            if matches!(inst.opcode, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
+                (inst.defs[0], inst.defs[1]) = (inst.defs[0].tie_to(1), inst.defs[1].tie_to(0));
+            }
+            // A load that transposes.
+            if inst.opcode.info().unit == Unit::Lds
+                && inst.opcode.has(Flags::LOADS)
+                && inst.access.is_none()
+            {
+                inst.access = Some(Access { space: AddressSpace::Lds, ..Access::default() });
             }
         }
     }

@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Def, Inst, Operand, OperandKind, RegClass};
-use wavec_target::{Bank, Flags, Kinds, Modifiers, Opcode, OperandInfo, PhysReg, Type, op};
+use wavec_target::{Bank, Flags, Form, Kinds, Modifiers, Opcode, OperandInfo, PhysReg, Type, op};
 
 use crate::selector::Selector;
 
@@ -40,7 +40,11 @@ impl Selector<'_> {
                 Source::Operand(operand) => operand,
             });
         }
-        self.legalise(opcode, &mods, &mut operands);
+        let short = self.holding_literal(opcode, &mods, &mut operands);
+        if short.is_none() {
+            self.legalise(opcode, &mods, &mut operands);
+        }
+        let (opcode, form) = short.unwrap_or((opcode, Form::Full));
         if let Some(&Source::Value(value)) = sources.get(info.srcs().len()) {
             operands.push(match opcode.has(Flags::READS_SCC) {
                 true => self.scc(value),
@@ -57,8 +61,44 @@ impl Selector<'_> {
                 _ => self.function.new_def(RegClass::new(bank, slot.bytes(st).max(4))),
             });
         }
-        self.buffer.push(Inst { mods, ..Inst::new(opcode, &defs, &operands) });
+        self.buffer.push(Inst { form, mods, ..Inst::new(opcode, &defs, &operands) });
         defs.first().map_or(Operand::OFF, Def::operand)
+    }
+
+    /// Where only 32-bit encodings have literals: the one that takes these operands, a literal and
+    /// VGPRs, as they are. It puts them in that encoding's order.
+    fn holding_literal(
+        &self,
+        opcode: Opcode,
+        mods: &Modifiers,
+        operands: &mut [Operand],
+    ) -> Option<(Opcode, Form)> {
+        let (info, st) = (opcode.info(), &self.dag.subtarget);
+        if st.has_vop3_literal()
+            || *mods != Modifiers::default()
+            || !matches!(info.defs(), [def] if def.accepts(Kinds::VGPR))
+        {
+            return None;
+        }
+        let position = operands.iter().position(|&operand| !self.is_in_vgprs(operand))?;
+        let (bits, ty) = (operands[position].constant()?, info.src_type(position, mods));
+        let is_alone = operands[position + 1..].iter().all(|&operand| self.is_in_vgprs(operand));
+        if !is_alone || st.is_inline_constant(bits, ty) || st.literal_bits(bits, ty).is_none() {
+            return None;
+        }
+        let (chosen, form, exchanges) = match (opcode, operands.len(), position) {
+            (op::V_FMA_F32, _, 2) => (op::V_FMAAK_F32, Form::Full, false),
+            (op::V_FMA_F32, ..) => (op::V_FMAMK_F32, Form::Full, position == 0),
+            (_, 1 | 2, 0) if info.srcs()[0].accepts(Kinds::LITERAL) => (opcode, Form::E32, false),
+            (_, 2, 1) => (info.commuted?, Form::E32, true),
+            _ => return None,
+        };
+        chosen.has_form(form, st).then(|| {
+            if exchanges {
+                operands.swap(0, 1);
+            }
+            (chosen, form)
+        })
     }
 
     /// Source `index` as `value` without the nodes that modifiers can stand for.

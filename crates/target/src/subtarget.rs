@@ -300,8 +300,11 @@ impl Subtarget {
             (Format::Mubuf | Format::Mtbuf, Gfx12) => unsigned(23),
             (Format::Mubuf | Format::Mtbuf, _) | (Format::Flat, Gfx9 | Gfx11) => unsigned(12),
             (Format::Flat, Gfx10) => unsigned(11),
+            // A negative offset can fault, or miss its lane's scratch.
+            (Format::Scratch, Gfx9) if !self.has_architected_scratch() => unsigned(12),
+            (Format::Scratch, Gfx10) => unsigned(11),
             (Format::Global | Format::Scratch, Gfx9 | Gfx11) => signed(13),
-            (Format::Global | Format::Scratch, Gfx10) => signed(12),
+            (Format::Global, Gfx10) => signed(12),
             _ => 0..=0,
         }
     }
@@ -347,6 +350,8 @@ features! {
         Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     /// The hardware sets up scratch, and `scratch_*` instructions reach it.
     has_architected_scratch: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
+    /// A scratch access may have an offset and no register.
+    has_scratch_without_address: Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     /// A scratch access may add a VGPR and an SGPR.
     has_scratch_vgpr_plus_sgpr: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// The three work-item ids arrive in v0, ten bits each.

@@ -6,6 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use wavec_ir::{FuncId, Intrinsic};
 
+use wavec_target::Subtarget;
 use wavec_target::inputs::Inputs as Enabled;
 
 use super::uses::Uses;
@@ -50,9 +51,13 @@ impl Inputs {
     }
 
     /// What a kernel with these needs asks its descriptor for.
-    pub fn enabled(self, arguments: &KernelArguments) -> Enabled {
+    pub fn enabled(self, arguments: &KernelArguments, subtarget: &Subtarget) -> Enabled {
         let always = if arguments.bytes > 0 { Self::KERNARG_POINTER } else { Self::empty() };
-        (self | always | Self::GROUP_X).iter().map(Self::in_descriptor).collect()
+        let mut enabled: Enabled =
+            (self | always | Self::GROUP_X).iter().map(Self::in_descriptor).collect();
+        // Only allocation knows whether there is a frame, and by then the registers are placed.
+        enabled.set(Enabled::FLAT_SCRATCH_INIT, !subtarget.has_architected_scratch());
+        enabled
     }
 
     /// One input as a descriptor names it.

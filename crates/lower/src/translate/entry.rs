@@ -33,7 +33,8 @@ impl Translator<'_> {
             return self
                 .refuse(format_args!("more than {MAX_ARGUMENT_BYTES} bytes of kernel arguments"));
         }
-        self.entry.kernel = Some((inputs.enabled(&arguments), arguments.hidden_offset));
+        self.entry.kernel =
+            Some((inputs.enabled(&arguments, &self.dag.subtarget), arguments.hidden_offset));
         let segment = Access {
             space: AddressSpace::Global,
             align_log2: 4,

@@ -1,6 +1,7 @@
 //! Intrinsics, a file for each family. A family answers `None` for what is not its own.
 
 mod buffers;
+mod cdna;
 mod floats;
 mod hardware;
 mod integers;
@@ -37,6 +38,7 @@ impl<'a> Translator<'a> {
             Self::lane_intrinsic,
             Self::buffer_intrinsic,
             Self::hardware_intrinsic,
+            Self::cdna_intrinsic,
         ];
         for family in families {
             if let Some(parts) = family(self, call)? {

@@ -105,6 +105,9 @@ impl Translator<'_> {
             SSetreg => (with_first(op::S_SETREG_B32)?, &[1]),
             SGetreg => (with_first(op::S_GETREG_B32)?, &[]),
             SGetpc => (op::S_GETPC_B64.into(), &[]),
+            Readsteadycounter if op::S_MEMREALTIME.is_available(&subtarget) => {
+                (with_imm(op::S_MEMREALTIME, 0), &[])
+            }
             Readsteadycounter => {
                 const REAL_TIME: u64 = 0x83;
                 (with_imm(op::S_SENDMSG_RTN_B64, REAL_TIME), &[])
