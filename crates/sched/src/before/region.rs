@@ -23,7 +23,11 @@ impl Kind {
         match inst.access {
             Some(access) if is_movable_load(inst) => Kind::Load(access, inst.opcode.info().unit),
             Some(access) if access.is_simple() => Kind::Store(access),
-            _ if inst.opcode.has(Flags::WRITES_MODE) => Kind::Wall,
+            _ if inst.opcode.has(Flags::WRITES_MODE | Flags::WRITES_EXEC) => Kind::Wall,
+            // Exec is no temporary, so nothing else keeps its readers on their side.
+            _ if inst.defs.iter().any(|def| def.temp().is_none() && def.reg == PhysReg::EXEC) => {
+                Kind::Wall
+            }
             _ if matches!(inst.opcode, op::P_CALL | op::P_SCHED_BARRIER | op::P_INLINE_ASM) => {
                 Kind::Wall
             }
