@@ -169,7 +169,8 @@ impl Dag {
             || args[op.is_chained().into()..].iter().any(|&arg| self.is_divergent(arg));
         match op {
             Op::Input | Op::Phi | Op::Result => imm & DIVERGENT != 0,
-            Op::Atomic | Op::BufferAtomic | Op::InverseBallot | Op::Call | Op::Asm => true,
+            Op::SetInactive => true,
+ Op::Atomic | Op::BufferAtomic | Op::InverseBallot | Op::Call | Op::Asm => true,
             Op::Ballot | Op::ReadFirstLane | Op::TokenFactor => false,
             Op::Load => {
                 let space = self.memory_at(imm).access.space;

@@ -81,6 +81,10 @@ operations! {
     ReadFirstLane "read_first_lane" PINNED;
     /// The same for a uniform value, which any lane gives: the node may move.
     Uniform "uniform";
+    /// `active, inactive`: a dword from the one in the active lanes, and from the other elsewhere.
+    SetInactive "set_inactive" PINNED;
+    /// The operand, with all that it needs computed in every lane.
+    WholeWave "whole_wave" PINNED;
 
     /// A tuple of the operands, one dword each, lowest first.
     Build "build";

@@ -15,6 +15,7 @@ mod selector;
 mod sequences;
 mod sites;
 mod sources;
+mod whole_wave;
 
 use wavec_dag::{Dag, Usage, Value};
 use wavec_mir::Function;
@@ -41,6 +42,6 @@ pub fn select(
 ) -> Result<(), Error> {
     usage.count_uses(dag);
     function.frame_bytes = dag.interface.frame_bytes;
-    let blocks = Selector::new(dag, usage, function).run(observer)?;
+    let blocks = Selector::new(dag, usage, function, whole_wave::mark(dag, usage)?).run(observer)?;
     control_flow::linearise(&dag.cfg, blocks, function)
 }

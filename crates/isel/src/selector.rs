@@ -26,12 +26,13 @@ pub(crate) struct Selector<'a> {
     /// What the node being selected cannot be compiled for.
     pub refusal: Option<String>,
     pub buffer: Vec<Inst>,
+    pub whole_wave: Vec<bool>,
     scalar: Vec<bool>,
     temps: Vec<Option<Temp>>,
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(dag: &'a Dag, usage: &'a Usage, function: &'a mut Function) -> Self {
+    pub fn new(dag: &'a Dag, usage: &'a Usage, function: &'a mut Function, whole_wave: Vec<bool>) -> Self {
         function.temps.reserve(dag.node_count());
         Self {
             dag,
@@ -44,6 +45,7 @@ impl<'a> Selector<'a> {
             high_loads: FxHashMap::default(),
             refusal: None,
             buffer: Vec::new(),
+ whole_wave,
             scalar: banks::assign(dag, usage),
             temps: vec![None; dag.node_count()],
         }
@@ -67,6 +69,9 @@ impl<'a> Selector<'a> {
             }
             (self.root, self.block) = (value, node.block);
             let rule = self.select_node(value);
+            if self.is_whole_wave(value) {
+ self.widen_to_whole_wave();
+}
             if let Some(cause) = self.refusal.take() {
                 let message = format!("cannot select `{}`: {cause}", dump::describe(dag, value));
                 return Err(Error { loc: node.loc, message });

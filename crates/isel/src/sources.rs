@@ -314,7 +314,8 @@ impl Selector<'_> {
     }
 
     pub fn in_vgprs(&mut self, value: Value) -> Operand {
-        if !self.is_scalar(value) {
+        // A linear VGPR cannot stand where an ordinary one must.
+        if !self.is_scalar(value) && !self.is_whole_wave(value) {
             return self.whole(value);
         }
         let dwords = self.dag.ty(value).dword_count();

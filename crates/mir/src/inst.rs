@@ -40,6 +40,15 @@ impl Inst {
         Self { mods: Modifiers::with_imm(imm), ..Self::new(opcode, &[], &[]) }
     }
 
+    /// For an instruction that runs in every lane, the mask that exec gets back afterwards.
+    pub fn whole_wave_mask(&self) -> Option<Operand> {
+        let extra = self.srcs.get(self.opcode.info().srcs().len()..).filter(|_| !self.opcode.is_pseudo());
+        match extra? {
+            [.., saved, last] if last.register() == Some(wavec_target::PhysReg::EXEC) => Some(*saved),
+            _ => None,
+        }
+    }
+
     pub fn is_phi(&self) -> bool {
         matches!(self.opcode, op::P_PHI | op::P_LINEAR_PHI)
     }

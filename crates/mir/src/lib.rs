@@ -33,6 +33,9 @@
 //! A source may read a *slice* of a temporary: a dword of a tuple, or the low or high half of a
 //! dword. A 16-bit operation may define a whole dword, whose high half is then unspecified.
 //!
+//! An instruction whose sources end, beyond the table's, with a copy of exec and then exec itself
+//! runs in every lane of the wave. Its vector results are linear.
+//!
 //! # Pseudo-instructions
 //!
 //! | name | meaning |

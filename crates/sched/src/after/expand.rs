@@ -33,8 +33,17 @@ impl SymbolPart {
 pub fn run(function: &mut Function) {
     let mut edits = Edits::default();
     for block in &mut function.blocks {
-        let mut has_leftovers = false;
+        let (mut has_leftovers, mut restore) = (false, None);
         for (index, inst) in block.insts.iter_mut().enumerate() {
+            restore.take().into_iter().for_each(|restore| edits.insert(index, restore));
+            if let Some(saved) = inst.whole_wave_mask() {
+                let bytes = function.subtarget.mask_bytes();
+                let mov = if bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
+                let set_exec = |mask: &[Operand]| Inst::new(mov, &[Def::from_reg(PhysReg::EXEC, bytes)], mask);
+                edits.insert(index, set_exec(Operand::from_constant(u64::MAX, bytes).as_slice()));
+                inst.srcs.truncate(inst.srcs.len() - 2);
+                (restore, has_leftovers) = (Some(set_exec(&[saved])), true);
+            }
             match inst.opcode {
                 op::P_STARTPGM | op::P_SCHED_BARRIER => has_leftovers = true,
                 op::P_SYMBOL_ADDRESS => {
