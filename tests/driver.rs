@@ -156,3 +156,10 @@ fn any_number_of_threads_gives_the_same_bytes() {
         |threads| llc_in(Path::new("."), &format!("-filetype=obj -j {threads}"), &module).stdout;
     assert!(!object(1).is_empty() && object(1) == object(3));
 }
+
+#[test]
+fn products_fuse_without_flags_only_on_request() {
+    let module = "define float @f(float %a, float %b) {\n%p = fmul float %a, %a\n%r = fadd float %p, %b\nret float %r\n}";
+    assert!(llc("-fp-contract=fast", module).0.contains("v_fma"));
+    assert!(!llc("", module).0.contains("v_fma"));
+}

@@ -66,3 +66,19 @@ define amdgpu_kernel void @stack_arguments_and_a_large_result(ptr addrspace(1) %
   store i32 %kept, ptr addrspace(1) %next
   ret void
 }
+
+define internal i32 @jumps_on(i32 %n) noinline {
+  %kept = call i32 @fibonacci(i32 %n)
+  %r = tail call i32 @plus_lane(i32 %kept)
+  ret i32 %r
+}
+
+; launch: 2
+; out: i32 13 14
+define amdgpu_kernel void @tail_call(ptr addrspace(1) %out) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %r = call i32 @jumps_on(i32 7)
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %r, ptr addrspace(1) %to
+  ret void
+}

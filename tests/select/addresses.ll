@@ -152,3 +152,23 @@ define <2 x half> @not_before_the_low_half_exists(ptr addrspace(1) %a) {
   %r = insertelement <2 x half> %low, half %y, i32 1
   ret <2 x half> %r
 }
+
+; once: ds_load
+; has: ds_load_2addr_b32
+define i32 @lds_loads_pair(ptr addrspace(3) %a) {
+  %p = getelementptr i32, ptr addrspace(3) %a, i32 9
+  %x = load i32, ptr addrspace(3) %a
+  %y = load i32, ptr addrspace(3) %p
+  %r = add i32 %x, %y
+  ret i32 %r
+}
+
+; lacks: 2addr
+define i32 @lds_loads_not_across_a_fence(ptr addrspace(3) %a) {
+  %p = getelementptr i32, ptr addrspace(3) %a, i32 9
+  %x = load i32, ptr addrspace(3) %a
+  fence syncscope("workgroup") acquire
+  %y = load i32, ptr addrspace(3) %p
+  %r = add i32 %x, %y
+  ret i32 %r
+}

@@ -125,3 +125,29 @@ define <2 x i8> @packed_not_for_bytes(<2 x i8> %a, <2 x i8> %b) {
   %r = add <2 x i8> %a, %b
   ret <2 x i8> %r
 }
+
+; has: mul:2
+define float @omod(float %a, float %b) "amdgpu-ieee"="false" "denormal-fp-math-f32"="preserve-sign" {
+  %s = fadd float %a, %b
+  %r = fmul nsz float %s, 2.0
+  ret float %r
+}
+
+; lacks: mul:2
+define float @omod_not_in_ieee_mode(float %a, float %b) "denormal-fp-math-f32"="preserve-sign" {
+  %s = fadd float %a, %b
+  %r = fmul nsz float %s, 2.0
+  ret float %r
+}
+
+; has: v_sub_f32_e32
+define float @short_encoding(float %a, float %b) {
+  %r = fsub float %a, %b
+  ret float %r
+}
+
+; has: v_add_f32_e64
+define float @short_encoding_not_with_two_scalars(float inreg %a, float inreg %b) {
+  %r = fadd float %a, %b
+  ret float %r
+}

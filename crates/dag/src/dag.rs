@@ -170,7 +170,7 @@ impl Dag {
         match op {
             Op::Input | Op::Phi | Op::Result => imm & DIVERGENT != 0,
             Op::SetInactive => true,
- Op::Atomic | Op::BufferAtomic | Op::InverseBallot | Op::Call | Op::Asm => true,
+            Op::Atomic | Op::BufferAtomic | Op::InverseBallot | Op::Call | Op::Asm => true,
             Op::Ballot | Op::ReadFirstLane | Op::TokenFactor => false,
             Op::Load => {
                 let space = self.memory_at(imm).access.space;

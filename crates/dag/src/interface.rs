@@ -24,6 +24,8 @@ pub struct Site {
     pub operands: Vec<Place>,
     /// Indexed by `Result` nodes. Clobbered registers are results that nothing reads.
     pub results: Vec<Place>,
+    /// The results that share the register of an operand, each with that operand.
+    pub ties: Vec<(usize, usize)>,
     /// The module's number for the text of inline assembly.
     pub text: u32,
 }

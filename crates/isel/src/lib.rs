@@ -42,6 +42,7 @@ pub fn select(
 ) -> Result<(), Error> {
     usage.count_uses(dag);
     function.frame_bytes = dag.interface.frame_bytes;
-    let blocks = Selector::new(dag, usage, function, whole_wave::mark(dag, usage)?).run(observer)?;
+    let blocks =
+        Selector::new(dag, usage, function, whole_wave::mark(dag, usage)?).run(observer)?;
     control_flow::linearise(&dag.cfg, blocks, function)
 }

@@ -32,7 +32,12 @@ pub(crate) struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(dag: &'a Dag, usage: &'a Usage, function: &'a mut Function, whole_wave: Vec<bool>) -> Self {
+    pub fn new(
+        dag: &'a Dag,
+        usage: &'a Usage,
+        function: &'a mut Function,
+        whole_wave: Vec<bool>,
+    ) -> Self {
         function.temps.reserve(dag.node_count());
         Self {
             dag,
@@ -45,7 +50,7 @@ impl<'a> Selector<'a> {
             high_loads: FxHashMap::default(),
             refusal: None,
             buffer: Vec::new(),
- whole_wave,
+            whole_wave,
             scalar: banks::assign(dag, usage),
             temps: vec![None; dag.node_count()],
         }
@@ -70,8 +75,8 @@ impl<'a> Selector<'a> {
             (self.root, self.block) = (value, node.block);
             let rule = self.select_node(value);
             if self.is_whole_wave(value) {
- self.widen_to_whole_wave();
-}
+                self.widen_to_whole_wave();
+            }
             if let Some(cause) = self.refusal.take() {
                 let message = format!("cannot select `{}`: {cause}", dump::describe(dag, value));
                 return Err(Error { loc: node.loc, message });

@@ -24,11 +24,15 @@ impl Selector<'_> {
                 let tuple = self.def(tuple).operand();
                 self.push(op::P_EXTRACT_VECTOR, &[def], &[tuple]).mods.offset = 4 * node.imm as i32;
             }
-            (Op::Pack, &[low, high]) if self.can_load_beside(high, low) && !self.is_whole_wave(value) => {
+            (Op::Pack, &[low, high])
+                if self.can_load_beside(high, low) && !self.is_whole_wave(value) =>
+            {
                 self.temp(high);
                 self.high_loads.insert(high, (def, low));
             }
-            (Op::SetInactive, &[active, inactive]) => self.select_set_inactive(def, [active, inactive]),
+            (Op::SetInactive, &[active, inactive]) => {
+                self.select_set_inactive(def, [active, inactive])
+            }
             (Op::WholeWave, &[source]) => {
                 let source = self.whole(source);
                 self.copy(def, source);

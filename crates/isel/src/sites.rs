@@ -45,6 +45,12 @@ impl Selector<'_> {
             free.early_clobber = true;
             defs.push(place.reg.map_or(free, |reg| def.fixed_to(reg)));
         }
+        for &(result, operand) in &site.ties {
+            if !defs[result].fixed {
+                defs[result].early_clobber = false;
+                defs[result] = defs[result].tie_to(operand as u8);
+            }
+        }
         let opcode = if is_call { op::P_CALL } else { op::P_INLINE_ASM };
         self.push(opcode, &defs, &sources).mods.control = site.text;
     }

@@ -70,15 +70,21 @@ impl Selector<'_> {
     pub fn widen_to_whole_wave(&mut self) {
         let (exec, saved) = (self.masks.exec(), self.function.new_def(self.masks.class));
         for inst in &mut self.buffer {
-            for def in inst.defs.iter_mut().filter(|def| def.temp().is_some_and(|it| self.function.class(it).is_scalar())) {
- // The saved mask is read again after the result is written.
- def.early_clobber = !def.fixed && !inst.opcode.is_pseudo();
-}
+            for def in inst
+                .defs
+                .iter_mut()
+                .filter(|def| def.temp().is_some_and(|it| self.function.class(it).is_scalar()))
+            {
+                // The saved mask is read again after the result is written.
+                def.early_clobber = !def.fixed && !inst.opcode.is_pseudo();
+            }
             for temp in inst.defs.iter().filter_map(Def::temp) {
                 let class = &mut self.function.temps[temp.index()];
                 class.linear_vgpr = !class.is_scalar();
             }
-            if inst.opcode.has(wavec_target::Flags::READS_EXEC) || inst.opcode == self.masks.and && inst.srcs.contains(&exec) {
+            if inst.opcode.has(wavec_target::Flags::READS_EXEC)
+                || inst.opcode == self.masks.and && inst.srcs.contains(&exec)
+            {
                 inst.srcs.extend([saved.operand(), exec]);
             }
         }

@@ -42,9 +42,12 @@ impl Inst {
 
     /// For an instruction that runs in every lane, the mask that exec gets back afterwards.
     pub fn whole_wave_mask(&self) -> Option<Operand> {
-        let extra = self.srcs.get(self.opcode.info().srcs().len()..).filter(|_| !self.opcode.is_pseudo());
+        let extra =
+            self.srcs.get(self.opcode.info().srcs().len()..).filter(|_| !self.opcode.is_pseudo());
         match extra? {
-            [.., saved, last] if last.register() == Some(wavec_target::PhysReg::EXEC) => Some(*saved),
+            [.., saved, last] if last.register() == Some(wavec_target::PhysReg::EXEC) => {
+                Some(*saved)
+            }
             _ => None,
         }
     }

@@ -56,7 +56,7 @@
 //! | `p_symbol_address` | the address of the module's symbol number `mods.control`, plus `mods.offset` |
 //! | `p_call` | calls its first source; the other sources and the defs are in the convention's registers |
 //! | `p_inline_asm` | the module's assembly text number `mods.control`; defs are outputs, then clobbers |
-//! | `p_return` | returns to its first source, with the results in the others; a kernel ends with `s_endpgm` |
+//! | `p_return` | jumps to its first source, with the results, or the arguments of a tail call, in the others; a kernel ends with `s_endpgm` |
 //!
 //! # Memory
 //!

@@ -61,6 +61,7 @@ impl Translator<'_> {
         let members = self.members(self.function[inst].ty)?;
         let (mut outputs, mut inputs) = (members.iter(), self.function.operands(inst).iter());
         let (mut results, mut passed, mut clobbers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut ties = Vec::new();
         for constraint in AsmConstraint::parse_all(&self.module[asm].constraints) {
             match (
                 constraint,
@@ -75,7 +76,20 @@ impl Translator<'_> {
                     let is_immediate = matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C");
                     passed.push(match is_immediate && self.dag.op(value) == Op::Const {
                         true => (value, Place { bank: Bank::Scalar, dwords: 0, reg: None }),
-                        false => (value, self.asm_place(code, self.dag.ty(value).dword_count())?),
+                        false => {
+                            let dwords = self.dag.ty(value).dword_count();
+                            let output = code
+                                .parse()
+                                .ok()
+                                .and_then(|index: usize| Some((index, *results.get(index)?)));
+                            match output.filter(|(_, place): &(_, Place)| place.dwords == dwords) {
+                                Some((index, place)) => {
+                                    ties.push((index, passed.len()));
+                                    (value, place)
+                                }
+                                None => (value, self.asm_place(code, dwords)?),
+                            }
+                        }
                     });
                 }
                 (
@@ -111,6 +125,12 @@ impl Translator<'_> {
             }
         }
         let node = self.site(Op::Asm, &passed, results.clone(), asm.index() as u32);
+        self.dag
+            .interface
+            .sites
+            .last_mut()
+            .into_iter()
+            .for_each(|site| site.ties.clone_from(&ties));
         let mut parts = Parts::new();
         for (index, (&(ty, _), place)) in (0..).zip(members.iter().zip(results)) {
             let tuple =

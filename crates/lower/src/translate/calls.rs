@@ -17,6 +17,8 @@ const STACK_POINTER: u32 = 32;
 pub(super) const FRAME_POINTER: u32 = 33;
 pub(super) const ITEM_IDS: PhysReg = PhysReg::vgpr(31);
 const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
+/// Holds no argument of a tail call, and is not restored by the epilogue before it.
+const TAIL_TARGET: PhysReg = PhysReg::sgpr(16);
 const RESULT_DWORDS: u32 = 32;
 pub(super) const INPUT_SGPRS: [(Inputs, u32); 7] = [
     (Inputs::DISPATCH_POINTER, 4),
@@ -177,6 +179,10 @@ impl Translator<'_> {
         if self.function.is_kernel() {
             return Ok(Parts::new());
         }
+        if let Some(passed) = self.entry.tail_call.take() {
+            self.dag.interface.outputs = passed.iter().map(|it| it.1).collect();
+            return Ok(passed.iter().map(|it| it.0).collect());
+        }
         let mut values: Parts = smallvec![self.input(RETURN_ADDRESS, 2)];
         if let Some(result) = result {
             let (parts, ty) = (self.get(result)?, self.function.result);
@@ -235,6 +241,13 @@ impl Translator<'_> {
                 self.pass(dword, slots.next(attributes), &mut passed)?;
             }
         }
+        let fits_registers = slots.stack_bytes == 0 && slots.sgprs == 0 && result_address.is_none();
+        if fits_registers && self.is_last_before_return(inst, site) {
+            passed[0].1 = Place::at(TAIL_TARGET, 2);
+            passed.push((self.input(RETURN_ADDRESS, 2), Place::at(RETURN_ADDRESS, 2)));
+            self.entry.tail_call = Some(passed);
+            return self.filled(ty, |this, ty| this.dag.undef(ty));
+        }
         let results = (0..result_dwords).map(|index| Place::at(PhysReg::vgpr(index), 1)).collect();
         let call = self.site(Op::Call, &passed, results, 0);
         if let Some(address) = result_address {
@@ -243,6 +256,21 @@ impl Translator<'_> {
         let dwords: Parts =
             (0..result_dwords).map(|index| self.dag.result(call, index, Ty::I32, true)).collect();
         self.passed_value(&dwords, ty)
+    }
+
+    /// Whether a call can be a jump, from which the callee returns to this function's caller.
+    fn is_last_before_return(&self, call: Inst, site: CallId) -> bool {
+        let (function, site) = (self.function, &self.function.calls[site.index()]);
+        let [.., before, last] = *function.insts(function[call].block) else { return false };
+        let extension = |attributes: &ParamAttrs| {
+            attributes.flags & (ParamFlags::ZEROEXT | ParamFlags::SIGNEXT)
+        };
+        site.tail
+            && !function.is_kernel()
+            && (before, function[last].op) == (call, ir::Op::Ret)
+            && function.operands(last).iter().all(|&result| result == call.into())
+            && extension(&site.result) == extension(&function.result_attrs)
+            && !self.uniformity.is_divergent(function.operands(call)[0])
     }
 
     fn pass_inputs(&mut self, inputs: Inputs, passed: &mut Vec<(Value, Place)>) {
@@ -284,7 +312,12 @@ impl Translator<'_> {
         text: u32,
     ) -> Value {
         let sites = &mut self.dag.interface.sites;
-        sites.push(Site { operands: passed.iter().map(|it| it.1).collect(), results, text });
+        sites.push(Site {
+            operands: passed.iter().map(|it| it.1).collect(),
+            results,
+            text,
+            ties: Vec::new(),
+        });
         let index = sites.len() as u64 - 1;
         self.chains.write(self.dag, AddressSpace::Flat, |dag, chain| {
             let args: Parts = [chain].into_iter().chain(passed.iter().map(|it| it.0)).collect();

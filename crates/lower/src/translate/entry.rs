@@ -16,6 +16,8 @@ pub(super) struct Entry {
     kernel: Option<(wavec_target::inputs::Inputs, u64)>,
     /// Where a result that does not fit the registers goes.
     pub result_address: Option<Value>,
+    /// The target and arguments of a call that takes the place of the return.
+    pub tail_call: Option<Vec<(Value, Place)>>,
 }
 
 impl Translator<'_> {

@@ -39,7 +39,8 @@ pub fn run(function: &mut Function) {
             if let Some(saved) = inst.whole_wave_mask() {
                 let bytes = function.subtarget.mask_bytes();
                 let mov = if bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
-                let set_exec = |mask: &[Operand]| Inst::new(mov, &[Def::from_reg(PhysReg::EXEC, bytes)], mask);
+                let set_exec =
+                    |mask: &[Operand]| Inst::new(mov, &[Def::from_reg(PhysReg::EXEC, bytes)], mask);
                 edits.insert(index, set_exec(Operand::from_constant(u64::MAX, bytes).as_slice()));
                 inst.srcs.truncate(inst.srcs.len() - 2);
                 (restore, has_leftovers) = (Some(set_exec(&[saved])), true);

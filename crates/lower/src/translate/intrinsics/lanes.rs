@@ -80,8 +80,12 @@ impl Translator<'_> {
             MbcntLo => self.instruction(call, across(op::V_MBCNT_LO_U32_B32, plain), &[0, 1])?,
             MbcntHi if !self.dag.subtarget.is_wave64() => self.get(args[1])?,
             MbcntHi => self.instruction(call, across(op::V_MBCNT_HI_U32_B32, plain), &[0, 1])?,
-            SetInactive => self.dwordwise(args, |this, it| this.dag.make(Op::SetInactive, Ty::I32, (it[0], it[1])))?,
-            StrictWwm | Wwm => self.dwordwise(args, |this, it| this.dag.make(Op::WholeWave, Ty::I32, it[0]))?,
+            SetInactive => self.dwordwise(args, |this, it| {
+                this.dag.make(Op::SetInactive, Ty::I32, (it[0], it[1]))
+            })?,
+            StrictWwm | Wwm => {
+                self.dwordwise(args, |this, it| this.dag.make(Op::WholeWave, Ty::I32, it[0]))?
+            }
             Wmma => self.matrix_product(call)?,
             _ => return Ok(None),
         }))

@@ -1,0 +1,14 @@
+; Constraints and clobbers of inline assembly.
+
+; The tied input is still needed afterwards, and must survive both statements.
+; launch: 2
+; out: i32 5 8
+define amdgpu_kernel void @tied_and_clobbered(ptr addrspace(1) %out) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %doubled = call i32 asm "v_lshl_add_u32 $0, $0, 1, $2", "=v,0,i"(i32 %lane, i32 5)
+  call void asm sideeffect "v_mov_b32 v0, 9\0Av_mov_b32 v1, 9", "~{v0},~{v1}"()
+  %sum = add i32 %doubled, %lane
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %sum, ptr addrspace(1) %to
+  ret void
+}
