@@ -10,6 +10,7 @@ mod branches;
 mod clauses;
 mod compares;
 mod delays;
+mod edges;
 mod edits;
 mod exec;
 mod expand;
@@ -43,9 +44,10 @@ const fn optional(name: &'static str, run: fn(&mut Function)) -> Pass {
 }
 
 /// In order. Once waits are placed nothing moves, and once hazards are mended nothing is removed.
-pub const PASSES: [Pass; 13] = [
+pub const PASSES: [Pass; 14] = [
     required("expand", expand::run),
     optional("exec", exec::run),
+    optional("edges", edges::run),
     optional("blocks", blocks::run),
     optional("compares", compares::run),
     required("ordering", ordering::run),

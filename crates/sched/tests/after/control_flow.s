@@ -51,3 +51,33 @@
   v_cmp_lt_i32_e64 s0, v0, v1
   s_and_saveexec_b32 s2, s0
   v_mov_b32_e32 v0, 0
+
+== gfx1100 edges blocks: a latch's copy goes above the exit test
+  s_mov_b32 s0, 0
+ bb1:
+  s_cmp_eq_u32 s0, 0
++ s_mov_b32 s0, s1
++ s_cbranch_scc0 bb1
++ bb2:
+- s_cbranch_scc1 bb3
+- bb2:
+- s_mov_b32 s0, s1
+- s_branch bb1
+- bb3:
+  s_mov_b32 s0, 1
+  s_mov_b32 s2, s0
+
+== gfx1100 edges: not if the exit reads the old value
++ s_branch bb2
++ bb1:
++ s_mov_b32 s0, s1
++ bb2:
+- bb1:
+  s_cmp_eq_u32 s0, 0
+- s_cbranch_scc1 bb3
++ s_cbranch_scc0 bb1
+- bb2:
+- s_mov_b32 s0, s1
+- s_branch bb1
+ bb3:
+  s_mov_b32 s2, s0
