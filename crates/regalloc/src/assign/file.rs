@@ -94,6 +94,12 @@ impl RegFile {
         (first..first + bytes.div_ceil(4)).for_each(|index| self.used.remove(index));
     }
 
+    /// The temporary in a used register that is not shared.
+    #[inline]
+    pub fn sole_owner(&self, index: u32) -> Temp {
+        self.owners[index as usize % 256]
+    }
+
     /// The temporaries in a used register.
     pub fn owners(&self, index: u32) -> impl Iterator<Item = Temp> {
         let all = match self.owners[index as usize] {

@@ -54,7 +54,11 @@ fn moments(mask: u8) -> impl Iterator<Item = usize> {
 }
 
 fn at_any(sets: &[RegSet; 2], mask: u8) -> RegSet {
-    moments(mask).fold(RegSet::EMPTY, |all, moment| all | sets[moment])
+    match mask {
+        BEFORE => sets[0],
+        AFTER => sets[1],
+        _ => sets[0] | sets[1],
+    }
 }
 
 impl Layout {
@@ -66,11 +70,14 @@ impl Layout {
     fn put(&mut self, index: usize, place: u32, pin: bool) {
         let item = &mut self.items[index];
         item.place = Some(place);
-        let range = RegSet::range(place, item.size);
         for moment in moments(item.moments) {
-            self.taken[moment] = self.taken[moment] | range;
-            self.pinned[moment] = self.pinned[moment] | if pin { range } else { RegSet::EMPTY };
-            self.holders[moment][place as usize..][..item.size as usize].fill(index as u16);
+            for register in place..place + item.size {
+                self.taken[moment].insert(register);
+                self.holders[moment][register as usize % 256] = index as u16;
+                if pin {
+                    self.pinned[moment].insert(register);
+                }
+            }
         }
     }
 
@@ -109,7 +116,7 @@ impl Layout {
             let item = self.items[index];
             let is_free = |&place: &u32| {
                 item.allowed.contains_range(place, item.size)
-                    && place.is_multiple_of(item.align)
+                    && place & (item.align - 1) == 0
                     && !at_any(&self.taken, item.moments).overlaps_range(place, item.size)
             };
             match item.place.filter(is_free) {
@@ -165,7 +172,14 @@ impl Layout {
         // result will be.
         let half_free = !(self.taken[0] & self.taken[1]);
         let starts = if item.size == 1 { starts.preferring(half_free) } else { starts };
-        starts.iter().map(cost).min().map(|(_, place)| place)
+        // The best places are partly free already.
+        let taken = at_any(&self.taken, item.moments);
+        starts
+            .preferring(!taken.run_starts(item.size))
+            .iter()
+            .map(cost)
+            .min()
+            .map(|(_, place)| place)
     }
 
     /// Lays everything out from the bottom up, with no gaps where alignment allows.
@@ -315,9 +329,24 @@ impl Assigner<'_> {
                 false => BOTH,
             }
         };
-        let mut residents = Vec::new();
+        // Most values have nothing to do with the instruction.
+        let mut involved = bank.file.shared | forbidden(BOTH) | !bank.allowed;
+        for temp in inst.srcs.iter().filter_map(Operand::temp).filter(in_file) {
+            involved.insert(self.address(temp) / 4);
+        }
+        for (place, size) in
+            items.iter().filter(|it| it.is_fixed).filter_map(|it| Some((it.place?, it.size)))
+        {
+            involved = involved | RegSet::range(place, size);
+        }
+        let single = item(Role::Resident(0), RegClass::new(file.bank(), 4), BOTH, None, false);
+        let mut residents = Vec::with_capacity(bank.file.used.len() as usize + items.len());
         let mut next = 0;
         for home in bank.file.used.iter() {
+            if !involved.contains(home) && self.class(bank.file.sole_owner(home)).bytes == 4 {
+                residents.push(Item { role: Role::Resident(home), place: Some(home), ..single });
+                continue;
+            }
             let Some(temp) = bank.file.owners(home).next().filter(|_| home >= next) else {
                 continue;
             };
@@ -357,7 +386,7 @@ impl Assigner<'_> {
         for item in items {
             let address = item.place.unwrap_or(0) * 4;
             match item.role {
-                Role::Resident(home) => {
+                Role::Resident(home) if home * 4 != address => {
                     for temp in self.banks[file as usize].file.owners(home) {
                         let address = address + self.address(temp) % 4;
                         copies.push((temp, self.function.operand(temp), address));
@@ -370,24 +399,32 @@ impl Assigner<'_> {
                     let touched = &mut self.banks[file as usize].file.touched;
                     *touched = *touched | RegSet::range(address / 4, item.size);
                 }
-                Role::Def(..) => {}
+                Role::Resident(_) | Role::Def(..) => {}
             }
         }
         for (temp, source, address) in copies {
             let (def, source) = self.move_of(temp, source, address);
             self.moves.extend((def.reg != source.reg).then_some((def, source)));
         }
-        self.banks[file as usize].file.clear();
-        arrivals.iter().for_each(|&(temp, address)| self.occupy(temp, address));
-        for source in &mut inst.srcs {
-            let Some(temp) = source.temp().filter(|&temp| self.class(temp).file() == file) else {
-                continue;
-            };
-            if !source.fixed {
-                source.reg = self.reg(temp).advance(source.offset.into());
-            }
-            if source.kill && arrivals.iter().any(|&(other, _)| other == temp) {
+        // Everything leaves before anything arrives. What dies here only notes where it is read.
+        let in_file = |temp: &Temp| self.class(*temp).file() == file;
+        let killed: Vec<Temp> = inst
+            .srcs
+            .iter()
+            .filter(|it| it.kill)
+            .filter_map(Operand::temp)
+            .filter(in_file)
+            .collect();
+        arrivals.iter().map(|it| &it.0).chain(&killed).for_each(|&temp| self.release(temp));
+        for (temp, address) in arrivals {
+            self.occupy(temp, address);
+            if killed.contains(&temp) {
                 self.release(temp);
+            }
+        }
+        for source in inst.srcs.iter_mut().filter(|source| !source.fixed) {
+            if let Some(temp) = source.temp().filter(|&temp| self.class(temp).file() == file) {
+                source.reg = self.reg(temp).advance(source.offset.into());
             }
         }
         for item in items {

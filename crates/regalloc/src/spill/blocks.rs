@@ -39,7 +39,10 @@ impl Walk<'_> {
         let is_header = forward.len() != preds.len();
         let Some((&first, others)) = forward.split_first() else { return };
         let mut kept = self.exits[first.index()].clone();
-        kept.retain(|it| self.liveness.is_live_in(id, it.temp));
+        if preds.len() > 1 || self.function.block(first).only_succ(self.file.is_linear()).is_none()
+        {
+            kept.retain(|it| self.liveness.is_live_in(id, it.temp));
+        }
         // A value stays in a register only if it is in one on every path.
         for pred in others {
             let theirs: FxHashMap<_, _> =

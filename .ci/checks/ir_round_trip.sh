@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Every corpus file must print as text that reads back the same, and prepare into the promised shape.
+set -euo pipefail
+corpus=../shared/corpus
+
+cargo run -q -p wavec-ir --example reprint -- $corpus/*/*.ll > /dev/null
+cargo run -q -p wavec-prepare --example prepared -- $corpus/*/*.ll > /dev/null
