@@ -77,7 +77,7 @@ pub(crate) fn explain(usage: &mut KernelUsage, function: &Function, allocation: 
         insts.filter_map(|it| Some((function[it].loc.0, function.inst_name(it)?))).collect();
     let origin = |loc: u32| {
         // What the compiler adds of its own accord is put down to the function.
-        let loc = if loc == 0 { function.loc.0 } else { loc };
+        let loc = if loc == 0 || loc == Loc::NONE.0 { function.loc.0 } else { loc };
         Origin {
             value: names.get(&loc).map(|&name| name.to_owned()),
             offset: (loc != Loc::NONE.0).then_some(loc),
@@ -171,8 +171,9 @@ impl Output {
             for Pressure { kind, registers, at, live } in &kernel.pressure {
                 _ = writeln!(
                     text,
-                    "  {kind} pressure peaks at {registers}, at {}; live there:",
-                    lines.text(at)
+                    "  {kind} pressure peaks at {registers}, at {}{}",
+                    lines.text(at),
+                    if live.is_empty() { "" } else { "; live there:" }
                 );
                 for (origin, registers) in live.iter().take(MAX_LISTED) {
                     _ = writeln!(text, "    {registers:3} {}", lines.text(origin));

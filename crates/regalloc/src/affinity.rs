@@ -31,6 +31,8 @@ pub struct Hint {
     pub can_be_high: bool,
     /// Every use wants `wish`.
     only_wish: bool,
+    /// The block of the last phi whose group it joined, or `NONE`.
+    phi_block: u32,
 }
 
 pub struct Affinities {
@@ -80,6 +82,7 @@ impl Affinities {
             is_grouped: false,
             can_be_high: function.temps[temp].bytes < 4,
             only_wish: true,
+            phi_block: NONE,
         };
         let mut this =
             Affinities { hints: (0..function.temps.len()).map(hint).collect(), calls: Vec::new() };
@@ -145,7 +148,8 @@ impl Affinities {
             let hint = &mut self.hints[temp.index()];
             hint.end = hint.end.max(loops.needed_until(hint.start, pred, loops.end(pred)));
             hint.only_wish = false;
-            if source.kill {
+            // Phis of one block are live together, so only one can have their common source's place.
+            if source.kill && std::mem::replace(&mut hint.phi_block, id.0) != id.0 {
                 self.join(function, result, 0, temp);
             }
         }
