@@ -77,3 +77,12 @@ define i64 @mad_i64_not_for_mixed_signs(i32 %a, i32 %b, i64 %c) {
   %r = add i64 %p, %c
   ret i64 %r
 }
+
+; once: v_mul_lo_u32
+define i32 @neighbours_share_a_product(i32 %a, i32 inreg %b) {
+  %next = add i32 %a, 1
+  %p = mul i32 %a, %b
+  %q = mul i32 %next, %b
+  %r = xor i32 %p, %q
+  ret i32 %r
+}

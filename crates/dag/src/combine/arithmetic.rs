@@ -6,7 +6,9 @@ use crate::{Dag, Flags, Graph, Op, Ty, Usage, Value, Visit};
 pub(super) fn rewrite(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Value> {
     match (visit.node.op, visit.node.ty, visit.args) {
         (Op::FAdd, ..) => fuse(dag, visit, fusable),
-        (Op::Mul, Ty::I32, &[a, b]) if visit.node.divergent => quick_product(dag, a, b),
+        (Op::Mul, Ty::I32, &[a, b]) if visit.node.divergent => {
+            quick_product(dag, a, b).or_else(|| distribute(dag, visit))
+        }
         (Op::Add, Ty::I64, _) => multiply_add(dag, visit),
         _ => None,
     }
@@ -67,6 +69,20 @@ fn quick_product(dag: &mut Dag, a: Value, b: Value) -> Option<Value> {
         let (high, low) = (dag.shl(a, other.trailing_zeros()), dag.shl(a, k.trailing_zeros()));
         Some(dag.make(op, Ty::I32, (high, low)))
     }
+}
+
+/// `(x + k) * y` with a uniform `y` is `x * y + k * y`, and neighbours with another `k` share the
+/// slow product.
+fn distribute(dag: &mut Dag, visit: &Visit) -> Option<Value> {
+    (0..2).find_map(|index| {
+        let (sum, y) = (visit.args[index], visit.args[1 - index]);
+        let (x, k) = dag.as_op_with_constant(sum, Op::Add)?;
+        if dag.is_divergent(y) || visit.usage.count(visit.old.arg(visit.value, index)) != 1 {
+            return None;
+        }
+        let (product, step) = (dag.mul(x, y), dag.mul(y, k));
+        Some(dag.add(product, step))
+    })
 }
 
 /// `base + index * scale` with a 32-bit index, as one wide multiply-add.

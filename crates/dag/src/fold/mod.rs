@@ -40,8 +40,7 @@ pub(crate) fn fold(
     for (index, &arg) in args.iter().enumerate() {
         match dag.op(arg) {
             Op::Const => constants += 1,
-            // Moving an undefined value's bits leaves it undefined; elsewhere zero will do.
-            Op::Undef if op == Op::Lshr && index == 0 => return Some(arg),
+            // Zero is one of the things that an undefined value may be.
             Op::Undef => {
                 let mut args = SmallVec::<[Value; 4]>::from_slice(args);
                 args[index] = dag.constant(dag.ty(arg), 0);

@@ -165,6 +165,7 @@ impl Translator<'_> {
                 let start = index * bits + done;
                 let (first, shift) = (start as usize / 32, start % 32);
                 own.push(match shift + (bits - done).min(32) {
+                    ..=32 if self.dag.op(dwords[first]) == Op::Undef => dwords[first],
                     ..=32 => self.dag.lshr(dwords[first], shift),
                     _ => {
                         self.dag.make(Op::Fshr, Ty::I32, (dwords[first + 1], dwords[first], shift))

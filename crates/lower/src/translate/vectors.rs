@@ -36,14 +36,22 @@ impl Translator<'_> {
     }
 
     pub(super) fn freeze(&mut self, operand: ir::Value) -> Result<Parts> {
-        let mut parts = self.get(operand)?;
-        for part in &mut parts {
-            match self.dag.op(*part) {
-                Op::Undef => *part = self.number(self.dag.ty(*part), &[]),
-                _ => self.dag.forget_flags(*part),
+        Ok(self.get(operand)?.into_iter().map(|part| self.frozen(part)).collect())
+    }
+
+    fn frozen(&mut self, value: Value) -> Value {
+        match self.dag.op(value) {
+            Op::Undef => self.number(self.dag.ty(value), &[]),
+            Op::Build => {
+                let dwords: Parts =
+                    self.dag.dwords(value).into_iter().map(|it| self.frozen(it)).collect();
+                self.dag.build(&dwords)
+            }
+            _ => {
+                self.dag.forget_flags(value);
+                value
             }
         }
-        Ok(parts)
     }
 
     /// A dynamic index as a dword. One that does not fit gives poison, so any value will do.
