@@ -55,6 +55,7 @@ impl Inst {
     pub const MAX_SRCS: usize = 5;
 
     /// An instruction in its full form, without modifiers. The operands left out are `Off`.
+    #[inline]
     pub fn new(opcode: Opcode, defs: &[Operand], srcs: &[Operand]) -> Self {
         Self {
             opcode,

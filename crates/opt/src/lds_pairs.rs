@@ -4,7 +4,7 @@
 
 use wavec_mir::{Function, Inst, RegClass};
 use wavec_target::access::{Access, AddressSpace};
-use wavec_target::{Bank, Modifiers, Opcode, op};
+use wavec_target::{Bank, Form, Modifiers, Opcode, op};
 
 /// How many accesses wait for a partner.
 const WINDOW: usize = 24;
@@ -120,8 +120,13 @@ fn pair(
         if bases.get(&key).is_none_or(|&(_, made_at)| made_at > place) {
             let sum = function.new_def(RegClass::V1);
             let sources = [wavec_mir::Operand::c32(base as u32), first.srcs[0]];
-            addition =
-                Some(Inst { loc: first.loc, ..Inst::new(op::V_ADD_NC_U32, &[sum], &sources) });
+            // Before gfx10 only the 32-bit encoding has a literal.
+            let form = if function.subtarget.has_vop3_literal() { Form::Full } else { Form::E32 };
+            addition = Some(Inst {
+                form,
+                loc: first.loc,
+                ..Inst::new(op::V_ADD_NC_U32, &[sum], &sources)
+            });
             bases.insert(key, (sum.operand(), place));
         }
         both.srcs[0] = bases[&key].0;

@@ -104,7 +104,7 @@ fn write_info(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) -> 
         infos.push(format!(
             "OpInfo {{ format: Format::{}, unit: Unit::{}, flags: FLAGS_{flags}, \
              commuted: {commuted}, tied: {:?}, def_count: {}, src_count: {}, profile: {profile}, \
-             name: {}, immediate: Immediate::{}, passes: {} }}",
+             name: {}, immediate: Immediate::{}, passes: {}, dual: {:?} }}",
             FORMATS[row.format],
             row.unit,
             row.tied,
@@ -113,6 +113,7 @@ fn write_info(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) -> 
             names[row.name.as_str()],
             row.immediate.as_deref().unwrap_or("None"),
             row.passes,
+            row.dual,
         ));
     }
     for (flags, index) in flag_sets {

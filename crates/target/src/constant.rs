@@ -77,6 +77,8 @@ impl Subtarget {
         match (value << unused) as i64 >> unused {
             small @ 0..=64 => Some(128 + small as u8),
             small @ -16..=-1 => Some((192 - small) as u8),
+            // Only the last float has a low byte, so most literals are turned away at once.
+            _ if value as u8 & 0x7f != 0 && ty.truncate(value) != float_constant(8, ty) => None,
             _ => {
                 let value = ty.truncate(value);
                 (0..9).find(|&i| float_constant(i, ty) == value).map(|i| FIRST_FLOAT + i as u8)

@@ -222,6 +222,7 @@ pub struct OpInfo {
     pub immediate: Immediate,
     /// How long an MFMA runs, in units of four cycles, on the newest processor that has it.
     pub passes: u8,
+    dual: Option<u8>,
     def_count: u8,
     src_count: u8,
     profile: u16,
@@ -229,10 +230,12 @@ pub struct OpInfo {
 }
 
 impl OpInfo {
+    #[inline]
     pub fn defs(&self) -> &'static [OperandInfo] {
         &OPERANDS[usize::from(self.profile)..][..usize::from(self.def_count)]
     }
 
+    #[inline]
     pub fn srcs(&self) -> &'static [OperandInfo] {
         let first = usize::from(self.profile) + usize::from(self.def_count);
         &OPERANDS[first..][..usize::from(self.src_count)]
@@ -352,9 +355,9 @@ impl Opcode {
     }
 
     /// The operation's number in a VOPD pair.
+    #[inline]
     pub fn dual_number(self, isa: Isa) -> Option<u8> {
-        let row = DUAL.iter().find(|row| row.0 == self.0)?;
-        (isa >= Isa::Gfx11).then_some(row.1)
+        self.info().dual.filter(|_| isa >= Isa::Gfx11)
     }
 
     pub fn from_dual_number(isa: Isa, number: u8) -> Option<Self> {

@@ -353,7 +353,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         if index + dwords > end {
             return Err(Cause::NoSuchRegister);
         }
-        if index % alignment != 0 {
+        if index & (alignment - 1) != 0 {
             return Err(Cause::Alignment(alignment));
         }
         Ok(if reg.is_scalar() { self.renumber(index) } else { FIRST_VGPR + index })
