@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
 use wavec_mir::{Operand, RegClass};
-use wavec_target::access::AddressSpace;
-use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, Switches, op};
+use wavec_target::access::{Access, AddressSpace};
+use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, op};
 
 use crate::selector::Selector;
 
@@ -170,6 +170,25 @@ impl Selector<'_> {
             && low < load
             && self.once(load)
             && self.once(low)
+    }
+
+    /// `args` are a global address, or a buffer's three parts, and then the place in LDS.
+    pub fn select_load_to_lds(&mut self, opcode: Opcode, mut mods: Modifiers, args: &[Value]) {
+        let mut sources: Sources = match *args {
+            // The immediate offset moves the place in LDS too, so nothing may be folded into it.
+            [resource, vector, scalar, _] => {
+                if self.dag.is_divergent(resource) || self.dag.is_divergent(scalar) {
+                    self.refusal =
+                        Some("the resource or scalar offset differs between lanes".into());
+                }
+                mods.switches |= Switches::OFFEN;
+                smallvec![self.in_vgprs(vector), self.in_sgprs(resource), self.in_sgprs(scalar)]
+            }
+            _ => self.global_address(args.first().copied()),
+        };
+        sources.extend(args.last().map(|&place| self.in_sgprs(place).fixed_to(PhysReg::M0)));
+        let inst = self.push(opcode, &[], &sources);
+        (inst.mods, inst.access) = (mods, Some(Access::default()));
     }
 
     fn zero(&mut self, class: RegClass) -> Operand {

@@ -85,6 +85,9 @@ impl Selector<'_> {
             self.refusal = Some(format!("{processor} has no `{}`", machine.opcode));
             return;
         }
+        if machine.opcode.has(Flags::TO_LDS) {
+            return self.select_load_to_lds(machine.opcode, machine.modifiers, args);
+        }
         let def = (self.dag.ty(value) != Ty::TOKEN).then(|| self.def(value));
         let sources: SmallVec<[Source; 4]> = match machine.form.is_dpp() {
             true => args.iter().map(|&arg| Source::Operand(self.in_vgprs(arg))).collect(),

@@ -62,6 +62,7 @@ impl Inst {
         let writes_register =
             |def: &Def| def.temp().is_none() && def.reg != wavec_target::PhysReg::NULL;
         self.opcode.has(effects)
+            || self.mods.switches.contains(wavec_target::Switches::LDS)
             || self.access.is_some_and(|access| !access.is_simple())
             || self.defs.iter().any(writes_register)
     }

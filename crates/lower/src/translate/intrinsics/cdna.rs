@@ -1,10 +1,11 @@
-//! MFMA, eight-bit floats, and the transposing loads and lane swaps that feed them.
+//! MFMA, eight-bit floats, and the loads and lane swaps that feed them.
 
 use smallvec::smallvec;
 use wavec_dag::{Divergence, Machine, Op, Ty};
 use wavec_ir::Intrinsic::*;
 use wavec_target::access::AddressSpace;
-use wavec_target::{Format, Matrix, Modifiers, Opcode, op};
+use wavec_target::wait::{Counter, Wait};
+use wavec_target::{Cache, Format, Generation, Matrix, Modifiers, Opcode, Switches, op};
 
 use super::Call;
 use crate::translate::{Parts, Result, Translator};
@@ -57,6 +58,18 @@ impl Translator<'_> {
                 };
                 let op_sel = HIGH_RESULT * (self.immediate(call, 4)? as u8 & 1);
                 self.instruction(call, with(opcode, Modifiers { op_sel, ..plain }), &[1, 2, 3, 0])?
+            }
+            GlobalLoadLds | GlobalLoadAsyncLds | LoadToLds => self.load_to_lds(call, &[0], 3)?,
+            RawPtrBufferLoadLds | RawPtrBufferLoadAsyncLds => {
+                self.load_to_lds(call, &[0, 3, 4], 5)?
+            }
+            // Waiting for every load is right whichever marks are meant.
+            Asyncmark => Parts::new(),
+            WaitAsyncmark => {
+                let mut wait = Wait::NONE;
+                wait.require(Counter::Load, 0);
+                let imm = wait.waitcnt(&self.dag.subtarget);
+                self.instruction(call, with(op::S_WAITCNT, Modifiers::with_imm(imm)), &[])?
             }
             Permlane16Swap => self.swap_lanes(call, op::V_PERMLANE16_SWAP_B32)?,
             Permlane32Swap => self.swap_lanes(call, op::V_PERMLANE32_SWAP_B32)?,
@@ -116,6 +129,47 @@ impl Translator<'_> {
         }
         modifiers.control = control.pack();
         self.instruction(call, across(opcode, modifiers), sources)
+    }
+
+    /// A node whose operands are the arguments at `address`, then the place in LDS. The offset is
+    /// argument `offset_at`, and the cache policy follows it.
+    fn load_to_lds(&mut self, call: Call, address: &[usize], offset_at: usize) -> Result<Parts> {
+        let (subtarget, is_buffer) = (self.dag.subtarget, address.len() > 1);
+        let candidates = match self.immediate(call, 2)? {
+            1 => [op::BUFFER_LOAD_U8, op::GLOBAL_LOAD_LDS_UBYTE, op::GLOBAL_LOAD_U8],
+            2 => [op::BUFFER_LOAD_U16, op::GLOBAL_LOAD_LDS_USHORT, op::GLOBAL_LOAD_U16],
+            4 => [op::BUFFER_LOAD_B32, op::GLOBAL_LOAD_LDS_DWORD, op::GLOBAL_LOAD_B32],
+            12 if op::GLOBAL_LOAD_LDS_DWORDX3.is_available(&subtarget) => {
+                [op::BUFFER_LOAD_B96, op::GLOBAL_LOAD_LDS_DWORDX3, op::GLOBAL_LOAD_B96]
+            }
+            16 if op::GLOBAL_LOAD_LDS_DWORDX4.is_available(&subtarget) => {
+                [op::BUFFER_LOAD_B128, op::GLOBAL_LOAD_LDS_DWORDX4, op::GLOBAL_LOAD_B128]
+            }
+            _ => return self.refuse_call(call),
+        };
+        let opcode = candidates
+            [if is_buffer { 0 } else { 2 - usize::from(candidates[1].is_available(&subtarget)) }];
+        let (offset, policy) =
+            (self.immediate(call, offset_at)? as i32, self.immediate(call, offset_at + 1)?);
+        let is_global = is_buffer || self.type_of(call.args[0]) == wavec_ir::Type::GLOBAL_PTR;
+        let fits = subtarget.offset_range(opcode.info().format).contains(&offset);
+        if subtarget.generation() > Generation::Gfx10 || !is_global || !fits || policy > 0x1f {
+            return self.refuse_call(call);
+        }
+        // Bit 3 says that a buffer is swizzled, which only forbids merging.
+        let mut modifiers =
+            Modifiers { offset, cache: Cache(policy as u8 & !8), ..Modifiers::default() };
+        modifiers.switches.set(Switches::LDS, !opcode.info().defs().is_empty());
+        let operands: Parts = address
+            .iter()
+            .chain(&[1])
+            .map(|&index| self.packed(call.args[index]))
+            .collect::<Result<_>>()?;
+        self.chains.write(self.dag, AddressSpace::Flat, |dag, chain| {
+            let args: Parts = [chain].into_iter().chain(operands).collect();
+            dag.machine_node(Op::Effect, Ty::TOKEN, &args, with(opcode, modifiers))
+        });
+        Ok(Parts::new())
     }
 
     fn swap_lanes(&mut self, call: Call, opcode: Opcode) -> Result<Parts> {
