@@ -103,7 +103,9 @@ impl Assigner<'_> {
     fn free_place(&self, class: RegClass, temp: Temp, is_urgent: bool) -> Option<Address> {
         let bank = self.bank(class);
         let free = bank.allowed - bank.file.used;
-        if let Some(address) = self.best_of(free - bank.reserved, class, temp) {
+        let unreserved = || self.best_of(free - bank.reserved, class, temp);
+        let is_crowded = self.is_crowded[class.file() as usize];
+        if let Some(address) = if is_crowded { None } else { unreserved() } {
             return Some(address);
         }
         let end = self.affinities.hints[temp.index()].end;
@@ -113,13 +115,19 @@ impl Assigner<'_> {
                 unwanted.remove(index);
             }
         }
-        self.best_of(unwanted, class, temp).or_else(|| match class.dwords() {
-            _ if !is_urgent => None,
-            1 => free
-                .iter()
-                .max_by_key(|&index| bank.wanted_at[index as usize])
-                .map(|index| index * 4),
-            _ => self.best_of(free, class, temp),
+        // A value that is gone before a group wants its place back leaves the other registers to
+        // values that have no such choice.
+        let borrowed =
+            if is_urgent { self.best_of(unwanted & bank.reserved, class, temp) } else { None };
+        borrowed.or_else(unreserved).or_else(|| self.best_of(unwanted, class, temp)).or_else(|| {
+            match class.dwords() {
+                _ if !is_urgent => None,
+                1 => free
+                    .iter()
+                    .max_by_key(|&index| bank.wanted_at[index as usize])
+                    .map(|index| index * 4),
+                _ => self.best_of(free, class, temp),
+            }
         })
     }
 
