@@ -270,7 +270,8 @@ impl Assigner<'_> {
                 }
             }
         }
-        if info.unit == Unit::Valu && self.function.subtarget.has_vopd() {
+        let is_valu = info.unit == Unit::Valu || inst.opcode == op::P_PARALLELCOPY;
+        if is_valu && self.function.subtarget.has_vopd() {
             let result = inst.defs.first().filter(|def| def.bytes == 4 && !def.reg.is_scalar());
             self.last_dual = result.map(|def| def.reg.index());
         } else if info.has(Flags::LOADS | Flags::STORES) && info.unit != Unit::Lds {

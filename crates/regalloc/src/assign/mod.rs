@@ -126,6 +126,7 @@ pub fn run(
     for id in assigner.function.block_ids() {
         assigner.position = loops.start(id);
         assigner.is_in_loop = loops.around(id).is_some();
+        assigner.last_dual = None;
         let mut insts = std::mem::take(&mut assigner.function.block_mut(id).insts);
         let result = assigner.assign_block(id, &mut insts);
         assigner.function.block_mut(id).insts = insts;
