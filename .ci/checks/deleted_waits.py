@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Deletes one wait or one piece of hazard padding at a time from llc-22's assembly, and counts
 how often `wavec-sim --check` reports that.
 
@@ -81,7 +80,8 @@ def main() -> int:
         case
         for suite in args.suites
         for case in sorted(suite.glob("*.ll"))
-        if args.mcpu in json.loads(case.with_suffix(".json").read_text()).get("targets", [args.mcpu])
+        if args.mcpu
+        in json.loads(case.with_suffix(".json").read_text()).get("targets", [args.mcpu])
     ]
     chooser, tried, reported = random.Random(0), Counter[str](), Counter[str]()
     with tempfile.TemporaryDirectory() as folder:

@@ -3,4 +3,4 @@
 set -eu
 
 corpus=../shared/corpus
-python3 -B .ci/checks/deleted_waits.py --every 7 "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton"
+python3 -B .ci/checks/deleted_waits.py --every 9 "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton"

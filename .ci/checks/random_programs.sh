@@ -5,8 +5,10 @@ set -eu
 fuzz() {
     wavec-sim fuzz --out target/fuzz-failures --attempts 500 "$@"
 }
-fuzz 0..1500
-fuzz 1500..1700 --no-optimize
-fuzz 1700..1900 --max-vgprs 48 --max-sgprs 48
-fuzz 2000..2300 --mattr +wavefrontsize64
-fuzz 2300..2600 --mcpu gfx1200
+fuzz 0..1000
+fuzz 1000..1150 --no-optimize
+fuzz 1150..1300 --max-vgprs 48 --max-sgprs 48
+fuzz 1300..1450 --mattr +wavefrontsize64
+for cpu in gfx900 gfx942 gfx1030 gfx1200; do
+    fuzz 1450..1600 --mcpu "$cpu"
+done

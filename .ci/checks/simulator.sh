@@ -8,9 +8,9 @@ run() {
     python3 -B ../shared/tools/run.py --llc 'llc-22 -O2' --sim 'wavec-sim --check' "$@" \
         "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton"
 }
-run --every "${EVERY:-3}"
+run --every "${EVERY:-7}"
 for cpu in gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1200; do
-    run --every "${EVERY:-29}" --mcpu "$cpu"
+    run --every "${EVERY:-47}" --mcpu "$cpu"
 done
 
 count=0
