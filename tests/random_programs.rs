@@ -39,7 +39,7 @@ fn first_catch(judge: &Judge<'_>, features: Features) -> Option<(Program, Disagr
 fn the_first_programs_agree() {
     let compiler = |text: &str| compile(text, FileType::Loadable);
     for seed in 0..12 {
-        let program = generate(seed, Features::all() - Features::WHOLE_WAVE, gfx1100());
+        let program = generate(seed, Features::all(), gfx1100());
         assert_eq!(
             Judge::new(gfx1100(), &compiler).judge(&program.text, &program.launch),
             Verdict::Agree,

@@ -143,7 +143,7 @@ pub struct Fuzz {
     #[arg(value_parser = seed_range)]
     seeds: Range<u64>,
     /// What programs may use, such as `i64,loops` or `all,-calls`
-    #[arg(long, value_name = "LIST", default_value = "all,-whole-wave", value_parser = Features::parse)]
+    #[arg(long, value_name = "LIST", default_value = "all", value_parser = Features::parse)]
     features: Features,
     /// The folder for the shrunk programs
     #[arg(long, value_name = "FOLDER", default_value = "fuzz-failures")]
@@ -214,7 +214,7 @@ pub struct Generate {
     /// The files to write, without their `.ll` and `.json`
     stem: PathBuf,
     /// What the program may use, such as `i64,loops` or `all,-calls`
-    #[arg(long, value_name = "LIST", default_value = "all,-whole-wave", value_parser = Features::parse)]
+    #[arg(long, value_name = "LIST", default_value = "all", value_parser = Features::parse)]
     features: Features,
     #[command(flatten)]
     target: Target,
