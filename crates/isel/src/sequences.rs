@@ -158,8 +158,17 @@ impl Selector<'_> {
     fn with_result_modifier(&mut self, def: Def, inner: Source, set: impl Fn(&mut Modifiers)) {
         if let Source::Value(inner) = inner {
             self.apply_patterns(inner, def);
-            self.buffer.last_mut().into_iter().for_each(|inst| set(&mut inst.mods));
         }
+        let Some(mut inst) = self.buffer.pop() else { return };
+        // The forms that were chosen to hold a literal have no modifiers.
+        let holds_constant = matches!(inst.opcode, op::V_FMAAK_F32 | op::V_FMAMK_F32);
+        if holds_constant || inst.form == Form::E32 {
+            inst.opcode = if holds_constant { op::V_FMA_F32 } else { inst.opcode };
+            inst.form = Form::Full;
+            self.legalise(inst.opcode, &inst.mods, &mut inst.srcs);
+        }
+        set(&mut inst.mods);
+        self.buffer.push(inst);
     }
 
     pub fn pair(&mut self, def: Def, halves: [Source; 2]) {

@@ -196,7 +196,7 @@ impl Selector<'_> {
     }
 
     /// Moves sources to where the instruction can read them.
-    fn legalise(&mut self, opcode: Opcode, mods: &Modifiers, operands: &mut [Operand]) {
+    pub fn legalise(&mut self, opcode: Opcode, mods: &Modifiers, operands: &mut [Operand]) {
         let (info, st) = (opcode.info(), &self.dag.subtarget);
         let is_valu = info.unit.is_vector_alu();
         let bus_limit = if is_valu { opcode.constant_bus_limit(st) as usize } else { usize::MAX };
@@ -253,6 +253,10 @@ impl Selector<'_> {
                 operand = operand.fixed_to(PhysReg::VCC);
             }
             operands[index] = operand;
+        }
+        // Neither source of `v_writelane` can move to a VGPR, but its lane is free in M0.
+        if opcode == op::V_WRITELANE_B32 && bus.len() > bus_limit {
+            operands[1] = operands[1].fixed_to(PhysReg::M0);
         }
     }
 
