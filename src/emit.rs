@@ -113,5 +113,11 @@ fn machine_inst(inst: &Inst, subtarget: &Subtarget) -> wavec_mc::Inst {
             _ => Operand::Reg(source.reg, source.bytes),
         };
     }
+    // Any pass may move a constant, which before gfx10 only the 32-bit form can hold.
+    if (inst.opcode, inst.form) == (op::V_MOV_B32, Form::Full)
+        && machine.srcs[0].constant().is_some()
+    {
+        machine.form = Form::E32;
+    }
     machine
 }

@@ -106,7 +106,12 @@ impl<'a> Selector<'a> {
             Op::Phi | Op::Input => {}
             Op::Result => {
                 let temp = self.temp(value);
-                self.results.insert((dag.arg(value, 0), node.imm as u32), temp);
+                let producer = dag.arg(value, 0);
+                self.results.insert((producer, node.imm as u32), temp);
+                // An instruction is needed even if only its second result is.
+                if !dag.op(producer).is_chained() {
+                    self.temp(producer);
+                }
             }
             Op::Call | Op::Asm => self.select_site(value),
             Op::Machine | Op::Convergent | Op::Effect => self.select_machine(value),

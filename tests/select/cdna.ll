@@ -1,0 +1,46 @@
+; MFMA controls reach their fields.
+; processors: gfx950
+
+; has: op_sel:[1,0,0] op_sel_hi:[0,1,0] cbsz:1
+define <4 x float> @scaled(<8 x i32> %a, <8 x i32> %b, <4 x float> %c, i32 %s, i32 %t) {
+  %r = call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v8i32(<8 x i32> %a, <8 x i32> %b, <4 x float> %c, i32 1, i32 0, i32 1, i32 %s, i32 2, i32 %t)
+  ret <4 x float> %r
+}
+
+; has: v_smfmac_f32_16x16x32_f16
+; has: cbsz:1 abid:2
+define <4 x float> @sparse(<4 x half> %a, <8 x half> %b, <4 x float> %c, i32 %i) {
+  %r = call <4 x float> @llvm.amdgcn.smfmac.f32.16x16x32.f16(<4 x half> %a, <8 x half> %b, <4 x float> %c, i32 %i, i32 1, i32 2)
+  ret <4 x float> %r
+}
+
+; has: neg:[1,0,0]
+define <4 x double> @doubles(double %a, double %b, <4 x double> %c) {
+  %r = call <4 x double> @llvm.amdgcn.mfma.f64.16x16x4f64(double %a, double %b, <4 x double> %c, i32 0, i32 0, i32 1)
+  ret <4 x double> %r
+}
+
+; has: v_permlane32_swap_b32
+define i32 @only_the_second_result(i32 %a, i32 %b) {
+  %r = call { i32, i32 } @llvm.amdgcn.permlane32.swap(i32 %a, i32 %b, i1 true, i1 false)
+  %x = extractvalue { i32, i32 } %r, 1
+  ret i32 %x
+}
+
+; The wave's LDS address goes through M0, and the data is awaited before it is read.
+; has: s_mov_b32 m0
+; has: global_load_lds_dword
+; has: vmcnt(0)
+define amdgpu_kernel void @into_lds(ptr addrspace(1) %from, ptr addrspace(3) %to) {
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 0, i32 0)
+  %v = load i32, ptr addrspace(3) %to
+  store i32 %v, ptr addrspace(1) %from
+  ret void
+}
+
+; Only 32-bit encodings have literals here.
+; has: v_and_b32_e32 v0, 0x12345, v0
+define i32 @literal(i32 %a) {
+  %r = and i32 %a, 74565
+  ret i32 %r
+}
