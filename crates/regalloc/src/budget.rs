@@ -93,11 +93,10 @@ impl Budget {
             return end
                 .saturating_sub(self.linear_vgprs + u32::from(self.traits.needs_scratch_vgpr));
         }
-        // Room for the linear VGPRs, one more for the prologue's lanes, and the scratch VGPR.
+        // Room for the linear VGPRs, and for the prologue's lanes.
         let saved = callee_saved(File::Vector) & RegSet::below(end);
         let kept = saved.len().saturating_sub(self.linear_vgprs + 2);
-        let first_linear = saved.iter().nth(kept as usize).unwrap_or(end);
-        first_linear.saturating_sub(u32::from(self.traits.needs_scratch_vgpr))
+        saved.iter().nth(kept as usize).unwrap_or(end)
     }
 
     fn registers_within(&self, file: File, sgprs: u32, vgprs: u32) -> RegSet {
@@ -108,6 +107,12 @@ impl Budget {
                 all - RegSet::range(pairs.end().saturating_sub(SCRATCH_SGPRS), SCRATCH_SGPRS)
             }
             File::Scalar => RegSet::below((sgprs - sgprs % 2).saturating_sub(SCRATCH_SGPRS)),
+            File::Vector if self.follows_convention && self.traits.needs_scratch_vgpr => {
+                // The scratch VGPR must be one that a callee may change.
+                let last =
+                    (RegSet::below(self.ordinary_vgprs(self.vgprs)) - callee_saved(file)).end();
+                RegSet::below(self.ordinary_vgprs(vgprs)) - RegSet::range(last.saturating_sub(1), 1)
+            }
             File::Vector => RegSet::below(self.ordinary_vgprs(vgprs)),
             File::Accumulator => RegSet::below(self.accumulators),
             File::LinearVector => RegSet::below(self.linear_vgprs),

@@ -77,6 +77,7 @@ pub fn normalize(function: &mut Function) -> Traits {
     }
     for_each_phi_source(function, |function, point, source, class| {
         pass.read_piece(point, source);
+        pass.traits.needs_scratch_vgpr |= is_partial(source);
         if source
             .temp()
             .is_some_and(|temp| function.class(temp) != class || source.bytes != class.bytes)
@@ -111,6 +112,10 @@ fn for_each_phi_source(
     }
 }
 
+fn is_partial(source: &Operand) -> bool {
+    !(source.bytes | source.offset).is_multiple_of(4)
+}
+
 /// The dwords at which the pieces of a tuple start, and then its end.
 fn boundaries(joints: u64, dwords: u32) -> impl Iterator<Item = u32> + Clone {
     (0..=dwords).filter(move |&dword| dword == dwords || joints >> dword & 1 == 0)
@@ -132,9 +137,8 @@ impl Normalizer {
             }
         }
         if inst.is_copy() {
-            let is_partial = |bytes: u8| !bytes.is_multiple_of(4);
-            self.traits.needs_scratch_vgpr |= is_partial(inst.mods.offset as u8)
-                || inst.srcs.iter().any(|it| is_partial(it.bytes) || is_partial(it.offset));
+            self.traits.needs_scratch_vgpr |=
+                inst.mods.offset % 4 != 0 || inst.srcs.iter().any(is_partial);
         }
         self.traits.has_calls |= inst.opcode == op::P_CALL;
         self.traits.has_inline_asm |= inst.opcode == op::P_INLINE_ASM;
@@ -227,11 +231,11 @@ impl Normalizer {
                 }
                 None => continue,
             };
+            self.traits.needs_scratch_vgpr |= is_partial(&source);
             let fits = |temp| {
                 function.class(temp).file() == class.file() && source.offset.is_multiple_of(4)
             };
             if source.kind != OperandKind::Off && !source.temp().is_some_and(fits) {
-                self.traits.needs_scratch_vgpr |= !source.offset.is_multiple_of(4);
                 self.copy_first(function, point, &mut inst.srcs[index], class);
             }
         }

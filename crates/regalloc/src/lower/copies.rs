@@ -147,6 +147,11 @@ impl Emitter {
             self.set_exec(reg(saved, bytes));
         }
         self.sequence(needed.filter(|it| it.to.is_scalar()));
+        if self.out[start..].iter().any(|inst| inst.defs.iter().any(|def| def.reg == PhysReg::NULL))
+        {
+            let message = "internal error: a copy needs a scratch VGPR that was not kept".into();
+            return Err(Error { loc: Some(self.loc), message });
+        }
         match self.verify {
             true => crate::check::check_copy(moves, &self.out[start..], self.scratch),
             false => Ok(()),

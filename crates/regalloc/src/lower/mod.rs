@@ -21,6 +21,7 @@ pub use copies::Move;
 pub struct Scratch {
     /// The first of a pair.
     pub sgpr: PhysReg,
+    /// The null register if no copy of the function can need one.
     pub vgpr: PhysReg,
 }
 
@@ -116,9 +117,10 @@ impl Emitter {
         }
         let sgpr = PhysReg::sgpr(scalars.first_run(2, 2).ok_or_else(exhausted)?);
         let mut vectors = !touched[File::Vector as usize];
-        let vgpr = untouched(File::Vector, 256).first().unwrap_or(0);
+        let mut vgpr = PhysReg::NULL;
         if budget.traits.needs_scratch_vgpr {
-            vectors.remove(vgpr);
+            vgpr = PhysReg::vgpr(untouched(File::Vector, 256).first().ok_or_else(exhausted)?);
+            vectors.remove(vgpr.index());
         }
         if budget.traits.has_calls {
             vectors = vectors & callee_saved(File::Vector);
@@ -144,7 +146,7 @@ impl Emitter {
             subtarget,
             out: Vec::new(),
             loc: 0,
-            scratch: Scratch { sgpr, vgpr: PhysReg::vgpr(vgpr) },
+            scratch: Scratch { sgpr, vgpr },
             touched: [
                 touched[File::Scalar as usize],
                 vectors_touched,
