@@ -186,6 +186,11 @@ impl Assembler {
     }
 }
 
+/// The processors that the assembler knows, which are more than the compiler's.
+pub fn processors() -> impl Iterator<Item = &'static str> {
+    Subtarget::all().map(|subtarget| subtarget.name())
+}
+
 /// Prints the functions of a relocatable or loadable code object, and what each kernel uses.
 pub fn disassemble(object: &[u8]) -> Result<String, Error> {
     disassembly::code_object(object).map_err(general)

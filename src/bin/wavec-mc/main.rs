@@ -91,7 +91,7 @@ fn run(flags: &Flags) -> Result<(), String> {
     };
     if flags.mcpu == "help" {
         return write(
-            wavec::processors().flat_map(|name| [name, "\n"]).collect::<String>().as_bytes(),
+            assembler::processors().flat_map(|name| [name, "\n"]).collect::<String>().as_bytes(),
         );
     }
     let name = match common::is_standard_stream(&flags.input) {
