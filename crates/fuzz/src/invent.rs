@@ -125,7 +125,7 @@ impl Inventor<'_> {
         Launch {
             group_size,
             dynamic_lds: LOCAL_BYTES,
-            ..Launch::new(&self.kernel.name, if attempt % 2 == 0 { 2 } else { 1 }, 1, args)
+            ..Launch::new(&self.kernel.name, 2 - attempt as u32 % 2, 1, args)
         }
     }
 }
