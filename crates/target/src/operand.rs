@@ -63,10 +63,8 @@ bitflags::bitflags! {
         const NEG = 1 << 7;
         /// Takes `abs`.
         const ABS = 1 << 8;
-        /// An integer whose `neg` bit is spelled `sext` in the 64-bit form.
-        const SEXT = 1 << 9;
         /// A dword of which only the low bits matter, and which true16 assembly names as a half.
-        const HALF = 1 << 10;
+        const HALF = 1 << 9;
     }
 }
 

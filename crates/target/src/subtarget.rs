@@ -340,20 +340,15 @@ features! {
     /// LDS and scratch accesses of any size work at any address.
     has_unaligned_lds_and_scratch: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     has_packed_16: Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
-    has_packed_f32: Gfx90a | Gfx942 | Gfx950,
-    has_scalar_float: Gfx115 | Gfx12,
     has_accumulators: Gfx90a | Gfx942 | Gfx950,
     /// Tuples of vector registers start at an even register.
     needs_aligned_vgprs: Gfx90a | Gfx942 | Gfx950,
-    has_wmma: Gfx11 | Gfx115 | Gfx12,
     has_global_instructions:
         Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     /// The hardware sets up scratch, and `scratch_*` instructions reach it.
     has_architected_scratch: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// A scratch access may have an offset and no register.
     has_scratch_without_address: Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
-    /// A scratch access may add a VGPR and an SGPR.
-    has_scratch_vgpr_plus_sgpr: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// The three work-item ids arrive in v0, ten bits each.
     has_packed_work_item_ids: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// Work-group ids arrive in ttmp9 and ttmp7.
@@ -362,7 +357,6 @@ features! {
     has_fine_grained_atomics: Gfx942 | Gfx950 | Gfx12,
     /// An atomic addition of floats in global memory does not flush denormals.
     float_atomics_keep_denormals: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
-    has_kernarg_preload: Gfx90a | Gfx942 | Gfx950,
     /// DS instructions check their address against M0.
     lds_needs_m0: Gfx8,
     /// Stores have a wait counter of their own.
