@@ -38,13 +38,13 @@ def kind_of(lines: list[str], index: int) -> str:
     this = statement(lines[index])
     before, after = neighbour(lines[index - 1 :: -1]), neighbour(lines[index + 1 :])
     if PADDING.match(this):
-        is_written_by_hand = "ASMSTART" in lines[index - 1]
+        is_written_by_hand = "#ASM" in lines[index - 1]
         return "inline assembly" if is_written_by_hand else JUDGED[1]
     if re.match(r"s_waitcnt_vscnt|s_wait_storecnt\b", this):
         return "wait for stores"
     if before.endswith(":") or after.startswith("s_setpc"):
         return "wait at a function's entry or return"
-    if ORDERING.search(before + after) or VOLATILE.search(before):
+    if ORDERING.search(before + after + lines[index + 1]) or VOLATILE.search(before):
         return "wait that may only order memory"
     return JUDGED[0]
 

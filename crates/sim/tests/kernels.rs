@@ -124,7 +124,7 @@ fn instructions_give_their_documented_results() {
 }
 
 /// A processor, and a body whose part in angle brackets it needs.
-const REMEDIES: [(&str, FaultKind, &str); 19] = {
+const REMEDIES: [(&str, FaultKind, &str); 20] = {
     use FaultKind::{Hazard, MissingWait};
     [
         ("gfx1100", MissingWait, "global_load_b32 v1, v15, s[2:3]; <s_waitcnt vmcnt(0)>"),
@@ -192,6 +192,11 @@ const REMEDIES: [(&str, FaultKind, &str); 19] = {
             "gfx942",
             Hazard,
             "v_mfma_f32_16x16x4_f32 v[4:7], v0, v0, 0; s_nop 8; <s_nop 0>; v_mov_b32 v1, v4",
+        ),
+        (
+            "gfx942",
+            Hazard,
+            "global_store_dword v15, v0, s[2:3]; global_load_dword v0, v15, s[2:3]; <s_nop 0>; global_load_dword v1, v15, s[2:3]; s_waitcnt vmcnt(0)",
         ),
         ("gfx950", Hazard, "v_mov_b32 v1, v0; <s_nop 1>; v_permlane32_swap_b32 v1, v0"),
     ]

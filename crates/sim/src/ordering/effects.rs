@@ -38,6 +38,10 @@ impl Registers {
         self.0.iter().zip(other.0).any(|(a, b)| a & b != 0)
     }
 
+    pub fn union(&self, other: &Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

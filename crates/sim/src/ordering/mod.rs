@@ -7,6 +7,7 @@
 mod effects;
 mod legality;
 mod rdna;
+mod replay;
 mod wait_states;
 mod waits;
 
@@ -30,6 +31,8 @@ enum Kind {
     StoringToScratch,
     /// The instruction `key` was issued `age` wait states ago.
     Issued,
+    /// The instruction `key` is in the current run of memory instructions.
+    InRun,
     /// The last instruction was not `s_nop`.
     NoPause,
     /// The instruction `key` was the last for the vector ALU.
@@ -134,6 +137,10 @@ pub fn advance(
     if subtarget.is_rdna() {
         violation = violation.or_else(|| rdna::check(facts, at));
         rdna::update(facts, at);
+    }
+    if subtarget.may_replay() {
+        violation = violation.or_else(|| replay::check(facts, at));
+        replay::update(facts, at);
     }
     violation = violation.or_else(|| wait_states::check(facts, at));
     wait_states::update(facts, at);

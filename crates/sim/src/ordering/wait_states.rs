@@ -107,7 +107,7 @@ fn late_store_data(this: &Effects) -> Registers {
     )
 }
 
-fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 10] {
+fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 8] {
     let (a, b) = (first.inst(), second.inst());
     let valu_sgprs = if first.is_valu() { first.writes.scalars() } else { Registers::default() };
     let is_dpp = b.form.is_dpp();
@@ -121,13 +121,6 @@ fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 10
             && (loads_to_lds
                 || second.name().starts_with("s_movrel")
                 || second.name().contains("addtid")));
-    let is_clause = subtarget.may_replay()
-        && first.unit == second.unit
-        && matches!(first.unit, Unit::Smem | Unit::Vmem)
-        && !first.writes.is_empty();
-    let spoils_replay = first.writes.meets(&first.reads)
-        || second.writes.meets(&first.reads)
-        || second.writes.meets(&second.reads);
     [
         (
             second.unit == Unit::Vmem && valu_sgprs.meets(&second.reads),
@@ -161,12 +154,6 @@ fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 10
             1 + u8::from(subtarget.has_scope_bits()),
             "the data of a wide store is overwritten",
         ),
-        (is_clause && spoils_replay, 1, "a clause that may be replayed overwrites its own address"),
-        (
-            is_clause && b.opcode.has(Flags::STORES),
-            1,
-            "a store joins a clause of loads that may be replayed",
-        ),
     ]
 }
 
@@ -174,6 +161,8 @@ fn writes_part_of_dword(this: &Effects) -> bool {
     let inst = this.inst();
     match inst.form {
         Form::Sdwa => Sdwa::unpack(inst.mods.control).dst != Select::Dword,
+        // LLVM pads these too: it keeps both selects in one bit. Nothing shows that to be needless.
+        _ if inst.opcode.has(Flags::PACKED | Flags::MIX) && inst.mods.op_sel_hi & 1 != 0 => true,
         _ if this.name().starts_with("v_cvt_sr_") => inst.mods.op_sel & 0b1100 != 0,
         _ => inst.mods.op_sel & 8 != 0 || inst.opcode == op::V_FMA_MIXHI_F16,
     }
