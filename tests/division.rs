@@ -77,7 +77,7 @@ fn edge_values(bits: u32) -> Vec<u128> {
     let powers =
         (0..bits).step_by(bits.div_ceil(32) as usize).chain([bits - 1]).map(|bit| 1u128 << bit);
     let around = |power: u128| {
-        let scrambled = power | 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835 % power;
+        let scrambled = power | (0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835 % power);
         [power - 1, power, power + 1, power.wrapping_neg(), !power, scrambled]
     };
     powers.flat_map(around).map(|it| it & all_ones(bits)).filter(|&it| it != 0).collect()
