@@ -391,7 +391,6 @@ impl<const ENCODE: bool> Wire<ENCODE> {
                 self.operand(at, 9, scale, inst);
             }
         }
-        self.fixed(50, 0x100);
         self.field(11, 2, &mut inst.mods.op_sel);
         self.field(59, 2, &mut inst.mods.op_sel_hi);
         self.origin = 64;
