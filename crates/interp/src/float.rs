@@ -87,7 +87,12 @@ impl Environment {
     ) -> Scalar {
         let with = |ones: usize| {
             let fill = |i: usize, x: &Scalar| {
-                if ones >> i & 1 != 0 { x.bits | x.undefined } else { x.bits & !x.undefined }
+                x.bits
+                    ^ if ones >> i & 1 != 0 {
+                        x.undefined & u128::from(format.sign_bit())
+                    } else {
+                        0
+                    }
             };
             let values = std::array::from_fn(|i| {
                 operands.get(i).map_or(0.0, |x| self.value(format, fill(i, x) as u64))
@@ -99,11 +104,7 @@ impl Environment {
             }
         };
         let Some(spoiled) = Scalar::spoiled(operands, width) else { return with(0) };
-        let is_tame = |x: &Scalar| {
-            x.undefined & !u128::from(format.sign_bit()) == 0
-                || format.is_nan((x.bits & !x.undefined) as u64)
-        };
-        if !operands.iter().all(is_tame) {
+        if !operands.iter().all(|&x| is_tame(format, x)) {
             return spoiled;
         }
         (1..1 << operands.len()).map(with).fold(with(0), |all, one| Scalar {
@@ -125,14 +126,33 @@ impl Environment {
         })
     }
 
+    /// An operation that folds away, such as a product with 1, may leave a signalling NaN as it is.
+    fn passing_on_signal(
+        &self,
+        from: Format,
+        operands: &[Scalar],
+        to: Format,
+        result: Scalar,
+    ) -> Scalar {
+        let may_signal = |x: &Scalar| {
+            from.is_nan(x.bits as u64) && (!x.bits | x.undefined) as u64 & from.quiet_bit() != 0
+        };
+        let is_open = self.open_choices && operands.iter().any(may_signal);
+        Scalar {
+            undefined: result.undefined | if is_open { to.quiet_bit().into() } else { 0 },
+            ..result
+        }
+    }
+
     pub fn binary(&self, op: BinaryOp, format: Format, a: Scalar, b: Scalar) -> Scalar {
-        self.simple(format, &[a, b], false, |[a, b, _]| match op {
+        let result = self.simple(format, &[a, b], false, |[a, b, _]| match op {
             BinaryOp::FAdd => a + b,
             BinaryOp::FSub => a - b,
             BinaryOp::FMul => a * b,
             BinaryOp::FDiv => a / b,
             _ => a % b,
-        })
+        });
+        self.passing_on_signal(format, &[a, b], format, result)
     }
 
     pub fn compare(
@@ -150,7 +170,9 @@ impl Environment {
     }
 
     pub fn convert(&self, from: Format, to: Format, a: Scalar) -> Scalar {
-        self.apply(from, to.bits(), &[a], |[a, ..]| self.result(to, to.nearest(a), false))
+        let result =
+            self.apply(from, to.bits(), &[a], |[a, ..]| self.result(to, to.nearest(a), false));
+        self.passing_on_signal(from, &[a], to, result)
     }
 
     pub fn of_integer(&self, op: CastOp, width: u32, to: Format, a: Scalar) -> Scalar {
@@ -298,10 +320,8 @@ impl Environment {
             }
             IsFpclass | Class => {
                 let is_in = |bits: u128| operands[1].bits >> format.class(bits as u64) & 1;
-                let (low, high) =
-                    (is_in(first.bits & !first.undefined), is_in(first.bits | first.undefined));
-                let is_tame = first.undefined & !sign == 0
-                    || format.is_nan((first.bits & !first.undefined) as u64);
+                let (low, high) = (is_in(first.bits), is_in(first.bits ^ first.undefined & sign));
+                let is_tame = is_tame(format, first);
                 Scalar::spoiled(&operands[usize::from(is_tame)..], 1)
                     .unwrap_or(Scalar { bits: low, undefined: low ^ high })
             }
@@ -312,4 +332,10 @@ impl Environment {
 
 fn either_zero(format: Format) -> Scalar {
     Scalar { bits: 0, undefined: format.sign_bit().into() }
+}
+
+/// Whether only the sign is undefined, or only the sign and payload of a NaN.
+fn is_tame(format: Format, x: Scalar) -> bool {
+    let is_nan = format.is_nan(x.bits as u64) && x.undefined & u128::from(format.infinity()) == 0;
+    is_nan || x.undefined & !u128::from(format.sign_bit()) == 0
 }

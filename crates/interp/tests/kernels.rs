@@ -64,6 +64,10 @@ fn poison_and_undefined_bits_spread_as_the_ir_says() {
     for (body, expected) in [
         ("%r = add nsw i32 %id, 2147483647", [Some(0x7fff_ffff), None]),
         ("%n = add i32 %id, 31; %r = shl i32 1, %n", [Some(1 << 31), None]),
+        (
+            "%n = shl i32 %id, 22; %b = or i32 %n, 2139095041; %f = bitcast i32 %b to float; %g = fmul float %f, 1.0; %w = bitcast float %g to i32; %r = and i32 %w, 4194304",
+            [None, Some(1 << 22)],
+        ),
         ("%r = and i32 poison, 0", [None; 2]),
         ("%r = and i32 undef, %id", [Some(0), None]),
         ("%f = freeze i32 poison; %r = and i32 %f, 0", [Some(0); 2]),
