@@ -74,6 +74,7 @@ impl Selector<'_> {
     /// Whether two constants in the float type of `node` are numbers in rising order.
     pub fn are_ordered(&self, node: Value, low: u64, high: u64) -> bool {
         let ty = self.dag.node(node).ty;
-        float_value(ty, low) < float_value(ty, high)
+        // The median takes -0 for an upper bound of +0, and gives the bound.
+        high != 0 && float_value(ty, low) < float_value(ty, high)
     }
 }

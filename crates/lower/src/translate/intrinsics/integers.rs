@@ -127,8 +127,13 @@ impl Translator<'_> {
             let [a, b, least, greatest] =
                 [a, b, least, greatest].map(|it| self.resize(it, bits, 32, signed));
             let exact = self.dag.make(plain, Ty::I32, (a, b));
-            let above = self.dag.smax(exact, least);
-            let within = self.dag.smin(above, greatest);
+            // An unsigned sum of 31-bit numbers may reach the sign bit.
+            let within = if op == Op::UAddSat {
+                self.dag.umin(exact, greatest)
+            } else {
+                let above = self.dag.smax(exact, least);
+                self.dag.smin(above, greatest)
+            };
             return self.as_element(within, bits);
         }
         let (result, overflows) = self.overflowing_sum(plain, signed, bits, a, b);
