@@ -4,7 +4,12 @@
 set -eu
 
 corpus=../shared/corpus
+compare() {
+    python3 -B .ci/checks/reassemble.py "$@" "$corpus/piglit" "$corpus/tinygrad" "$corpus/apps"
+}
 for cpu in gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1200; do
-    python3 -B .ci/checks/reassemble.py --mcpu "$cpu" --every "${EVERY:-23}" \
-        "$corpus/piglit" "$corpus/tinygrad" "$corpus/apps"
+    compare --route assembler --mcpu "$cpu" --every "${EVERY:-23}"
+done
+for cpu in $(wavec-llc -mcpu=help); do
+    compare --route printer --mcpu "$cpu" --every "${EVERY:-23}"
 done
