@@ -27,7 +27,8 @@ fn files_allocate_as_they_say() {
         for case in text.split("\n\n").filter(|case| case.contains("bb0:")) {
             let directives =
                 || case.lines().filter_map(|line| line.strip_prefix("; ")?.split_once(": "));
-            let mut flags = vec!["-run-pass=regalloc", "-verify-machineinstrs"];
+            let mut flags = vec!["-verify-machineinstrs"];
+            flags.extend((!case.contains("-run-pass")).then_some("-run-pass=regalloc"));
             flags.extend(directives().filter(|it| it.0 == "flags").flat_map(|it| it.1.split(' ')));
             let output = llc(&flags, case);
             let counts: Vec<_> = directives()

@@ -6,10 +6,11 @@
 //! they do, one of them just goes elsewhere. Nothing here affects correctness.
 
 use wavec_mir::*;
-use wavec_target::{Flags, Form, Format, PhysReg, Subtarget, Type, op};
+use wavec_target::{Flags, Form, PhysReg, Subtarget, Type, op};
 
 use crate::copy::for_each_part;
 use crate::loops::Loops;
+use crate::partial::addresses_halves;
 
 pub const NONE: u32 = u32::MAX;
 
@@ -49,18 +50,6 @@ pub fn accumulated_source(inst: &Inst) -> Option<&Operand> {
         op::V_FMA_F32 | op::V_FMA_F16 | op::V_FMA_F64 | op::V_MAD_F32 | op::V_DOT2_F32_F16
     );
     inst.srcs.get(2).filter(|addend| accumulates && addend.kill && inst.mods.neg & 4 == 0)
-}
-
-/// Whether a 16-bit operand of this instruction may be either half of a register.
-fn addresses_halves(inst: &Inst, ty: Option<Type>, subtarget: &Subtarget) -> bool {
-    let info = inst.opcode.info();
-    subtarget.has_true16()
-        && matches!(info.format, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vop3)
-        && ty.is_some_and(Type::is_16_bit)
-        && inst.form == Form::Full
-        && inst.mods.op_sel == 0
-        && !inst.opcode.is_short_only(subtarget)
-        && !inst.has_constraints(subtarget)
 }
 
 /// Whether the 32-bit encoding, which names VCC for every mask, is within this instruction's reach.
@@ -189,7 +178,7 @@ impl Affinities {
                 }
             }
             if hint.can_be_high && !inst.is_copy() {
-                hint.can_be_high = source.bytes == 2 && addresses_halves(inst, ty(), subtarget);
+                hint.can_be_high = source.bytes == 2 && addresses_halves(function, inst, ty());
             }
             // VCC is too useful to be held from block to block.
             if !is_local && hint.wish == PhysReg::VCC {
@@ -226,7 +215,7 @@ impl Affinities {
                 hint.only_wish &= inst.is_copy() || info.unit == wavec_target::Unit::Salu;
             } else if hint.can_be_high && !inst.is_copy() && !inst.is_phi() {
                 hint.can_be_high =
-                    def.keeps_rest && def.bytes == 2 && addresses_halves(inst, ty(), subtarget);
+                    def.keeps_rest && def.bytes == 2 && addresses_halves(function, inst, ty());
             }
         }
     }

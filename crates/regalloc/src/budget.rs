@@ -15,6 +15,8 @@ pub struct Traits {
     pub has_inline_asm: bool,
     /// Some copies need a VGPR to go through: those of accumulators, and of parts of a dword.
     pub needs_scratch_vgpr: bool,
+    /// The dwords of the widest vector temporary.
+    pub widest_vector: u32,
 }
 
 /// A pair of SGPRs is always kept free for lowered copies and spills.
@@ -33,6 +35,8 @@ pub struct Budget {
     pub accumulators: u32,
     /// The VGPRs that keep all their lanes: linear temporaries, then lanes for spilled scalars.
     pub linear_vgprs: u32,
+    /// Those of them that are for temporaries.
+    linear_temps: u32,
     /// How many of each file's registers spilling leaves unused.
     slack: i32,
     /// Whether one instruction needed more than a cap allowed.
@@ -56,6 +60,7 @@ impl Budget {
         // Accumulators get what the vectors leave, and at least half if they want it.
         let spare = vgprs.saturating_sub((vectors + linear_vgprs + 1).min(256).next_multiple_of(4));
         let wanted = if accumulators == 0 { 0 } else { accumulators + slack as u32 + 1 };
+        let linear_temps = if linear_vgprs == 0 { 0 } else { linear_vgprs + slack.min(4) as u32 };
         Budget {
             subtarget,
             traits: *traits,
@@ -64,7 +69,8 @@ impl Budget {
             sgprs: capped(uncapped.0, options.max_sgprs),
             vgprs,
             accumulators: wanted.min(spare.max(vgprs / 2)).min(256),
-            linear_vgprs: if linear_vgprs == 0 { 0 } else { linear_vgprs + slack.min(4) as u32 },
+            linear_vgprs: linear_temps,
+            linear_temps,
             slack,
             raised_cap: false,
             uncapped,
@@ -90,8 +96,13 @@ impl Budget {
     fn ordinary_vgprs(&self, total: u32) -> u32 {
         let end = self.architectural_vgprs(total);
         if !self.follows_convention {
-            return end
-                .saturating_sub(self.linear_vgprs + u32::from(self.traits.needs_scratch_vgpr));
+            // Few functions turn out to use the scratch VGPR, so it takes no room at an occupancy step.
+            let has_scratch =
+                self.traits.needs_scratch_vgpr && end == self.architectural_vgprs(self.vgprs);
+            let end = end.saturating_sub(self.linear_vgprs + u32::from(has_scratch));
+            // The linear range starts here.
+            let must_be_even = self.subtarget.needs_aligned_vgprs() && self.linear_temps > 1;
+            return end - if must_be_even { end % 2 } else { 0 };
         }
         // Room for the linear VGPRs, and for the prologue's lanes.
         let saved = callee_saved(File::Vector) & RegSet::below(end);
@@ -115,7 +126,7 @@ impl Budget {
             }
             File::Vector => RegSet::below(self.ordinary_vgprs(vgprs)),
             File::Accumulator => RegSet::below(self.accumulators),
-            File::LinearVector => RegSet::below(self.linear_vgprs),
+            File::LinearVector => RegSet::below(self.linear_temps),
         }
     }
 
@@ -141,6 +152,17 @@ impl Budget {
     /// The demand above which values spill.
     pub fn spill_limit(&self, file: File) -> i32 {
         self.registers(file).len() as i32 - self.slack
+    }
+
+    /// The demand for VGPRs to aim at once some must go: a full file has no run free for a tuple,
+    /// and making one moves many values.
+    pub fn roomy_limit(&self) -> i32 {
+        let (limit, widest) = (self.spill_limit(File::Vector), self.traits.widest_vector as i32);
+        limit - if widest < 4 { 0 } else { (2 * widest).min(limit / 16) }
+    }
+
+    pub fn is_retry(&self) -> bool {
+        self.slack != 0
     }
 
     /// The demand that may be live across a call.

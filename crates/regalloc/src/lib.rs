@@ -2,7 +2,7 @@
 //!
 //! | phase | leaves true |
 //! |---|---|
-//! | `tuples` | parts of tuples are read in place, and dead parts free their registers |
+//! | `reshape` | parts of tuples are read in place, and dead parts free their registers; above the budget, matrices are in accumulator registers and cheap values are computed at their uses |
 //! | `spill` | no point needs more registers than the budget has |
 //! | `affinity` | temporaries that copies connect know their offsets from one another |
 //! | `assign` | every operand has a register; moves are listed beside the code |
@@ -19,16 +19,19 @@ mod check;
 mod convention;
 mod copy;
 mod edit;
+mod linear;
 mod loops;
 mod lower;
+mod partial;
 mod regset;
 mod report;
+mod reshape;
 mod spill;
-mod tuples;
 
+use assign::Assignment;
 use budget::Budget;
 pub use report::{Allocation, Peak, Spill, SpillPlace};
-pub use tuples::split_tuples;
+pub use reshape::split_tuples;
 use wavec_mir::{Function, Liveness};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,11 +73,12 @@ const SLACKS: [i32; 5] = [0, 2, 4, 12, 32];
 
 /// Replaces a function's temporaries by registers.
 pub fn allocate(function: &mut Function, options: &Options) -> Result<Allocation, Error> {
-    let mut traits = tuples::normalize(function);
+    let mut traits = reshape::normalize(function);
     let mut liveness = Liveness::new(function);
     let peaks =
         if options.find_peaks { report::find_peaks(function, &liveness) } else { Vec::new() };
     traits.demand = liveness.max_demand();
+    let mut remade = reshape::relieve(function, &mut liveness, &mut traits, options);
     let original = Budget::new(function, options, &traits, 0).may_fail().then(|| function.clone());
     let mut slacks = SLACKS.into_iter();
     let (budget, spills, assignment) = loop {
@@ -92,8 +96,10 @@ pub fn allocate(function: &mut Function, options: &Options) -> Result<Allocation
         }
     };
     if options.verify {
-        check::check_assignment(function, &assignment.shuffles, &spills.memory_phis)?;
+        let Assignment { shuffles, linear_base, .. } = &assignment;
+        check::check_assignment(function, shuffles, &spills.memory_phis, *linear_base)?;
     }
     let allocation = lower::run(function, &budget, &spills, assignment, options.verify)?;
-    Ok(Allocation { spills: spills.records, peaks, ..allocation })
+    remade.extend(spills.records);
+    Ok(Allocation { spills: remade, peaks, ..allocation })
 }

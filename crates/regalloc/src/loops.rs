@@ -1,6 +1,11 @@
 //! The loops of one CFG as ranges of blocks, and instructions numbered in layout order.
 
-use wavec_mir::{BlockId, Function};
+use wavec_mir::{Block, BlockId, Function};
+
+/// How often a block is taken to run.
+pub fn frequency(block: &Block) -> u64 {
+    1 << (3 * block.loop_depth.min(12))
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Loop {

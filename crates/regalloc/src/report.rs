@@ -22,7 +22,7 @@ pub struct Allocation {
 /// Where a spilled value waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpillPlace {
-    /// Nowhere: it is a constant, and is made again.
+    /// Nowhere: it is a constant or one cheap operation, and is made again.
     Remade,
     /// In lanes of a VGPR.
     Lanes,

@@ -258,7 +258,8 @@ impl Assigner<'_> {
             if !def.fixed {
                 def.reg = self.reg(temp);
             }
-            if is_copy && def.bytes < 4 {
+            if def.bytes < 4 && (is_copy || def.keeps_rest && !self.function.subtarget.has_true16())
+            {
                 def.keeps_rest =
                     self.bank(self.class(temp)).file.owners(def.reg.index()).count() > 1;
             }

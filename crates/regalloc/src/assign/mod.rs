@@ -9,6 +9,7 @@ mod choose;
 mod edges;
 mod file;
 mod instruction;
+mod linear;
 mod repack;
 
 use file::{Address, RegFile};
@@ -20,6 +21,7 @@ use crate::affinity::{Affinities, NONE};
 use crate::budget::Budget;
 use crate::copy::Shuffle;
 use crate::edit::Point;
+use crate::linear::LinearRange;
 use crate::loops::Loops;
 use crate::regset::RegSet;
 
@@ -28,6 +30,8 @@ pub struct Assignment {
     pub shuffles: Vec<Shuffle>,
     /// The registers of each file that are ever used. Linear VGPRs are numbered from zero here.
     pub touched: [RegSet; 4],
+    /// The VGPR that linear register zero is.
+    pub linear_base: u32,
 }
 
 /// The state of one file.
@@ -72,6 +76,12 @@ struct Assigner<'a> {
     /// The moves that the present instruction needs.
     moves: Vec<(Def, Operand)>,
     position: u32,
+    point: Point,
+    is_at_phis: bool,
+    linear: LinearRange,
+    linear_size: u32,
+    /// For each size of the linear range, the ordinary VGPRs that were used beside it.
+    beside_linear: Vec<RegSet>,
     is_in_loop: bool,
     /// Whether tuples are common enough, and room is scarce enough, that gaps matter.
     is_crowded: [bool; 4],
@@ -93,7 +103,8 @@ pub fn run(
         return Err(Error::new(format!("internal error: {temp} is read before it is defined")));
     }
     let loops = Loops::new(function, true);
-    let (demand, temps) = (liveness.max_demand(), function.temps.len());
+    let linear = LinearRange::new(function, liveness, budget);
+    let (demand, temps) = (linear.net_demand(function, liveness), function.temps.len());
     let waves = budget.waves_for(demand);
     let banks = File::ALL.map(|file| Bank {
         file: RegFile::new(),
@@ -119,10 +130,16 @@ pub fn run(
         shuffles: Vec::new(),
         moves: Vec::new(),
         position: 0,
+        point: Point::new(BlockId(0), 0),
+        is_at_phis: false,
+        linear_size: linear.on_entry(BlockId(0)),
+        beside_linear: vec![RegSet::EMPTY; linear.most as usize + 1],
+        linear,
         is_in_loop: false,
         last_dual: None,
         stress,
     };
+    assigner.set_bounds();
     for id in assigner.function.block_ids() {
         assigner.position = loops.start(id);
         assigner.is_in_loop = loops.around(id).is_some();
@@ -135,22 +152,34 @@ pub fn run(
     assigner.resolve_edges();
     // Stable, so that at one point the moves for an edge come after those for an instruction.
     assigner.shuffles.sort_by_key(|shuffle| shuffle.point);
+    assigner.note_ordinary_use(assigner.linear_size);
+    let mut touched = assigner.banks.each_ref().map(|bank| bank.file.touched);
+    let ordinary = assigner.beside_linear.iter().fold(RegSet::EMPTY, |all, &it| all | it);
+    touched[File::Vector as usize] = ordinary;
     Ok(Assignment {
+        linear_base: assigner.place_linear_range()?,
         shuffles: assigner.shuffles,
-        touched: assigner.banks.map(|bank| bank.file.touched),
+        touched,
     })
 }
 
 impl Assigner<'_> {
     fn assign_block(&mut self, id: BlockId, insts: &mut [Inst]) -> Result<(), Error> {
         let phi_count = insts.iter().take_while(|inst| inst.is_phi()).count();
+        self.is_at_phis = true;
         self.enter_block(id, &mut insts[..phi_count])?;
+        self.is_at_phis = false;
+        let (is_cut, count) = (self.linear.changes_in(id), insts.len());
         self.position += phi_count as u32;
         for (index, inst) in insts.iter_mut().enumerate().skip(phi_count) {
+            self.point = Point::new(id, index);
+            if is_cut {
+                self.fit_linear_range(index + 1 == count)?;
+            }
             self.assign_instruction(inst)?;
             if !self.moves.is_empty() {
                 let moves = std::mem::take(&mut self.moves);
-                self.shuffles.push(Shuffle { point: Point::new(id, index), moves });
+                self.shuffles.push(Shuffle { point: self.point, moves });
             }
             self.position += 1;
             if self.position.is_multiple_of(BUSY_SPAN) {
@@ -210,16 +239,14 @@ impl Assigner<'_> {
 
     /// Accepts a lower occupancy for more registers of `file`. Returns whether there were any.
     fn grow(&mut self, file: File) -> bool {
-        let allowed = self.banks[file as usize].allowed;
+        let allowed = self.budget.registers_at(file, self.waves);
         let Some(waves) =
             (1..self.waves).rev().find(|&it| self.budget.registers_at(file, it) != allowed)
         else {
             return false;
         };
         self.waves = waves;
-        for file in File::ALL {
-            self.banks[file as usize].allowed = self.budget.registers_at(file, waves);
-        }
+        self.set_bounds();
         true
     }
 }

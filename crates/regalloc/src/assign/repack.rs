@@ -214,19 +214,22 @@ impl Assigner<'_> {
             files[File::of_bank(def.reg.bank()) as usize] = true;
         }
         for file in File::ALL.into_iter().filter(|&it| files[it as usize]) {
-            let items = self.solve(inst, file).ok_or_else(|| {
-                Error::at(
-                    inst,
-                    format!("the operands of '{}' do not fit in the registers", inst.opcode),
-                )
-            })?;
-            self.commit(inst, file, &items);
+            self.solve(inst, file, false)?;
         }
         Ok(())
     }
 
-    fn solve(&mut self, inst: &Inst, file: File) -> Option<Vec<Item>> {
-        loop {
+    /// Moves what is outside the allowed registers of `file` into them. `nothing` has no operands.
+    pub(super) fn confine(&mut self, nothing: &mut Inst, file: File) -> Result<(), Error> {
+        let bank = &self.banks[file as usize];
+        match (bank.file.used - bank.allowed).is_empty() {
+            true => Ok(()),
+            false => self.solve(nothing, file, true),
+        }
+    }
+
+    fn solve(&mut self, inst: &mut Inst, file: File, confines: bool) -> Result<(), Error> {
+        let solution = loop {
             // Occupancy that LDS would not allow anyway is not worth a move in a loop.
             if self.is_in_loop
                 && self.waves > self.budget.max_waves
@@ -234,20 +237,28 @@ impl Assigner<'_> {
             {
                 self.grow(file);
             }
-            let items = self.items(inst, file);
+            let mut items = self.items(inst, file);
+            items.iter_mut().for_each(|item| item.is_fixed &= !confines);
             let moved = if self.stress { None } else { Layout::new(&items).by_moving() };
+            if moved.is_none() && file == File::Vector && self.shrink_linear_range()? {
+                continue;
+            }
             // Compaction is many moves: in a loop, a lower occupancy costs less.
             let compacted = || Layout::new(&items).by_compacting(self.stress);
             let solution =
                 moved.or_else(|| if self.is_in_loop && !self.stress { None } else { compacted() });
             if solution.is_some() {
-                return solution;
+                break solution;
             } else if !self.grow(file) {
-                return Layout::new(&items)
+                break Layout::new(&items)
                     .by_compacting(false)
                     .or_else(|| Layout::new(&items).by_moving());
             }
-        }
+        };
+        let message = || format!("the operands of '{}' do not fit in the registers", inst.opcode);
+        let items = solution.ok_or_else(|| Error::at(inst, message()))?;
+        self.commit(inst, file, &items);
+        Ok(())
     }
 
     /// The registers of `file` that the instruction writes outside SSA.

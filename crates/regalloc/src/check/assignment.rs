@@ -33,6 +33,8 @@ type State = FxHashMap<Cell, Names>;
 struct Checker<'a> {
     function: &'a Function,
     linear: bool,
+    /// The VGPR that linear register zero is.
+    linear_base: u32,
     shuffles: FxHashMap<(BlockId, u32), Vec<&'a Shuffle>>,
     /// The phis that spilling took out of each block.
     memory_phis: FxHashMap<BlockId, Vec<&'a Inst>>,
@@ -42,6 +44,7 @@ pub fn check_assignment(
     function: &Function,
     shuffles: &[Shuffle],
     memory_phis: &[(BlockId, Inst)],
+    linear_base: u32,
 ) -> Result<(), Error> {
     for inst in function.blocks.iter().flat_map(|block| &block.insts).filter(|inst| !inst.is_phi())
     {
@@ -50,6 +53,7 @@ pub fn check_assignment(
     let mut checker = Checker {
         function,
         linear: false,
+        linear_base,
         shuffles: FxHashMap::default(),
         memory_phis: FxHashMap::default(),
     };
@@ -166,6 +170,17 @@ impl Checker<'_> {
 
     /// The writes of one def, whose bytes get `names`.
     fn write(&self, def: &Def, names: impl Fn(u8) -> Names, writes: &mut Vec<(Cell, Names)>) {
+        // Ordinary and linear VGPRs are the same registers.
+        let (address, base) = (def.reg.byte_address(), 4 * self.linear_base);
+        let twin = match (self.file(def.temp(), def.reg), self.linear) {
+            (File::Vector, true) => Some((File::LinearVector, address.wrapping_sub(base))),
+            (File::LinearVector, false) => Some((File::Vector, address + base)),
+            _ => None,
+        };
+        if let Some((file, first)) = twin {
+            let cells = (0..def.bytes).map(|byte| (file as u8, first.wrapping_add(byte.into())));
+            writes.extend(cells.map(|cell| (cell, Names::new())));
+        }
         if def.bytes < 4 && !def.keeps_rest {
             let rest = (0..4).filter_map(|byte| self.cell(def.temp(), def.reg.whole(), byte));
             writes.extend(rest.map(|cell| (cell, Names::new())));

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use wavec_mir::{Inst, Operand, OperandKind};
-use wavec_target::{PhysReg, op};
+use wavec_target::{Form, PhysReg, Sdwa, Select, Unused, op};
 
 use crate::Error;
 use crate::lower::{Move, Scratch};
@@ -51,6 +51,22 @@ impl Machine {
         }
     }
 
+    /// One byte of the result of an SDWA move.
+    fn selected(&self, inst: &Inst, byte: u32) -> Byte {
+        let bytes = |select| match select {
+            Select::Dword => 0..4,
+            Select::Word0 => 0..2,
+            Select::Word1 => 2..4,
+            one => one as u32..one as u32 + 1,
+        };
+        let Sdwa { dst, unused, src, .. } = Sdwa::unpack(inst.mods.control);
+        match bytes(dst).zip(bytes(src[0])).find(|&(to, _)| to == byte) {
+            Some((_, from)) => self.read(&inst.srcs[0], from),
+            None if unused == Unused::Preserve => self.read(&inst.defs[0].operand(), byte),
+            None => Byte::default(),
+        }
+    }
+
     /// Fails on an instruction that no copy should need.
     fn run(&mut self, inst: &Inst) -> Option<()> {
         let srcs = &inst.srcs;
@@ -62,6 +78,7 @@ impl Machine {
         for (index, def) in inst.defs.iter().enumerate() {
             for byte in 0..u32::from(def.bytes) {
                 let value = match inst.opcode {
+                    op::V_MOV_B32 if inst.form == Form::Sdwa => self.selected(inst, byte),
                     op::S_MOV_B32
                     | op::S_MOV_B64
                     | op::V_MOV_B32

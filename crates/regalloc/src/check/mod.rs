@@ -26,7 +26,7 @@ mod tests {
             point: crate::edit::Point::end_of(&function, wavec_mir::BlockId(0), true),
             moves: copy.defs.iter().copied().zip(copy.srcs.iter().copied()).collect(),
         });
-        check_assignment(&function, &shuffles.collect::<Vec<_>>(), &[])
+        check_assignment(&function, &shuffles.collect::<Vec<_>>(), &[], 8)
             .map_err(|error| error.message)
     }
 
@@ -69,6 +69,15 @@ mod tests {
             p_sched_barrier %1@v0, %0@v0.b2";
         assert_caught(body, "%1@v0,", "%1@v0.b2,");
         assert_caught(body, "%1:v2b@v0~", "%1:v2b@v0");
+    }
+
+    #[test]
+    fn a_linear_vgpr_over_an_ordinary_one_is_caught() {
+        let body = "bb0:
+            %0:v1@v7 = p_startpgm
+            %1:lv1@v0 = p_start_linear_vgpr
+            p_sched_barrier %0@v7, %1@v0";
+        assert_caught(body, "v7", "v8");
     }
 
     #[test]

@@ -6,7 +6,7 @@
 //! instruction here changes SCC, unless it is a destination.
 
 use wavec_mir::{Operand, OperandKind};
-use wavec_target::{Bank, PhysReg, op};
+use wavec_target::{Bank, Form, PhysReg, Sdwa, Select, Unused, op};
 
 use super::{Emitter, reg};
 use crate::Error;
@@ -322,6 +322,9 @@ impl Emitter {
         let fills = neighbours.len() as u32 * size == 4
             || copy.pieces[index].owns_dword
                 && !copy.pieces.iter().enumerate().any(needs_old_bytes);
+        if neighbours.len() == 1 && self.try_select(copy.pieces[index], size, fills) {
+            return copy.finish(index);
+        }
         // Where each byte of the result comes from: a dword, and a byte of it.
         let mut bytes: [Option<(From, u32)>; 4] =
             std::array::from_fn(|byte| (!fills).then_some((From::Reg(to), byte as u32)));
@@ -342,6 +345,24 @@ impl Emitter {
         assign(&mut bytes, copy.pieces[index]);
         self.try_write_dword(to, bytes, true);
         copy.finish(index);
+    }
+
+    /// Moves one piece by SDWA, which needs no selector in a register.
+    fn try_select(&mut self, Piece { to, from, .. }: Piece, size: u32, fills: bool) -> bool {
+        let From::Reg(from) = from else { return false };
+        let is_in_reach =
+            from.bank() == Bank::Vector || self.subtarget.has_sdwa_scalars() && from.is_scalar();
+        let is_plain_move = fills && from.byte() == to.byte();
+        if !self.subtarget.has_sdwa() || !is_in_reach || is_plain_move {
+            return false;
+        }
+        let select = |reg: PhysReg| Select::ALL[(4 * (size - 1) + reg.byte() / size) as usize];
+        let unused = if fills { Unused::Pad } else { Unused::Preserve };
+        let sdwa =
+            Sdwa { dst: select(to), unused, src: [select(from), Select::Dword], ..Sdwa::default() };
+        let inst = self.emit(op::V_MOV_B32, &[(to.whole(), 4)], &[reg(from.whole(), 4)]);
+        (inst.form, inst.mods.control, inst.defs[0].keeps_rest) = (Form::Sdwa, sdwa.pack(), !fills);
+        true
     }
 
     /// Assembles a dword from bytes of at most two others. Only if `must` does it take the scratch VGPR.

@@ -20,7 +20,7 @@ pub struct Frame {
     moves_stack: bool,
     saved_scalars: Vec<PhysReg>,
     saved_vectors: Vec<PhysReg>,
-    linear_vgprs: u32,
+    linear_vgprs: RegSet,
 }
 
 impl Frame {
@@ -43,7 +43,7 @@ impl Frame {
                 .chain((is_callable && moves_stack).then_some(FRAME_POINTER))
                 .collect(),
             saved_vectors: saved(File::Vector).chain(saved(File::Accumulator)).collect(),
-            linear_vgprs: touched[File::LinearVector as usize].end(),
+            linear_vgprs: touched[File::LinearVector as usize],
         }
     }
 
@@ -67,7 +67,8 @@ impl Frame {
         if !self.is_callable && !self.moves_stack {
             return Ok(());
         }
-        let linear = (0..self.linear_vgprs).map(|index| PhysReg::vgpr(emitter.linear_base + index));
+        let linear =
+            self.linear_vgprs.iter().map(|index| PhysReg::vgpr(emitter.linear_base + index));
         let whole_wave: Vec<_> =
             linear.chain(emitter.lane_vgprs.iter().copied()).filter(|_| self.is_callable).collect();
         let first_byte = function.frame_bytes.next_multiple_of(4);

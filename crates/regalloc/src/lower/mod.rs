@@ -13,7 +13,7 @@ use crate::convention::callee_saved;
 use crate::copy::{Shuffle, for_each_part};
 use crate::regset::RegSet;
 use crate::spill::{Area, Spills};
-use crate::{Allocation, Error};
+use crate::{Allocation, Error, partial};
 pub use copies::Move;
 
 /// Registers that hold nothing between instructions.
@@ -56,12 +56,12 @@ pub fn run(
     assignment: Assignment,
     verify: bool,
 ) -> Result<Allocation, Error> {
-    let Assignment { shuffles, touched } = assignment;
+    let Assignment { shuffles, touched, linear_base } = assignment;
     let frame = frame::Frame::new(function, budget, &touched);
     let mut emitter = Emitter::new(
         function,
         budget,
-        &touched,
+        (&touched, linear_base),
         spills.dwords[Area::Lanes as usize] + frame.lanes(),
         verify,
     )?;
@@ -101,12 +101,16 @@ impl Emitter {
     fn new(
         function: &Function,
         budget: &Budget,
-        touched: &[RegSet; 4],
+        (touched, linear_base): (&[RegSet; 4], u32),
         lanes: u32,
         verify: bool,
     ) -> Result<Self, Error> {
         let subtarget = function.subtarget;
         let exhausted = || Error::new("no register is left for copies and spills");
+        let mut touched = *touched;
+        for index in touched[File::LinearVector as usize].iter() {
+            touched[File::Vector as usize].insert(linear_base + index);
+        }
         let untouched = |file: File, end| {
             let free = RegSet::below(end) - touched[file as usize];
             if budget.follows_convention { free - callee_saved(file) } else { free }
@@ -125,18 +129,6 @@ impl Emitter {
         if budget.traits.has_calls {
             vectors = vectors & callee_saved(File::Vector);
         }
-        let linear = touched[File::LinearVector as usize].end();
-        let mut linear_base = 0;
-        let mut vectors_touched = touched[File::Vector as usize];
-        if linear != 0 {
-            let align = if subtarget.needs_aligned_vgprs() && linear > 1 { 2 } else { 1 };
-            linear_base = vectors
-                .first_run(linear.min(64), align)
-                .filter(|_| linear <= 64)
-                .ok_or_else(exhausted)?;
-            vectors = vectors - RegSet::range(linear_base, linear);
-            vectors_touched = vectors_touched | RegSet::range(linear_base, linear);
-        }
         let count = lanes.div_ceil(subtarget.wave_size()) as usize;
         let lane_vgprs: Vec<_> = vectors.iter().take(count).map(PhysReg::vgpr).collect();
         if lane_vgprs.len() != count {
@@ -149,7 +141,7 @@ impl Emitter {
             scratch: Scratch { sgpr, vgpr },
             touched: [
                 touched[File::Scalar as usize],
-                vectors_touched,
+                touched[File::Vector as usize],
                 touched[File::Accumulator as usize],
             ],
             linear_base,
@@ -200,9 +192,15 @@ impl Emitter {
         insts: &mut Vec<Inst>,
         mut shuffles: &[Shuffle],
     ) -> Result<(), Error> {
+        let subtarget = self.subtarget;
+        let needs_sdwa = |inst: &Inst| {
+            subtarget.has_sdwa()
+                && partial::is_partial(inst)
+                && partial::has_sdwa_form(temps, inst, &subtarget)
+        };
         let is_final = |inst: &Inst| match inst.opcode.is_pseudo() {
             true => inst.opcode.has(wavec_target::Flags::BRANCH),
-            false => !is_unused_move(inst),
+            false => !is_unused_move(inst) && !needs_sdwa(inst),
         };
         if shuffles.is_empty() && self.linear_base == 0 && insts.iter().all(is_final) {
             return Ok(());
@@ -258,7 +256,12 @@ impl Emitter {
                     None => self.set_exec(inst.srcs[0]),
                 },
                 _ if is_unused_move(&inst) => {}
-                _ => self.out.push(inst),
+                _ => {
+                    if needs_sdwa(&inst) {
+                        partial::select_halves(&mut inst);
+                    }
+                    self.out.push(inst)
+                }
             }
         }
         // Back into the block's own buffer: fresh memory is slower than the copy.

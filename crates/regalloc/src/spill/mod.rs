@@ -15,6 +15,7 @@ pub use slots::Area;
 use wavec_mir::*;
 
 use crate::budget::Budget;
+use crate::linear::LinearRange;
 use crate::{Error, Spill};
 
 /// What spilling needs beyond the registers of temporaries.
@@ -36,13 +37,23 @@ pub fn run(
     let mut spills = Spills::default();
     let mut changed = false;
     for file in [File::Scalar, File::Accumulator, File::Vector] {
-        let demand = liveness.max_demand()[file];
+        let range = (file == File::Vector).then(|| LinearRange::new(function, liveness, budget));
+        let demand = match &range {
+            Some(range) => range.net_demand(function, liveness)[file],
+            None => liveness.max_demand()[file],
+        };
         if demand <= budget.spill_limit(file).max(0) && (!budget.traits.has_calls || demand == 0) {
             continue;
         }
-        budget.make_room(file, least_registers(function, file))?;
+        let least = least_registers(function, file);
+        budget.make_room(file, least)?;
+        let limit = match file {
+            File::Vector if demand > budget.spill_limit(file) => budget.roomy_limit().max(least),
+            _ => budget.spill_limit(file),
+        };
+        let limits = walk::Limits { base: limit, across_calls: budget.call_limit(file), range };
         let first_record = spills.records.len();
-        changed |= walk::spill_file(function, liveness, budget, file, &mut spills);
+        changed |= walk::spill_file(function, liveness, limits, file, &mut spills);
         slots::lay_out(function, file, budget.spare_accumulators(), &mut spills, first_record);
         if file == File::Scalar {
             budget.linear_vgprs +=

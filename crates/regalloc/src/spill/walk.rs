@@ -4,8 +4,8 @@ use wavec_mir::*;
 use wavec_target::{PhysReg, op};
 
 use super::next_use::NextUses;
-use crate::budget::Budget;
 use crate::edit::{Point, insert_all};
+use crate::linear::LinearRange;
 use crate::{Spill, SpillPlace};
 
 const ABSENT: u32 = u32::MAX;
@@ -26,12 +26,27 @@ pub enum Edit {
     Insert(Box<Inst>),
 }
 
+/// The demand above which values leave their registers.
+pub struct Limits {
+    pub base: i32,
+    pub across_calls: i32,
+    /// For VGPRs: what the linear ones do not need is added to `base`.
+    pub range: Option<LinearRange>,
+}
+
+impl Limits {
+    fn at(&self, size: impl Fn(&LinearRange) -> u32) -> i32 {
+        self.base + self.range.as_ref().map_or(0, |range| (range.most - size(range)) as i32)
+    }
+}
+
 pub struct Walk<'a> {
     pub function: &'a mut Function,
     pub liveness: &'a Liveness,
     pub file: File,
+    /// At the present point.
     pub limit: i32,
-    call_limit: i32,
+    limits: Limits,
     pub uses: NextUses,
     pub residents: Vec<Resident>,
     /// Each temporary's place in `residents`.
@@ -53,7 +68,7 @@ pub struct Walk<'a> {
 pub fn spill_file(
     function: &mut Function,
     liveness: &Liveness,
-    budget: &Budget,
+    limits: Limits,
     file: File,
     spills: &mut super::Spills,
 ) -> bool {
@@ -63,8 +78,8 @@ pub fn spill_file(
         function,
         liveness,
         file,
-        limit: budget.spill_limit(file),
-        call_limit: budget.call_limit(file),
+        limit: limits.base,
+        limits,
         residents: Vec::new(),
         places: vec![ABSENT; temps],
         weight: 0,
@@ -78,6 +93,7 @@ pub fn spill_file(
     walk.measure_loops();
     for id in walk.function.block_ids() {
         if file.is_linear() || walk.function.block(id).logical {
+            walk.limit = walk.limits.at(|range| range.on_entry(id));
             walk.enter_block(id);
             for index in walk.function.block(id).phis().len()..walk.function.block(id).insts.len() {
                 walk.visit(Point::new(id, index));
@@ -221,6 +237,7 @@ impl Walk<'_> {
     }
 
     fn visit(&mut self, point: Point) {
+        self.limit = self.limits.at(|range| range.need(point));
         let inst = &self.function.block(point.block).insts[point.index as usize];
         let in_file = |temp: &Temp| self.in_file(*temp);
         let mut sources = smallvec::SmallVec::<[(Temp, bool); 4]>::new();
@@ -257,7 +274,7 @@ impl Walk<'_> {
                 self.dismiss(resident.temp);
                 self.evict(point, resident);
             }
-            self.shrink_to(self.call_limit.max(0), point, false);
+            self.shrink_to(self.limits.across_calls.max(0), point, false);
         }
         self.shrink_to(self.limit - results, point, false);
         defs.iter().for_each(|&temp| self.admit(temp, false));
@@ -266,7 +283,7 @@ impl Walk<'_> {
     /// Chooses where each value is stored, and makes the edits.
     fn apply(self, spills: &mut super::Spills) -> bool {
         let Walk { function, edits, uses, reloads, is_memory_phi, file, .. } = self;
-        let frequency = |block: BlockId| 1u64 << (3 * function.block(block).loop_depth.min(12));
+        let frequency = |block: BlockId| crate::loops::frequency(function.block(block));
         let mut evictions = vec![(0u64, 0u32); reloads.len()];
         for (point, edit) in &edits {
             if let Edit::Evict(temp) = edit {

@@ -76,7 +76,7 @@ impl Generator {
         }
         (self.has_calls, self.has_fixed) = (self.one_in(6), self.one_in(2));
         if self.one_in(6) && !self.has_calls {
-            self.classes.push(linear);
+            self.classes.extend([linear, RegClass { bytes: 8, ..linear }]);
         }
         if self.one_in(6) {
             self.function.kind = FunctionKind::Callable;

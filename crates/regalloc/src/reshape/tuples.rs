@@ -12,12 +12,6 @@ use crate::budget::Traits;
 use crate::edit::{Point, insert_all};
 use crate::loops::Loops;
 
-/// Reads parts of tuples in place, and splits tuples whose parts die at different times. Allocation
-/// does this itself; doing it earlier makes demand exact.
-pub fn split_tuples(function: &mut Function) {
-    normalize(function);
-}
-
 /// How a temporary of several dwords is read.
 #[derive(Clone, Copy)]
 struct Tuple {
@@ -59,6 +53,8 @@ pub fn normalize(function: &mut Function) -> Traits {
     };
     let is_awkward = |class: &RegClass| class.bytes < 4 || class.bank == Bank::Accumulator;
     pass.traits.needs_scratch_vgpr = function.temps.iter().any(is_awkward);
+    let vectors = function.temps.iter().filter(|class| class.bank == Bank::Vector);
+    pass.traits.widest_vector = vectors.map(|class| class.dwords()).max().unwrap_or(0);
     for id in function.block_ids() {
         let mut insts = std::mem::take(&mut function.block_mut(id).insts);
         let mut kept = 0;

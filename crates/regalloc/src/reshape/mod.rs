@@ -1,0 +1,51 @@
+//! Rewrites on SSA that make a function easier to allocate.
+
+mod accumulators;
+mod halves;
+mod matrix_phis;
+mod profile;
+mod recompute;
+mod tuples;
+
+pub use tuples::normalize;
+use wavec_mir::{File, Function, Liveness};
+
+use crate::budget::{Budget, Traits};
+use crate::{Options, Spill};
+
+/// Reads parts of tuples in place, and splits tuples whose parts die at different times. Allocation
+/// does this itself; doing it earlier makes demand exact. First, matrix results that phis carry in
+/// pieces are joined up, and halves that are packed are written in place.
+pub fn split_tuples(function: &mut Function) {
+    matrix_phis::join(function);
+    halves::write_in_place(function);
+    normalize(function);
+}
+
+/// Lowers a demand for VGPRs that is above the budget, in the ways that cost less than spilling.
+/// Leaves `liveness` and `traits` up to date, and returns what is now computed again at its uses.
+pub fn relieve(
+    function: &mut Function,
+    liveness: &mut Liveness,
+    traits: &mut Traits,
+    options: &Options,
+) -> Vec<Spill> {
+    let mut budget = Budget::new(function, options, traits, 0);
+    let is_over = |budget: &Budget, spare: u32| {
+        budget.traits.demand[File::Vector] > budget.spill_limit(File::Vector) + spare as i32
+    };
+    if is_over(&budget, 0) && accumulators::take_matrices(function, liveness, &budget) {
+        *liveness = Liveness::new(function);
+        (traits.demand, traits.needs_scratch_vgpr) = (liveness.max_demand(), true);
+        budget = Budget::new(function, options, traits, 0);
+    }
+    if !is_over(&budget, budget.spare_accumulators()) {
+        return Vec::new();
+    }
+    let remade = recompute::at_uses(function, liveness, &budget);
+    if !remade.is_empty() {
+        *liveness = Liveness::new(function);
+        traits.demand = liveness.max_demand();
+    }
+    remade
+}
