@@ -6,15 +6,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 use wavec_ir::{FuncId, Module};
 use wavec_lower::ModuleLayout;
-use wavec_target::Subtarget;
 
 use crate::pipeline::{Job, Workspace, timed};
-use crate::{Error, Options, Output, object};
+use crate::{Error, Options, Output, object, subtarget};
 
 /// Below this many instructions, starting threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: usize = 2000;
 
-/// Reads a module from LLVM's text format. An empty text is an empty module.
+/// Reads a module from LLVM's text format or from bitcode, told apart by content. An empty text is an empty module.
 pub fn parse(text: impl AsRef<[u8]>) -> Result<Module, Error> {
     contained(|| Ok(timed("parse", || wavec_ir::parse(&wavec_ir::decode_text(text.as_ref())))?))
 }
@@ -30,15 +29,6 @@ pub fn compile_text(text: impl AsRef<[u8]>, options: &Options) -> Result<Output,
     contained(|| compile_module(module, options))
 }
 
-/// The names of the processors that can be compiled for.
-pub fn processors() -> impl Iterator<Item = &'static str> {
-    Subtarget::all().filter(is_supported).map(|subtarget| subtarget.name())
-}
-
-fn is_supported(subtarget: &Subtarget) -> bool {
-    subtarget.has_global_instructions()
-}
-
 /// Keeps a fault of the compiler's own from unwinding into the program that hosts it.
 pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
@@ -48,17 +38,11 @@ pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T,
     })
 }
 
-fn subtarget(options: &Options) -> Result<Subtarget, Error> {
-    let subtarget =
-        Subtarget::new(&options.processor, &options.features).map_err(Error::general)?;
-    if !is_supported(&subtarget) {
-        return Err(Error::general(format!("compiling for {} is not supported", subtarget.name())));
+pub(crate) fn compile_module(mut module: Module, options: &Options) -> Result<Output, Error> {
+    let subtarget = subtarget::of_module(&module, options)?;
+    if !options.line_table {
+        module.lines = Default::default();
     }
-    Ok(subtarget)
-}
-
-fn compile_module(mut module: Module, options: &Options) -> Result<Output, Error> {
-    let subtarget = subtarget(options)?;
     timed("verify", || wavec_ir::verify(&module))?;
     timed("prepare", || wavec_prepare::prepare(&mut module, &subtarget))?;
     let layout = timed("layout", || ModuleLayout::new(&module, &subtarget))?;

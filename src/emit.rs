@@ -1,6 +1,6 @@
 //! Encodes a function that the passes after allocation have finished.
 
-use wavec_ir::InlineAsm;
+use wavec_ir::{InlineAsm, Loc, SourceLines, SourcePlace};
 use wavec_mc::elf::RelocationKind;
 use wavec_mc::module::Resources;
 use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
@@ -22,15 +22,25 @@ pub enum EmitError {
     Branch(#[from] BranchError),
 }
 
-/// The function's code, and the registers and scratch that it uses itself.
-pub fn function(function: &Function, asms: &[InlineAsm]) -> Result<(Code, Resources), EmitError> {
+/// The function's code, and the registers and scratch that it uses itself. `start` is the
+/// position of its IR.
+pub fn function(
+    function: &Function,
+    asms: &[InlineAsm],
+    lines: &SourceLines,
+    start: Loc,
+) -> Result<(Code, Resources), EmitError> {
     let subtarget = &function.subtarget;
     let count = function.blocks.iter().map(|block| block.insts.len()).sum();
     let mut builder = CodeBuilder::new(*subtarget, function.blocks.len(), count);
+    // Line 0 keeps a function without lines from passing for the end of the one before it.
+    let unknown = (!lines.is_empty()).then_some(SourcePlace { file: 0, line: 0, column: 0 });
+    set_line(&mut builder, lines.get(start).or(unknown));
     for (label, block) in (0..).zip(&function.blocks) {
         builder.bind(label);
         let mut insts = block.insts.iter();
         while let Some(inst) = insts.next() {
+            set_line(&mut builder, lines.get(Loc(inst.loc)));
             if let Some(asm) =
                 asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM)
             {
@@ -57,6 +67,12 @@ pub fn function(function: &Function, asms: &[InlineAsm]) -> Result<(Code, Resour
         ..Resources::default()
     };
     Ok((builder.finish()?, resources))
+}
+
+fn set_line(builder: &mut CodeBuilder, place: Option<SourcePlace>) {
+    if let Some(SourcePlace { file, line, column }) = place {
+        builder.set_line(file, line, column);
+    }
 }
 
 fn push(

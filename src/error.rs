@@ -10,7 +10,7 @@ use crate::Dump;
 #[error("{message}")]
 pub struct Error {
     message: String,
-    loc: Loc,
+    pub(crate) loc: Loc,
     pub(crate) dumps: Vec<Dump>,
 }
 

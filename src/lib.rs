@@ -21,6 +21,7 @@ mod dumps;
 mod emit;
 mod error;
 mod inline_asm;
+mod linker;
 mod object;
 mod options;
 mod output;
@@ -28,14 +29,17 @@ mod pipeline;
 mod report;
 mod scratch_setup;
 mod single_pass;
+mod subtarget;
 
-pub use compiler::{compile, compile_text, parse, processors};
+pub use compiler::{compile, compile_text, parse};
 pub use dumps::{DagFormat, DagStage, Dump, DumpOptions};
 pub use error::Error;
+pub use linker::Linker;
 pub use options::{FileType, Options};
 pub use output::{KernelUsage, Output};
 pub use report::{Limit, Origin, Pressure, Spill};
 pub use single_pass::run_pass;
+pub use subtarget::processors;
 
 /// IR modules, and the builder that makes them without text.
 ///

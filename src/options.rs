@@ -21,9 +21,11 @@ pub enum FileType {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// A processor such as `gfx1100`, or a target id.
+    /// A processor such as `gfx1100`, or a target id. If this is empty, the module's `target-cpu`
+    /// serves, or else `gfx1100`.
     pub processor: String,
-    /// Features as for llc's `-mattr`, such as `+cumode,+wavefrontsize64`.
+    /// Features as for llc's `-mattr`, such as `+cumode,+wavefrontsize64`. They override the
+    /// module's `target-features`.
     pub features: String,
     pub file_type: FileType,
     /// Off, the passes that only improve the code are skipped.
@@ -40,6 +42,8 @@ pub struct Options {
     pub max_sgprs: Option<u32>,
     /// Fills in each kernel's `pressure` and `spills`.
     pub explain: bool,
+    /// Writes a DWARF line table if the module has `!dbg` locations. The code is the same.
+    pub line_table: bool,
     /// The most threads that compile functions. The bytes are the same for any number.
     pub threads: usize,
     pub dumps: DumpOptions,
@@ -59,6 +63,7 @@ impl Options {
             max_vgprs: None,
             max_sgprs: None,
             explain: false,
+            line_table: true,
             threads: 1,
             dumps: DumpOptions::default(),
         }

@@ -131,7 +131,7 @@ impl Job<'_> {
             recorder.pass(pass.name, &function);
         }
         let (code, mut resources) = timed("encode", || {
-            emit::function(&function, &self.module.asms)
+            emit::function(&function, &self.module.asms, &self.module.lines, self.module[id].loc)
         })
         .map_err(|error| match error {
             EmitError::Instruction { loc, .. } | EmitError::InlineAssembly { loc, .. } => {

@@ -5,6 +5,7 @@ mod kernel;
 mod totals;
 
 use wavec_ir::{Linkage, Visibility};
+use wavec_mc::dwarf::SourceFile;
 use wavec_mc::elf;
 use wavec_mc::module::{Body, Global, Module};
 
@@ -23,6 +24,10 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
         }
     };
     object.printf_formats = module.flags.printf_formats.iter().map(|it| it.to_string()).collect();
+    object.source_files.extend(module.lines.files.iter().map(|file| SourceFile {
+        directory: file.directory.as_bytes().into(),
+        name: file.name.as_bytes().into(),
+    }));
     // Symbols are numbered as lowering numbers them: variables first.
     for variable in &module.globals {
         object.globals.push(global(

@@ -1,4 +1,4 @@
-//! LLVM IR for the amdgcn target: the data model, a reader, a printer, a verifier, a builder and
+//! LLVM IR for the amdgcn target: the data model, readers, a linker, a printer, a verifier, a builder and
 //! analyses. This crate is internal to wavec and has no stable interface.
 //!
 //! A [`Module`] owns interned [`Types`] and [`Constants`], [`Global`]s and [`Function`]s. A function
@@ -10,12 +10,15 @@ mod id;
 
 pub mod analysis;
 mod attributes;
+mod bitcode;
 mod builder;
 mod constant;
 mod error;
 mod function;
 mod inst;
 mod intrinsic;
+mod lines;
+mod link;
 mod module;
 mod printer;
 mod reader;
@@ -23,12 +26,15 @@ mod types;
 mod verify;
 
 pub use attributes::*;
+pub use bitcode::{Bitcode, is_bitcode};
 pub use builder::Builder;
 pub use constant::*;
 pub use error::*;
 pub use function::*;
 pub use inst::*;
 pub use intrinsic::*;
+pub use lines::*;
+pub use link::{Unit, link};
 pub use module::*;
 pub use reader::{MAX_INPUT_BYTES, decode_text, parse};
 pub use types::*;

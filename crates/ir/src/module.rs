@@ -56,6 +56,13 @@ impl Global {
     }
 }
 
+#[derive(Clone, Debug)]
+pub(crate) struct Alias {
+    pub name: Box<str>,
+    pub linkage: Linkage,
+    pub address: Const,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ModuleFlags {
     /// 4, 5 or 6, if the module says.
@@ -79,6 +86,9 @@ pub struct Module {
     /// The addresses that `llvm.used` and `llvm.compiler.used` keep alive.
     pub used: Vec<Const>,
     pub asms: Vec<InlineAsm>,
+    /// Only the linker needs these: a use of an alias is read as its address.
+    pub(crate) aliases: Vec<Alias>,
+    pub lines: SourceLines,
     pub(crate) intrinsic_names: IndexSet<Box<str>, FxBuildHasher>,
 }
 

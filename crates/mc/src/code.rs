@@ -5,6 +5,7 @@
 
 use wavec_target::{Opcode, Subtarget, op};
 
+use crate::dwarf::Line;
 use crate::elf::{Relocation, RelocationKind};
 use crate::{EncodeError, Inst, encode, encode_dual};
 
@@ -21,6 +22,8 @@ pub struct Code {
     pub bytes: Vec<u8>,
     /// In the order of their offsets. A symbol is an index into the module's globals.
     pub relocations: Vec<Relocation>,
+    /// In the order of their offsets. A file is an index into the module's source files.
+    pub lines: Vec<Line>,
 }
 
 /// A branch whose label is unbound, or that no chain of islands brings within reach.
@@ -70,6 +73,15 @@ impl CodeBuilder {
         let position = self.position();
         if let Some(place) = self.labels.get_mut(label as usize) {
             *place = position;
+        }
+    }
+
+    /// Says where in the source the next instructions come from.
+    pub fn set_line(&mut self, file: u32, line: u32, column: u32) {
+        let (offset, lines) = (self.position(), &mut self.code.lines);
+        lines.pop_if(|last| last.offset == offset);
+        if lines.last().is_none_or(|it| (it.file, it.line, it.column) != (file, line, column)) {
+            lines.push(Line { offset, file, line, column });
         }
     }
 
@@ -192,6 +204,7 @@ impl CodeBuilder {
         for relocation in &mut self.code.relocations {
             relocation.offset = moved(relocation.offset as u32).into();
         }
+        self.code.lines.iter_mut().for_each(|line| line.offset = moved(line.offset));
         Ok(routed)
     }
 }

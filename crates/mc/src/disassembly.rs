@@ -41,7 +41,8 @@ pub(crate) fn write_instruction(
 
 /// Bare machine code, with labels for its branches.
 pub fn code(bytes: &[u8], subtarget: &Subtarget) -> String {
-    Listing { bytes, subtarget: *subtarget, label_prefix: ".L", references: &[] }.to_string()
+    Listing { bytes, subtarget: *subtarget, label_prefix: ".L", references: &[], lines: &[] }
+        .to_string()
 }
 
 /// Disassembles text such as `0x00 0x00 0x80 0xbf`. Bytes in brackets are taken on their own.
@@ -187,6 +188,7 @@ pub fn code_object(bytes: &[u8]) -> Result<String, ObjectError> {
         out.extend(descriptor.map(|descriptor| summary(name, descriptor, bytes.len(), &subtarget)));
         let references = references(&file, symbol).unwrap_or_default();
         let listing = Listing {
+            lines: &[],
             bytes,
             subtarget,
             label_prefix: &format!(".LBB{index}_"),

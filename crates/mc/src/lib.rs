@@ -7,6 +7,7 @@ mod code;
 mod codec;
 pub mod descriptor;
 pub mod disassembly;
+pub mod dwarf;
 pub mod elf;
 mod inst;
 mod listing;

@@ -4,6 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use wavec_target::{Immediate, Subtarget};
 
+use crate::dwarf::Line;
 use crate::{Decoded, decode, encode, encode_dual};
 
 /// The code of one function.
@@ -14,6 +15,7 @@ pub struct Listing<'a> {
     pub label_prefix: &'a str,
     /// The text of the literal at each offset that has a relocation, in order.
     pub references: &'a [(u64, String)],
+    pub lines: &'a [Line],
 }
 
 impl Listing<'_> {
@@ -57,9 +59,13 @@ impl Display for Listing<'_> {
                 .ok()
                 .map(|index| format!("{}{}", self.label_prefix, index + 1))
         };
+        let mut lines = self.lines.iter().peekable();
         for (offset, decoded) in self.instructions() {
             if let Some(label) = label(offset) {
                 writeln!(f, "{label}:")?;
+            }
+            while let Some(it) = lines.next_if(|line| line.offset as usize <= offset) {
+                writeln!(f, "\t.loc\t{} {} {}", it.file + 1, it.line, it.column)?;
             }
             let Some(decoded) = decoded else {
                 match self.bytes[offset..].first_chunk() {
@@ -80,6 +86,22 @@ impl Display for Listing<'_> {
             }?;
         }
         Ok(())
+    }
+}
+
+/// Bytes as a string of the assembler.
+pub struct Escaped<'a>(pub &'a [u8]);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        f.write_str("\"")?;
+        for &byte in self.0 {
+            match byte {
+                b' '..=b'~' if byte != b'"' && byte != b'\\' => write!(f, "{}", char::from(byte))?,
+                _ => write!(f, "\\{byte:03o}")?,
+            }
+        }
+        f.write_str("\"")
     }
 }
 

@@ -11,18 +11,21 @@ use crate::common::is_standard_stream;
 #[derive(Parser)]
 #[command(name = "wavec-llc", version, args_override_self = true)]
 pub struct Flags {
-    /// The IR file, or - for standard input
+    /// The IR files, as text or bitcode, or - for standard input
     #[arg(default_value = "-")]
-    pub input: PathBuf,
+    pub inputs: Vec<PathBuf>,
+    /// A device library, of which only what is used is linked
+    #[arg(long, alias = "mlink-builtin-bitcode", value_name = "FILE")]
+    pub link_builtin_bitcode: Vec<PathBuf>,
     /// The output file, or - for standard output [default: the input's name with a new extension]
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The target triple
     #[arg(long, value_name = "TRIPLE", default_value = "amdgcn-amd-amdhsa", value_parser = triple)]
     mtriple: String,
-    /// The processor, or `help` to list them
-    #[arg(long, value_name = "CPU", default_value = "gfx1100")]
-    pub mcpu: String,
+    /// The processor, or `help` to list them [default: the IR's target-cpu, or else gfx1100]
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
     /// Features, such as +cumode
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
@@ -37,6 +40,9 @@ pub struct Flags {
     /// `fast` fuses multiplications and additions whatever their flags say
     #[arg(long, value_name = "MODE", default_value = "on", value_parser = ["fast", "on", "off"])]
     fp_contract: String,
+    /// Write no line table, even if the IR has debug locations
+    #[arg(long)]
+    strip_debug: bool,
     /// Cap the vector registers of kernels without calls
     #[arg(long, value_name = "N")]
     max_vgprs: Option<u32>,
@@ -100,7 +106,7 @@ fn triple(text: &str) -> Result<String, &'static str> {
 
 impl Flags {
     pub fn options(&self) -> Options {
-        let mut options = Options::new(&self.mcpu);
+        let mut options = Options::new(self.mcpu.as_deref().unwrap_or_default());
         options.features = self.mattr.join(",");
         options.file_type = match self.filetype {
             Kind::Asm => FileType::Assembly,
@@ -114,6 +120,7 @@ impl Flags {
         options.verify = self.verify_machineinstrs;
         (options.max_vgprs, options.max_sgprs) = (self.max_vgprs, self.max_sgprs);
         options.explain = self.report.is_some();
+        options.line_table = !self.strip_debug;
         options.threads = self.threads;
         options.dumps.after_every_pass = self.print_after_all;
         options.dumps.functions.clone_from(&self.filter_print_funcs);
@@ -139,14 +146,13 @@ impl Flags {
             Kind::Hsaco => "hsaco",
             Kind::Null => return None,
         };
-        Some(match (&self.output, self.input.extension()) {
+        let input = &self.inputs[0];
+        Some(match (&self.output, input.extension()) {
             (Some(output), _) => output.clone(),
             _ if self.run_pass.is_some() => "-".into(),
-            _ if is_standard_stream(&self.input) => self.input.clone(),
-            (_, Some(old)) if old == "ll" => self.input.with_extension(extension),
-            _ => {
-                [self.input.as_os_str(), ".".as_ref(), extension.as_ref()].join("".as_ref()).into()
-            }
+            _ if is_standard_stream(input) => input.clone(),
+            (_, Some(old)) if old == "ll" || old == "bc" => input.with_extension(extension),
+            _ => [input.as_os_str(), ".".as_ref(), extension.as_ref()].join("".as_ref()).into(),
         })
     }
 }

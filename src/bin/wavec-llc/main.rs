@@ -7,11 +7,11 @@ mod common;
 mod flags;
 mod timing;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use wavec::{Dump, FileType, Options};
+use wavec::{Dump, FileType, Linker, Options};
 
 use self::common::report;
 use self::flags::Flags;
@@ -25,7 +25,8 @@ fn main() -> ExitCode {
         }
     };
     let times = flags.time_passes.then(timing::PassTimes::start);
-    let result = if flags.mcpu == "help" { list_processors() } else { run(&flags) };
+    let result =
+        if flags.mcpu.as_deref() == Some("help") { list_processors() } else { run(&flags) };
     times.into_iter().for_each(report);
     result.map_err(report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
@@ -35,47 +36,55 @@ fn list_processors() -> Result<(), String> {
     write(Path::new("-"), list.as_bytes())
 }
 
-fn run(flags: &Flags) -> Result<(), String> {
-    let name = match common::is_standard_stream(&flags.input) {
+/// A file's name in messages, and its contents.
+fn read(path: &Path) -> Result<(String, Vec<u8>), String> {
+    let name = match common::is_standard_stream(path) {
         true => "<stdin>".into(),
-        false => flags.input.to_string_lossy(),
+        false => path.to_string_lossy(),
     };
-    let source = common::read(&flags.input).map_err(|error| format!("{name}: error: {error}"))?;
-    let options = flags.options();
+    let bytes = common::read(path).map_err(|error| format!("{name}: error: {error}"))?;
+    Ok((name.into_owned(), bytes))
+}
+
+fn run(flags: &Flags) -> Result<(), String> {
+    let read_all =
+        |paths: &[PathBuf]| paths.iter().map(|it| read(it)).collect::<Result<Vec<_>, _>>();
+    let (modules, libraries) = (read_all(&flags.inputs)?, read_all(&flags.link_builtin_bitcode)?);
+    let ((name, source), options) = (&modules[0], flags.options());
     if let Some(pass) = &flags.run_pass {
-        let text =
-            wavec::run_pass(pass, &source, &options).map_err(|it| it.render(&name, &source))?;
+        let text = wavec::run_pass(pass, source, &options).map_err(|it| it.render(name, source))?;
         return flags.output().map_or(Ok(()), |path| write(&path, text.as_bytes()));
     }
+    let mut linker = Linker::new();
+    modules.iter().for_each(|(name, bytes)| _ = linker.add_module(name, bytes));
+    libraries.iter().for_each(|(name, bytes)| _ = linker.add_library(name, bytes));
     let print = |dumps: &[Dump]| dumps.iter().for_each(|dump| report(&dump.text));
-    let output = wavec::compile_text(&source, &options).map_err(|error| {
+    let output = linker.compile(&options).map_err(|error| {
         print(error.dumps());
-        error.render(&name, &source)
+        linker.render(&error)
     })?;
     print(&output.dumps);
     output.warnings.iter().for_each(|warning| report(format_args!("{name}: warning: {warning}")));
     match flags.report.as_deref() {
-        Some("json") => report(output.report_json(&source).trim_end()),
-        Some(_) => report(output.report_text(&source).trim_end()),
+        Some("json") => report(output.report_json(source).trim_end()),
+        Some(_) => report(output.report_text(source).trim_end()),
         None => {}
     }
     if options.verify {
-        check_code(&source, &options, &output.bytes)
+        check_code(&mut linker, &options, &output.bytes)
             .map_err(|fault| format!("{name}: error: {fault}"))?;
     }
     flags.output().map_or(Ok(()), |path| write(&path, &output.bytes))
 }
 
 /// Runs the simulator's static check of waits and hazards on the encoded output.
-fn check_code(source: &[u8], options: &Options, output: &[u8]) -> Result<(), String> {
+fn check_code(linker: &mut Linker, options: &Options, output: &[u8]) -> Result<(), String> {
     let faults = if matches!(options.file_type, FileType::Object | FileType::Loadable) {
         wavec_sim::check(output)
     } else {
         let mut as_object = options.clone();
         (as_object.file_type, as_object.dumps) = (FileType::Object, Default::default());
-        wavec_sim::check(
-            &wavec::compile_text(source, &as_object).map_err(|error| error.to_string())?.bytes,
-        )
+        wavec_sim::check(&linker.compile(&as_object).map_err(|error| error.to_string())?.bytes)
     };
     match faults.map_err(|error| error.to_string())?.first() {
         Some(fault) => Err(format!("internal error: the output fails its check: {fault}")),

@@ -71,14 +71,21 @@ impl Reader<'_> {
             b"llvm.module.flags" => references.push((Meaning::ModuleFlags, pos)),
             b"opencl.ocl.version" => references.push((Meaning::OpenClVersion, pos)),
             b"llvm.printf.fmts" => references.push((Meaning::PrintfFormats, pos)),
-            _ if self.peek_at(1) != b'{' => {}
-            _ => self.metadata.tuples.extend(super::cursor::decimal(&name).map(|id| (id, pos))),
+            _ => {
+                let is_tuple = self.peek_at(1) == b'{';
+                let nodes =
+                    if is_tuple { &mut self.metadata.tuples } else { &mut self.debug.nodes };
+                nodes.extend(super::cursor::decimal(&name).map(|id| (id, pos)));
+            }
         }
         self.skip_metadata()
     }
 
     pub(super) fn function_attachment(&mut self, function: Option<FuncId>) -> Result<()> {
         let name = self.name()?;
+        if *name == *b"dbg" {
+            self.debug.uses.push((self.function.loc, self.pos as u32));
+        }
         let meaning = function.and_then(|id| {
             Some(match &*name {
                 b"reqd_work_group_size" => Meaning::RequiredSize(id),
@@ -102,6 +109,9 @@ impl Reader<'_> {
     pub(super) fn inst_attachment(&mut self, inst: Option<Inst>) -> Result<()> {
         let name = self.name()?;
         let Some(inst) = inst else { return self.skip_metadata() };
+        if *name == *b"dbg" {
+            self.debug.uses.push((self.function[inst].loc, self.pos as u32));
+        }
         let function = FuncId::new(self.module.functions.len());
         let mut later = |meaning| {
             self.metadata.references.push((meaning, self.pos as u32));

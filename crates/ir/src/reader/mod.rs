@@ -8,6 +8,7 @@ mod attributes;
 mod body;
 mod constants;
 mod cursor;
+mod debug;
 mod float;
 mod instruction;
 mod metadata;
@@ -26,8 +27,8 @@ pub const MAX_INPUT_BYTES: usize = 1 << 29;
 
 type Result<T> = std::result::Result<T, Error>;
 
-/// Turns a file's bytes into the text that [`parse`] reads: UTF-16 is converted, and a byte-order
-/// mark is dropped. Positions in errors refer to the result.
+/// Turns a file's bytes into the text that [`parse`] reads: UTF-16 is converted, a byte-order
+/// mark is dropped, and bitcode that can be read is listed. Positions in errors refer to the result.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, [u8]> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
@@ -37,18 +38,29 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, [u8]> {
         [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        _ if is_bitcode(bytes) => list_bitcode(bytes).map_or(Cow::Borrowed(bytes), Cow::Owned),
         _ => Cow::Borrowed(bytes),
     }
 }
 
-/// Reads a module from text. It is not yet verified.
-pub fn parse(text: &[u8]) -> Result<Module> {
-    if text.len() > MAX_INPUT_BYTES {
+fn list_bitcode(bytes: &[u8]) -> Result<Vec<u8>> {
+    Bitcode::open(bytes)?.list()
+}
+
+pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
+    if bytes.len() > MAX_INPUT_BYTES {
         return Err(Error::new(Loc::NONE, "the input is larger than 512 MiB"));
     }
-    if text.starts_with(b"BC\xc0\xde") {
-        return Err(Error::new(Loc::NONE, "bitcode is not supported: convert it with llvm-dis"));
-    }
+    Ok(())
+}
+
+/// Reads a module from text or bitcode. It is not yet verified.
+pub fn parse(bytes: &[u8]) -> Result<Module> {
+    if is_bitcode(bytes) { parse_text(&list_bitcode(bytes)?) } else { parse_text(bytes) }
+}
+
+fn parse_text(text: &[u8]) -> Result<Module> {
+    check_size(text)?;
     let pos = if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
     let mut reader = Reader { text, pos, ..Reader::default() };
     reader.skip_space();
@@ -58,6 +70,7 @@ pub fn parse(text: &[u8]) -> Result<Module> {
     reader.check_symbols_defined()?;
     reader.apply_attribute_groups()?;
     reader.apply_metadata()?;
+    reader.apply_debug_locations();
     Ok(reader.module)
 }
 
@@ -78,6 +91,7 @@ struct Reader<'a> {
     expanded_elements: u64,
     attribute_groups: attributes::Groups,
     metadata: metadata::Metadata,
+    debug: debug::DebugInfo,
     function: Function,
     locals: body::Locals<'a>,
     operands: Vec<Value>,

@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         let externally_initialized = self.prefix()?.externally_initialized;
         let is_constant = self.eat_word("constant");
         if self.eat_word("alias") {
-            return self.alias(loc, name);
+            return self.alias(loc, name, prefix.linkage.unwrap_or_default());
         } else if !is_constant {
             self.expect_word("global")?;
         }
@@ -141,10 +141,11 @@ impl<'a> Reader<'a> {
     }
 
     /// An alias stands for its target in the text that follows. It gets no symbol of its own.
-    fn alias(&mut self, loc: Loc, name: Name<'a>) -> Result<()> {
+    fn alias(&mut self, loc: Loc, name: Name<'a>, linkage: Linkage) -> Result<()> {
         self.ty()?;
         self.expect(b',')?;
         let address = self.typed_constant()?;
+        self.module.aliases.push(Alias { name: to_string(&name), linkage, address });
         match self.symbols.insert(name, Symbol { address, undefined_use: None }) {
             None => Ok(()),
             Some(_) => Err(Error::new(loc, "an alias must come before any other use of its name")),

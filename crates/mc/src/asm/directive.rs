@@ -74,8 +74,10 @@ impl Assembler {
             }
             ".amdhsa_kernel" => return self.kernel(cursor),
             ".amdgpu_metadata" => return self.read_metadata(token.span()),
+            ".file" => return self.file(cursor),
+            ".loc" => return self.loc(cursor),
             // These say nothing about what is loaded.
-            ".ident" | ".file" | ".loc" | ".addrsig" | ".addrsig_sym" => cursor.skip_rest(),
+            ".ident" | ".addrsig" | ".addrsig_sym" => cursor.skip_rest(),
             name if name.starts_with(".cfi_") => cursor.skip_rest(),
             name => return fault(token.span(), format!("the directive `{name}` is not supported")),
         }

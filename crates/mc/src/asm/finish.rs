@@ -27,6 +27,7 @@ impl Assembler {
         }
         self.object.sections.extend(self.metadata.as_ref().map(Section::note));
         self.collect_symbols();
+        self.add_line_table();
         unresolved.sort_by_key(|failure| failure.span.start);
         Assembly { object: self.object, echo: self.echo, faults: self.faults, unresolved }
     }

@@ -8,6 +8,7 @@ mod finish;
 mod immediate;
 mod kernel;
 mod lexer;
+mod lines;
 mod macros;
 mod matcher;
 mod modifier;
@@ -69,6 +70,7 @@ pub fn assemble(source: &str, subtarget: Subtarget, version: u8, echo: Echo) -> 
         sizes: Vec::new(),
         kernels: Vec::new(),
         metadata: None,
+        lines: Default::default(),
         echo_kind: echo,
         echo: String::new(),
         faults: Vec::new(),
@@ -121,6 +123,7 @@ struct Assembler {
     sizes: Vec<(u32, Expression)>,
     kernels: Vec<kernel::Block>,
     metadata: Option<Value>,
+    lines: lines::Lines,
     echo_kind: Echo,
     echo: String,
     faults: Vec<Fault>,

@@ -3,6 +3,7 @@
 
 use super::{Body, Global, Module, ModuleError, code_end_padding};
 use crate::descriptor;
+use crate::dwarf::Line;
 use crate::elf::{
     Binding, Object, Place, Relocation, RelocationKind, Section, Symbol, SymbolKind, Visibility,
 };
@@ -92,6 +93,7 @@ impl Module {
                 object.add_descriptor(index, &bytes);
             }
         }
+        let mut lines = Vec::new();
         for (global, &index) in self.globals.iter().zip(&indices) {
             let (name, bytes) = match &global.body {
                 Body::Function(code) | Body::Kernel(code, _) => (".text", &code.bytes),
@@ -104,6 +106,8 @@ impl Module {
             section.align_to(global.body.align());
             let start = section.size();
             symbol.place = Place::Section(number, start);
+            let own_lines = global.body.code().into_iter().flat_map(|code| &code.lines);
+            lines.extend(own_lines.map(|&it| Line { offset: start as u32 + it.offset, ..it }));
             if section.has_bytes() {
                 section.bytes.extend_from_slice(bytes);
             }
@@ -134,6 +138,7 @@ impl Module {
             text.grow_to(text.size().next_multiple_of(align) + more, &word.to_le_bytes());
         }
         object.sections.push(Section::note(&self.metadata()));
+        object.add_line_table(&self.source_files, &[(0, lines)]);
         Ok(object)
     }
 }

@@ -8,6 +8,7 @@ use wavec_target::Subtarget;
 
 use crate::Code;
 use crate::descriptor::DescriptorError;
+use crate::dwarf::SourceFile;
 use crate::elf::{Binding, LinkError, Relocation, Visibility};
 use crate::metadata::Value;
 pub use kernel::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
@@ -57,6 +58,8 @@ pub struct Module {
     pub globals: Vec<Global>,
     /// The `amdhsa.printf` metadata.
     pub printf_formats: Vec<String>,
+    /// The files that the lines of the code refer to.
+    pub source_files: Vec<SourceFile>,
 }
 
 /// Why a module cannot be written.
@@ -74,7 +77,13 @@ pub enum ModuleError {
 
 impl Module {
     pub fn new(subtarget: Subtarget, version: u8) -> Self {
-        Self { subtarget, version, globals: Vec::new(), printf_formats: Vec::new() }
+        Self {
+            subtarget,
+            version,
+            globals: Vec::new(),
+            printf_formats: Vec::new(),
+            source_files: Vec::new(),
+        }
     }
 
     /// The relocatable ELF file.

@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use super::{Body, Data, Module, ModuleError, code_end_padding, target_name};
 use crate::descriptor::Directive;
 use crate::elf::{Binding, Relocation, RelocationKind, Symbol, SymbolKind, Visibility};
-use crate::listing::{Listing, Quoted};
+use crate::listing::{Escaped, Listing, Quoted};
 use crate::module::Kernel;
 
 impl Module {
@@ -36,6 +36,10 @@ impl Writer<'_> {
         let Module { subtarget, version, ref globals, .. } = *self.module;
         writeln!(self.out, "\t.amdgcn_target \"{}\"", target_name(&subtarget))?;
         writeln!(self.out, "\t.amdhsa_code_object_version {version}")?;
+        for (number, file) in (1..).zip(&self.module.source_files) {
+            let (directory, name) = (Escaped(&file.directory), Escaped(&file.name));
+            writeln!(self.out, "\t.file\t{number} {directory} {name}")?;
+        }
         let all = || {
             globals
                 .iter()
@@ -51,8 +55,13 @@ impl Writer<'_> {
                 code.relocations.iter().map(|entry| (entry.offset, self.reference(entry)));
             let references: Vec<_> = references.collect();
             let label_prefix = &format!(".LBB{index}_");
-            let listing =
-                Listing { bytes: &code.bytes, subtarget, label_prefix, references: &references };
+            let listing = Listing {
+                bytes: &code.bytes,
+                subtarget,
+                label_prefix,
+                references: &references,
+                lines: &code.lines,
+            };
             write!(self.out, "{listing}")?;
             writeln!(self.out, "\t.size\t{}, {}", Quoted(&symbol.name), symbol.size)?;
             if let Body::Kernel(_, kernel) = body {

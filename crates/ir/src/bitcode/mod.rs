@@ -1,0 +1,202 @@
+//! The reader of bitcode, as LLVM 15 to 22 write it.
+//!
+//! Bitcode is listed as text IR, which the text reader then reads. So the two forms cannot come to
+//! mean different things, and an error or a report has a line to show. A listing holds only what a
+//! backend uses, and for a library only the symbols that are wanted.
+
+/// Formats into a [`Text`](text::Text), which cannot fail.
+macro_rules! put {
+    ($text:expr, $($format:tt)*) => {{
+        _ = std::fmt::Write::write_fmt(&mut $text.0, format_args!($($format)*));
+    }};
+}
+
+mod attributes;
+mod body;
+mod constants;
+mod instruction;
+mod metadata;
+mod stream;
+mod symbols;
+mod text;
+mod types;
+
+use std::collections::VecDeque;
+
+use self::attributes::Attributes;
+use self::constants::Pool;
+use self::metadata::{Nodes, Numbering};
+use self::stream::{Records, Stream};
+use self::symbols::Symbol;
+use self::text::Text;
+use self::types::{Spellings, TypeTable};
+use crate::{Error, Loc, MAX_INPUT_BYTES};
+
+const MAGIC: &[u8] = b"BC\xc0\xde";
+const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
+/// Shared constants let a small file stand for a huge text. Real files grow about fivefold.
+const MAX_GROWTH: usize = 256;
+
+mod block {
+    pub const MODULE: u64 = 8;
+    pub const ATTRIBUTE_LISTS: u64 = 9;
+    pub const ATTRIBUTE_GROUPS: u64 = 10;
+    pub const CONSTANTS: u64 = 11;
+    pub const FUNCTION: u64 = 12;
+    pub const VALUE_NAMES: u64 = 14;
+    pub const METADATA: u64 = 15;
+    pub const ATTACHMENTS: u64 = 16;
+    pub const TYPES: u64 = 17;
+    pub const METADATA_KINDS: u64 = 22;
+    pub const STRING_TABLE: u64 = 23;
+    pub const SYNC_SCOPES: u64 = 26;
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+#[cold]
+fn malformed(problem: &str) -> Error {
+    Error::new(Loc::NONE, format!("malformed bitcode: {problem}"))
+}
+
+#[cold]
+fn unsupported(what: impl std::fmt::Display) -> Error {
+    Error::new(Loc::NONE, format!("{what} is not supported"))
+}
+
+/// The entry that a number from the file names.
+fn entry<T>(table: &[T], index: u64) -> Result<&T> {
+    table.get(index as usize).ok_or_else(|| malformed("a record names something that is missing"))
+}
+
+/// Whether a file is bitcode, bare or in its wrapper.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
+}
+
+fn unwrapped(bytes: &[u8]) -> Option<&[u8]> {
+    if !bytes.starts_with(WRAPPER_MAGIC) {
+        return Some(bytes);
+    }
+    let word = |at| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+    bytes.get(word(8)?..)?.get(..word(12)?)
+}
+
+/// A bitcode file whose tables have been read, but none of its function bodies.
+pub struct Bitcode<'a> {
+    stream: Stream<'a>,
+    /// The module's own records.
+    records: Records,
+    types: TypeTable,
+    attributes: Attributes,
+    /// These are the first values. The module's constants come next.
+    symbols: Vec<Symbol<'a>>,
+    constants: Pool,
+    metadata: Nodes<'a>,
+    metadata_kinds: rustc_hash::FxHashMap<u64, Vec<u8>>,
+    sync_scopes: Records,
+    sections: Vec<Vec<u8>>,
+    alloca_space: u64,
+    max_text: usize,
+}
+
+impl<'a> Bitcode<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        crate::reader::check_size(bytes)?;
+        let bytes = unwrapped(bytes).filter(|bytes| bytes.starts_with(MAGIC));
+        let bytes = bytes.ok_or_else(|| malformed("the magic number is missing"))?;
+        let (mut stream, outer) = Stream::open(bytes)?;
+        let mut modules = outer.iter().filter(|span| span.id == block::MODULE);
+        let module = modules.next().ok_or_else(|| malformed("there is no module"))?;
+        if modules.next().is_some() {
+            return Err(unsupported("bitcode that holds several modules"));
+        }
+        let mut records = Records::default();
+        let blocks = stream.read(module, &mut records)?;
+        stream.read_block_info(&blocks)?;
+        let of = |id| stream.records_of(&blocks, id);
+        let mut file = Bitcode {
+            records,
+            types: TypeTable::new(&of(block::TYPES)?)?,
+            attributes: Attributes::new(of(block::ATTRIBUTE_LISTS)?, of(block::ATTRIBUTE_GROUPS)?),
+            symbols: Vec::new(),
+            constants: Pool::new(of(block::CONSTANTS)?),
+            metadata: Nodes::new(&stream, of(block::METADATA)?)?,
+            metadata_kinds: metadata::kinds(&of(block::METADATA_KINDS)?)?,
+            sync_scopes: of(block::SYNC_SCOPES)?,
+            sections: Vec::new(),
+            alloca_space: 0,
+            max_text: bytes.len().saturating_mul(MAX_GROWTH).min(MAX_INPUT_BYTES),
+            stream,
+        };
+        file.read_symbols(&outer, &blocks)?;
+        Ok(file)
+    }
+
+    /// The whole module as text IR.
+    pub fn list(&self) -> Result<Vec<u8>> {
+        self.list_symbols(0..self.symbols.len())
+    }
+
+    /// The names of the definitions that other modules can see.
+    pub fn exports(&self) -> impl Iterator<Item = &[u8]> {
+        self.symbols.iter().filter(|symbol| symbol.is_exported).map(|symbol| symbol.name)
+    }
+
+    /// The exports that are wanted, with all that they use, as text IR.
+    pub fn list_wanted(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>> {
+        let is_root = |symbol: &Symbol| symbol.is_exported && is_wanted(symbol.name);
+        self.list_symbols((0..self.symbols.len()).filter(|&index| is_root(&self.symbols[index])))
+    }
+
+    fn list_symbols(&self, roots: impl Iterator<Item = usize>) -> Result<Vec<u8>> {
+        self.stream.renew_budget();
+        let mut lister = Lister {
+            file: self,
+            out: Text::default(),
+            types: self.types.spellings.clone(),
+            is_queued: vec![false; self.symbols.len()],
+            queue: VecDeque::new(),
+            numbering: Numbering::default(),
+        };
+        roots.for_each(|root| lister.want(root));
+        lister.header()?;
+        lister.named_metadata()?;
+        while let Some(symbol) = lister.queue.pop_front() {
+            lister.symbol(symbol)?;
+            lister.check_size()?;
+        }
+        Ok(lister.out.0.into_bytes())
+    }
+}
+
+/// One listing of a file.
+struct Lister<'a> {
+    file: &'a Bitcode<'a>,
+    out: Text,
+    types: Spellings,
+    is_queued: Vec<bool>,
+    /// The symbols that are still to be listed.
+    queue: VecDeque<usize>,
+    numbering: Numbering,
+}
+
+impl Lister<'_> {
+    fn want(&mut self, symbol: usize) {
+        if !std::mem::replace(&mut self.is_queued[symbol], true) {
+            self.queue.push_back(symbol);
+        }
+    }
+
+    fn check_size(&self) -> Result<()> {
+        if self.out.0.len() <= self.file.max_text {
+            return Ok(());
+        }
+        let limit = format!("{MAX_GROWTH} times its own size or 512 MiB");
+        Err(Error::new(Loc::NONE, format!("the bitcode stands for a text of more than {limit}")))
+    }
+
+    fn ty(&mut self, ty: crate::Type) {
+        self.out.push(self.types.spelling(ty));
+    }
+}

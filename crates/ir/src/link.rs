@@ -1,0 +1,367 @@
+//! Joins modules into one.
+//!
+//! A name that modules share means its strongest definition. A library gives only what the others
+//! come to use, and that becomes internal. The modules must be as the reader leaves them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::*;
+
+/// One input of [`link`].
+pub struct Unit {
+    pub module: Module,
+    pub is_library: bool,
+    /// What is added to its positions, to tell them from other inputs'. It grows from unit to unit.
+    pub first_loc: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Item {
+    Global(GlobalId),
+    Function(FuncId),
+}
+
+/// A unit's index, and something in it.
+type Symbol = (usize, Item);
+
+/// What decides between two claims to a name. Of equals, the first wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    WeakDeclaration,
+    Declaration,
+    OnlyForInlining,
+    Library,
+    Weak,
+    Strong,
+}
+
+struct Header<'a> {
+    name: &'a str,
+    loc: Loc,
+    linkage: Linkage,
+    is_defined: bool,
+    /// A function has none.
+    space: Option<AddrSpace>,
+}
+
+impl Unit {
+    fn items(&self) -> impl Iterator<Item = Item> {
+        let globals = (0..self.module.globals.len()).map(|it| Item::Global(GlobalId::new(it)));
+        globals.chain(self.module.function_ids().map(Item::Function))
+    }
+
+    fn item_at(&self, address: Const) -> Option<Item> {
+        match *self.module.consts.kind(address) {
+            ConstKind::Global(id) => Some(Item::Global(id)),
+            ConstKind::Function(id) => Some(Item::Function(id)),
+            _ => None,
+        }
+    }
+
+    fn header(&self, item: Item) -> Header<'_> {
+        let (name, loc, linkage, is_defined, space) = match item {
+            Item::Global(id) => {
+                let it = &self.module[id];
+                (&it.name, it.loc, it.linkage, it.initializer.is_some(), Some(it.space))
+            }
+            Item::Function(id) => {
+                let it = &self.module[id];
+                (&it.name, it.loc, it.linkage, !it.is_declaration(), None)
+            }
+        };
+        Header { name, loc: self.moved(loc), linkage, is_defined, space }
+    }
+
+    fn strength(&self, header: &Header) -> Strength {
+        match header.linkage {
+            Linkage::ExternWeak => Strength::WeakDeclaration,
+            _ if !header.is_defined => Strength::Declaration,
+            Linkage::AvailableExternally => Strength::OnlyForInlining,
+            _ if self.is_library => Strength::Library,
+            Linkage::External | Linkage::Appending => Strength::Strong,
+            _ => Strength::Weak,
+        }
+    }
+
+    fn moved(&self, loc: Loc) -> Loc {
+        Loc(loc.0.saturating_add(self.first_loc))
+    }
+}
+
+struct Linker<'a> {
+    units: &'a [Unit],
+    winners: FxHashMap<&'a str, (Strength, Symbol)>,
+    /// What each symbol that is kept becomes.
+    kept: FxHashMap<Symbol, Item>,
+    /// For each unit, the constants that what is kept uses.
+    is_used: Vec<Vec<bool>>,
+    out: Module,
+}
+
+pub fn link(units: &[Unit]) -> Result<Module, Error> {
+    let mut linker = Linker {
+        units,
+        winners: FxHashMap::default(),
+        kept: FxHashMap::default(),
+        is_used: units.iter().map(|unit| vec![false; unit.module.consts.iter().len()]).collect(),
+        out: Module::new(),
+    };
+    linker.choose_definitions()?;
+    linker.find_used();
+    linker.number_kept();
+    (0..units.len()).try_for_each(|unit| linker.copy(unit))?;
+    linker.rename_clashes();
+    Ok(linker.out)
+}
+
+impl<'a> Linker<'a> {
+    fn choose_definitions(&mut self) -> Result<(), Error> {
+        for (index, unit) in self.units.iter().enumerate() {
+            let aliases = unit.module.aliases.iter().filter_map(|alias| {
+                let item = unit.item_at(alias.address)?;
+                Some((
+                    Header { name: &alias.name, linkage: alias.linkage, ..unit.header(item) },
+                    item,
+                ))
+            });
+            for (header, item) in unit.items().map(|it| (unit.header(it), it)).chain(aliases) {
+                if !header.linkage.is_local() {
+                    self.claim(&header, (unit.strength(&header), (index, item)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn claim(&mut self, header: &Header<'a>, claim: (Strength, Symbol)) -> Result<(), Error> {
+        let Some(&(strength, (unit, item))) = self.winners.get(header.name) else {
+            self.winners.insert(header.name, claim);
+            return Ok(());
+        };
+        let problem = match (self.units[unit].header(item).space, header.space) {
+            (Some(a), Some(b)) if a != b => format!("is in address space {} in another input", a.0),
+            (Some(_), None) => "is a variable in another input".to_owned(),
+            (None, Some(_)) => "is a function in another input".to_owned(),
+            _ if strength.min(claim.0) == Strength::Strong => "is defined twice".to_owned(),
+            _ => {
+                self.winners.extend((claim.0 > strength).then_some((header.name, claim)));
+                return Ok(());
+            }
+        };
+        Err(Error::new(header.loc, format!("'@{}' {problem}", header.name)))
+    }
+
+    fn resolve(&self, (unit, item): Symbol) -> Symbol {
+        let header = self.units[unit].header(item);
+        if header.linkage.is_local() { (unit, item) } else { self.winners[header.name].1 }
+    }
+
+    fn find_used(&mut self) {
+        let (mut symbols, mut constants) = (Vec::new(), Vec::new());
+        for (index, unit) in self.units.iter().enumerate().filter(|(_, unit)| !unit.is_library) {
+            let defined = unit.items().filter(|&item| unit.header(item).is_defined);
+            symbols.extend(defined.map(|item| (index, item)));
+            constants.extend(unit.module.used.iter().map(|&constant| (index, constant)));
+        }
+        loop {
+            while let Some((index, constant)) = constants.pop() {
+                let unit = &self.units[index];
+                if !std::mem::replace(&mut self.is_used[index][constant.index()], true) {
+                    symbols.extend(unit.item_at(constant).map(|item| (index, item)));
+                    constants.extend(unit.module.consts.parts(constant).map(|part| (index, part)));
+                }
+            }
+            let Some(symbol) = symbols.pop() else { return };
+            let (index, item) = self.resolve(symbol);
+            let module = &self.units[index].module;
+            match item {
+                _ if self.kept.insert((index, item), item).is_some() => {}
+                Item::Global(id) => constants.extend(module[id].initializer.map(|it| (index, it))),
+                Item::Function(id) => {
+                    let operands = module[id].operands.iter().filter_map(|it| it.as_const());
+                    constants.extend(operands.map(|constant| (index, constant)));
+                }
+            }
+        }
+    }
+
+    fn number_kept(&mut self) {
+        let (mut globals, mut functions) = ((0..).map(GlobalId), (0..).map(FuncId));
+        for (index, unit) in self.units.iter().enumerate() {
+            for item in unit.items() {
+                let Some(new) = self.kept.get_mut(&(index, item)) else { continue };
+                *new = match item {
+                    Item::Global(_) => globals.next().map_or(item, Item::Global),
+                    Item::Function(_) => functions.next().map_or(item, Item::Function),
+                };
+            }
+        }
+    }
+
+    fn copy(&mut self, index: usize) -> Result<(), Error> {
+        let unit = &self.units[index];
+        let mut copier = Copier { unit, types: Vec::new(), consts: Vec::new() };
+        copier.copy_types(&mut self.out.types);
+        for constant in unit.module.consts.iter() {
+            let kind = match unit.item_at(constant) {
+                _ if !self.is_used[index][constant.index()] => {
+                    copier.consts.push(Const(u32::MAX));
+                    continue;
+                }
+                None => copier.const_kind(constant),
+                Some(item) => match self.kept[&self.resolve((index, item))] {
+                    Item::Global(id) => ConstKind::Global(id),
+                    Item::Function(id) => ConstKind::Function(id),
+                },
+            };
+            let ty = copier.ty(unit.module.consts.ty(constant));
+            copier.consts.push(self.out.consts.intern(ty, kind));
+        }
+        for item in unit.items().filter(|&item| self.kept.contains_key(&(index, item))) {
+            match item {
+                Item::Global(id) => self.out.globals.push(copier.global(&unit.module[id])),
+                Item::Function(id) => {
+                    let function = copier.function(&unit.module[id], &mut self.out);
+                    self.out.functions.push(function);
+                }
+            }
+        }
+        copier.copy_lines(&mut self.out.lines);
+        if unit.is_library { Ok(()) } else { copier.copy_module_facts(&mut self.out) }
+    }
+
+    /// Gives a suffix to each local symbol whose name is taken.
+    fn rename_clashes(&mut self) {
+        let globals = self.out.globals.iter_mut().map(|it| (&mut it.name, it.linkage));
+        let functions = self.out.functions.iter_mut().map(|it| (&mut it.name, it.linkage));
+        let mut symbols: Vec<_> = globals.chain(functions).collect();
+        symbols.sort_by_key(|(_, linkage)| linkage.is_local());
+        let (mut taken, mut suffix) = (FxHashSet::default(), 0);
+        for (name, _) in symbols {
+            let stem = name.len();
+            while !taken.insert(name.clone()) {
+                suffix += 1;
+                *name = format!("{}.{suffix}", &name[..stem]).into();
+            }
+        }
+    }
+}
+
+/// Restates the contents of one unit in the ids of the linked module.
+struct Copier<'a> {
+    unit: &'a Unit,
+    types: Vec<Type>,
+    consts: Vec<Const>,
+}
+
+impl Copier<'_> {
+    fn ty(&self, ty: Type) -> Type {
+        self.types[ty.index()]
+    }
+
+    fn constant(&self, constant: Const) -> Const {
+        self.consts[constant.index()]
+    }
+
+    fn copy_types(&mut self, out: &mut Types) {
+        for ty in self.unit.module.types.iter() {
+            let mut kind = self.unit.module.types.kind(ty).clone();
+            match &mut kind {
+                TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => {
+                    *element = self.ty(*element);
+                }
+                TypeKind::Struct { fields, .. } => {
+                    fields.iter_mut().for_each(|field| *field = self.ty(*field));
+                }
+                _ => {}
+            }
+            self.types.push(out.intern(kind));
+        }
+    }
+
+    fn const_kind(&self, constant: Const) -> ConstKind {
+        let new = |part| self.constant(part);
+        match *self.unit.module.consts.kind(constant) {
+            ConstKind::Aggregate(ref parts) => {
+                ConstKind::Aggregate(parts.iter().copied().map(new).collect())
+            }
+            ConstKind::Offset(base, bytes) => ConstKind::Offset(new(base), bytes),
+            ConstKind::Cast(op, operand) => ConstKind::Cast(op, new(operand)),
+            ConstKind::Binary(op, left, right) => ConstKind::Binary(op, new(left), new(right)),
+            ref simple => simple.clone(),
+        }
+    }
+
+    fn global(&self, original: &Global) -> Global {
+        let mut global = original.clone();
+        (global.ty, global.loc) = (self.ty(global.ty), self.unit.moved(global.loc));
+        global.initializer = global.initializer.map(|value| self.constant(value));
+        if self.unit.is_library && global.initializer.is_some() {
+            (global.linkage, global.visibility) = (Linkage::Internal, Visibility::Default);
+        }
+        global
+    }
+
+    fn param_attrs(&self, attrs: &mut ParamAttrs) {
+        let pointees = [&mut attrs.byval, &mut attrs.byref, &mut attrs.sret];
+        pointees.into_iter().flatten().for_each(|ty| *ty = self.ty(*ty));
+    }
+
+    fn function(&self, original: &Function, out: &mut Module) -> Function {
+        let (mut function, module) = (original.clone(), &self.unit.module);
+        (function.result, function.loc) = (self.ty(function.result), self.unit.moved(function.loc));
+        if self.unit.is_library && !function.is_declaration() {
+            (function.linkage, function.visibility) = (Linkage::Internal, Visibility::Default);
+        }
+        for param in &mut function.params {
+            param.ty = self.ty(param.ty);
+            self.param_attrs(&mut param.attrs);
+        }
+        function.attrs.vec_type_hint.iter_mut().for_each(|(ty, _)| *ty = self.ty(*ty));
+        let arguments = function.calls.iter_mut().flat_map(|call| &mut call.args);
+        arguments.for_each(|attrs| self.param_attrs(attrs));
+        for operand in &mut function.operands {
+            *operand = operand.as_const().map_or(*operand, |it| self.constant(it).into());
+        }
+        for data in &mut function.insts {
+            (data.ty, data.loc) = (self.ty(data.ty), self.unit.moved(data.loc));
+            match &mut data.op {
+                Op::Gep(ty) | Op::Alloca(ty, _) => *ty = self.ty(*ty),
+                Op::Intrinsic(_) => {
+                    let name = module.intrinsic_name(data);
+                    data.extra = out.intrinsic_names.insert_full(name.into()).0 as u32 + 1;
+                }
+                Op::InlineAsm(asm) => {
+                    out.asms.push(module[*asm].clone());
+                    *asm = AsmId::new(out.asms.len() - 1);
+                }
+                _ => {}
+            }
+        }
+        function
+    }
+
+    fn copy_lines(&self, out: &mut SourceLines) {
+        let (lines, first_file) = (&self.unit.module.lines, out.files.len() as u32);
+        out.files.extend_from_slice(&lines.files);
+        out.places.extend(lines.places.iter().map(|&(loc, place)| {
+            (self.unit.moved(loc), SourcePlace { file: first_file + place.file, ..place })
+        }));
+    }
+
+    fn copy_module_facts(&self, out: &mut Module) -> Result<(), Error> {
+        let Module { source_filename, triple, flags, used, .. } = &self.unit.module;
+        out.used.extend(used.iter().map(|&address| self.constant(address)));
+        out.source_filename = out.source_filename.take().or_else(|| source_filename.clone());
+        out.triple = out.triple.take().or_else(|| triple.clone());
+        out.flags.code_object_version = out.flags.code_object_version.or(flags.code_object_version);
+        out.flags.opencl_version = out.flags.opencl_version.or(flags.opencl_version);
+        // Each module numbers its formats from 1, and its code holds those numbers.
+        if !out.flags.printf_formats.is_empty() && !flags.printf_formats.is_empty() {
+            let message = "linking two modules that both have printf formats is not supported";
+            return Err(Error::new(Loc::NONE, message));
+        }
+        out.flags.printf_formats.extend_from_slice(&flags.printf_formats);
+        Ok(())
+    }
+}
