@@ -63,7 +63,9 @@ impl Joiner {
     }
 
     fn part(&self, source: &Operand) -> Option<(Temp, u8)> {
-        match self.role(source.temp().filter(|_| source.bytes == 4 && source.offset % 4 == 0)) {
+        match self
+            .role(source.temp().filter(|_| source.bytes == 4 && source.offset.is_multiple_of(4)))
+        {
             Role::Tuple => Some((source.temp()?, source.offset / 4)),
             Role::Part(tuple, dword) => Some((tuple, dword)),
             _ => None,
