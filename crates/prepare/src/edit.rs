@@ -88,6 +88,45 @@ pub fn prepend_all(function: &mut Function, mut insts: Vec<(Block, Inst)>) {
     }
 }
 
+/// Takes each instruction out of its block, and puts it after the phis of another. Those that go to
+/// one block keep their order.
+pub fn move_to_starts(function: &mut Function, mut moves: Vec<(Block, Inst)>) {
+    let mut sources: Vec<Block> = moves.iter().map(|&(_, inst)| function[inst].block).collect();
+    sources.dedup();
+    moves.iter().for_each(|&(_, inst)| function[inst].block = Block::NONE);
+    sources.into_iter().for_each(|block| function.retain_insts(block, |_, it| it.block == block));
+    moves.sort_by_key(|&(block, _)| block);
+    for group in moves.chunk_by(|a, b| a.0 == b.0) {
+        let (block, phis) = (group[0].0, function.phis(group[0].0).len());
+        let mut insts = function.take_insts(block);
+        insts.splice(phis..phis, group.iter().map(|&(_, inst)| inst));
+        insts.into_iter().for_each(|inst| function.append(block, inst));
+    }
+}
+
+/// Puts the second instruction of each pair just before the first. Those that go before the same
+/// one keep their order.
+pub fn insert_all(function: &mut Function, mut pairs: Vec<(Inst, Inst)>) {
+    pairs.sort_by_key(|&(anchor, _)| anchor);
+    let mut blocks: Vec<Block> = pairs.iter().map(|&(anchor, _)| function[anchor].block).collect();
+    blocks.sort_unstable();
+    blocks.dedup();
+    for block in blocks {
+        for inst in function.take_insts(block) {
+            let own = pairs[pairs.partition_point(|it| it.0 < inst)..].iter();
+            own.take_while(|it| it.0 == inst).for_each(|it| function.append(block, it.1));
+            function.append(block, inst);
+        }
+    }
+}
+
+/// Whether an instruction may run where it did not.
+pub fn is_speculatable(function: &Function, inst: Inst) -> bool {
+    use BinaryOp::*;
+    let op = function[inst].op;
+    op.is_pure() && !matches!(op, Op::Binary(UDiv | SDiv | URem | SRem))
+}
+
 /// Replaces each wanted instruction by what `emit` builds in its place, which may be several blocks.
 /// `emit` returns the new result, if there is one. Returns whether anything was replaced.
 pub fn expand_each(

@@ -1,9 +1,11 @@
-//! Inlines every direct call that may be, callees first, and then drops the bodies that nothing needs.
+//! Inlines direct calls, callees first, and then drops the bodies that nothing needs.
 //!
-//! A call costs this hardware far more than code size does, so there is no profit model. Only the
-//! module's total growth is bounded.
+//! A callee is inlined if it asks to be, if it is short, or if its only call can take its place. One
+//! that is handed a private variable may be longer, because the variable can then leave memory. The
+//! limits are below an optimiser's, so the calls that one has left stay.
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use wavec_ir::analysis::{Object, underlying_object};
 use wavec_ir::*;
 
 use crate::edit::expand_each;
@@ -12,30 +14,44 @@ use crate::edit::expand_each;
 const GROWTH_FACTOR: usize = 16;
 const GROWTH_ALLOWANCE: usize = 100_000;
 
+/// The size up to which a callee is always inlined, and up to which it is for a private variable.
+const SHORT: usize = 100;
+const SHORT_FOR_VARIABLE: usize = 600;
+
+#[derive(Clone, Copy, Default)]
+struct Callee {
+    may_be_inlined: bool,
+    size: usize,
+    calls: u32,
+}
+
 pub fn run(module: &mut Module) {
     if module.functions.iter().all(|it| it.is_kernel() || it.is_declaration()) {
         return;
     }
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<NodeIndex> = module.functions.iter().map(|_| graph.add_node(())).collect();
+    let mut callees = vec![Callee::default(); nodes.len()];
     for (function, &node) in module.functions.iter().zip(&nodes) {
         for callee in function.all_insts().filter_map(|inst| direct_callee(module, function, inst))
         {
             graph.add_edge(node, nodes[callee.index()], ());
+callees[callee.index()].calls += 1;
         }
     }
     let size: usize = module.functions.iter().map(Function::inst_count).sum();
     let mut budget = GROWTH_FACTOR * size + GROWTH_ALLOWANCE;
-    let mut is_inlinable = vec![false; nodes.len()];
     // Components come callees first.
     for component in petgraph::algo::kosaraju_scc(&graph) {
         for node in &component {
-            inline_calls(module, FuncId::new(node.index()), &is_inlinable, &mut budget);
+            inline_calls(module, FuncId::new(node.index()), &callees, &mut budget);
         }
         if let [node] = component[..] {
             let is_recursive = graph.contains_edge(node, node);
-            is_inlinable[node.index()] =
-                !is_recursive && may_be_inlined(&module.functions[node.index()]);
+            let (function, callee) = (&module.functions[node.index()], &mut callees[node.index()]);
+            if callee.calls != 0 && !is_recursive && may_be_inlined(function) {
+                (callee.may_be_inlined, callee.size) = (true, size_of(function));
+            }
         }
     }
     drop_unused_bodies(module);
@@ -65,12 +81,29 @@ fn may_be_inlined(function: &Function) -> bool {
         || function.all_insts().any(grows_stack))
 }
 
-fn inline_calls(module: &mut Module, id: FuncId, is_inlinable: &[bool], budget: &mut usize) {
+/// The instructions that are likely to be left once variables are in registers.
+fn size_of(function: &Function) -> usize {
+    let is_variable = |value: Value| {
+        let mut casts = std::iter::successors(value.as_inst(), |&it| match function[it].op {
+            Op::Cast(_) | Op::Gep(_) => function.operands(it)[0].as_inst(),
+            _ => None,
+        });
+        casts.by_ref().take(4).any(|it| matches!(function[it].op, Op::Alloca(..)))
+    };
+    let counts = |&inst: &Inst| match function[inst].op {
+        Op::Alloca(..) | Op::Phi | Op::Br | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast) => false,
+        Op::Load(_) | Op::Store(_) => !is_variable(function.operands(inst)[0]),
+        _ => true,
+    };
+    function.all_insts().filter(counts).count()
+}
+
+fn inline_calls(module: &mut Module, id: FuncId, facts: &[Callee], budget: &mut usize) {
     let caller = &module[id];
     let mut callees = rustc_hash::FxHashMap::default();
     for call in caller.all_insts() {
         let Some(target) =
-            direct_callee(module, caller, call).filter(|it| is_inlinable[it.index()])
+            direct_callee(module, caller, call).filter(|it| facts[it.index()].may_be_inlined)
         else {
             continue;
         };
@@ -79,7 +112,16 @@ fn inline_calls(module: &mut Module, id: FuncId, is_inlinable: &[bool], budget: 
             caller.operands(call)[1..].iter().map(|&arg| module.value_type(caller, arg));
         let matches =
             arg_types.eq(callee.params.iter().map(|it| it.ty)) && caller[call].ty == callee.result;
-        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches) {
+        let Callee { size, calls, .. } = facts[target.index()];
+        let is_variable = |&arg: &Value| {
+            module.value_type(caller, arg).addr_space().is_some()
+                && matches!(underlying_object(module, caller, arg), Object::Alloca(_))
+        };
+        let pays = size <= SHORT
+            || callee.attrs.flags.contains(FunctionFlags::ALWAYSINLINE)
+            || calls == 1 && callee.linkage.is_discardable()
+            || size <= SHORT_FOR_VARIABLE && caller.operands(call)[1..].iter().any(is_variable);
+        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches && pays) {
             *budget = left;
             callees.insert(call, target);
         }

@@ -9,7 +9,7 @@
 //!   latch, which is in no inner loop. Other critical edges are left.
 //! - A value defined in a loop is used outside it only by phis, on the loop's exit edges. A block
 //!   with one predecessor has no other phi.
-//! - Calls are inlined where they may be. A function that nothing needs any more is a declaration.
+//! - Calls are inlined where that pays. A function that nothing needs any more is a declaration.
 //! - Allocas are private, and those that can live in registers are gone. Flat pointers have a
 //!   specific address space where one is known.
 //! - There is no `frem`, `memcpy`, `memmove` or `memset`, and no atomic that the processor lacks.
@@ -23,57 +23,38 @@ mod edit;
 mod expand;
 mod flow;
 mod inline;
+mod loops;
+mod memory;
+mod number;
+mod passes;
 mod promote;
 mod simplify;
+mod sink;
 mod survey;
 
 pub use check::check_prepared;
-use survey::Contents;
-use wavec_ir::{Error, FuncId, Module};
+pub use passes::{PASSES, Pass};
+use wavec_ir::{FuncId, Module};
 use wavec_target::Subtarget;
 
-/// Promoting one alloca can expose another whose address it held.
-const MAX_PROMOTION_ROUNDS: u32 = 3;
-
-/// Prepares every defined function of a verified module.
-pub fn prepare(module: &mut Module, subtarget: &Subtarget) -> Result<(), Error> {
+/// Prepares every defined function of a verified module. An optional pass runs only if `is_wanted`
+/// says so of its name. `after` sees each function after each pass.
+pub fn prepare(
+    module: &mut Module,
+    subtarget: &Subtarget,
+    is_wanted: &dyn Fn(&str) -> bool,
+    after: &mut dyn FnMut(&'static str, &Module, FuncId),
+) {
     inline::run(module);
     for id in module.function_ids() {
-        if !module[id].is_declaration() {
-            prepare_function(module, id, subtarget);
+        if module[id].is_declaration() {
+            continue;
         }
-    }
-    Ok(())
-}
-
-fn prepare_function(module: &mut Module, id: FuncId, subtarget: &Subtarget) {
-    let contents = Contents::of(module, id);
-    let clean_up = |module: &mut Module| {
-        simplify::run(module, id);
-        if contents.contains(Contents::FLAT_POINTERS) {
-            address_spaces::infer(module, id);
+        after("inline", module, id);
+        let mut work = passes::Work::new(module, id, subtarget);
+        for pass in PASSES.iter().filter(|pass| !pass.is_optional || is_wanted(pass.name)) {
+            (pass.run)(&mut work);
+            after(pass.name, work.module, id);
         }
-        dead_code::remove(&mut module[id]);
-    };
-    flow::tidy(module, id);
-    clean_up(module);
-    if contents.contains(Contents::BLOCK_MEMORY) {
-        expand::block_memory(module, id);
-    }
-    for _ in (0..MAX_PROMOTION_ROUNDS).filter(|_| contents.contains(Contents::ALLOCAS)) {
-        if !promote::run(module, id) {
-            break;
-        }
-        clean_up(module);
-    }
-    if contents.contains(Contents::ATOMICS) {
-        expand::atomics(module, id, subtarget);
-    }
-    if contents.contains(Contents::FLOAT_REMAINDER) {
-        expand::float_remainders(module, id);
-    }
-    flow::normalize(module, id);
-    if contents.contains(Contents::SCALAR_OPERANDS) && expand::waterfalls(module, id) {
-        flow::normalize(module, id);
     }
 }

@@ -14,6 +14,7 @@ bitflags::bitflags! {
         const FLOAT_REMAINDER = 1 << 4;
         /// Operands that the hardware takes from scalar registers only.
         const SCALAR_OPERANDS = 1 << 5;
+        const WAVE_SIZE = 1 << 6;
     }
 }
 
@@ -29,6 +30,7 @@ impl Contents {
                 Op::AtomicRmw(..) | Op::CmpXchg(..) => (Contents::ATOMICS, 1),
                 Op::Alloca(..) => (Contents::ALLOCAS, 0),
                 Op::Binary(BinaryOp::FRem) => (Contents::FLOAT_REMAINDER, 0),
+                Op::Intrinsic(Intrinsic::Wavefrontsize) => (Contents::WAVE_SIZE, 0),
                 op if is_block_memory(op) => (Contents::BLOCK_MEMORY, 2),
                 Op::Call(_) | Op::Intrinsic(_)
                     if scalar_operands(function, inst).next().is_some() =>

@@ -11,7 +11,10 @@ fn modules_are_prepared_as_they_say() {
         for case in std::fs::read_to_string(entry.unwrap().path()).unwrap().split("\n\n") {
             let mut module = wavec_ir::parse(case.as_bytes()).expect(case);
             wavec_ir::verify(&module).expect(case);
-            wavec_prepare::prepare(&mut module, &subtarget).expect(case);
+            let check = |pass, module: &_, _| {
+                wavec_ir::verify(module).unwrap_or_else(|error| panic!("{pass}: {error} in\n{module}"))
+            };
+            wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut { check });
             wavec_prepare::check_prepared(&module).expect(case);
             let directives =
                 case.lines().filter_map(|line| line.strip_prefix("; ")?.split_once(": "));

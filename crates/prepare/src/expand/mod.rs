@@ -4,11 +4,13 @@ mod atomics;
 mod block_memory;
 mod remainder;
 mod waterfall;
+mod wave_atomics;
 
 pub use atomics::atomics;
 pub use block_memory::{block_memory, is_block_memory};
 pub use remainder::float_remainders;
 pub use waterfall::{scalar_operands, waterfalls};
+pub use wave_atomics::wave_atomics;
 use wavec_ir::{Builder, Value};
 
 /// Builds `do { state = body(state) } while (again)`. `body` returns the next state and `again`, and

@@ -34,10 +34,9 @@ pub fn scalar_operands(function: &Function, inst: Inst) -> impl Iterator<Item = 
 }
 
 /// Returns whether a loop was made.
-pub fn waterfalls(module: &mut Module, id: FuncId) -> bool {
+pub fn waterfalls(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
     let function = &module[id];
-    let flow = Flow::new(function);
-    let uniformity = Uniformity::new(module, function, &flow, &BlockOrder::new(&flow));
+    let uniformity = Uniformity::new(module, function, flow, &BlockOrder::new(flow));
     let mut divergent = FxHashMap::<Inst, SmallVec<[usize; 2]>>::default();
     for inst in
         function.all_insts().filter(|&it| matches!(function[it].op, Op::Call(_) | Op::Intrinsic(_)))

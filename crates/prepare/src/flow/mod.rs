@@ -4,9 +4,12 @@ mod close_loops;
 mod exits;
 mod irreducible;
 mod loop_shape;
+mod selects;
 mod switches;
 mod tidy;
 
+pub use exits::unify as unify_exits;
+pub use selects::convert as convert_to_selects;
 pub use tidy::tidy;
 use wavec_ir::analysis::Flow;
 use wavec_ir::{FuncId, Module};
@@ -14,10 +17,7 @@ use wavec_ir::{FuncId, Module};
 const MAX_ROUNDS: u32 = 4;
 
 /// Gives a function the graph and the loop-closed values that the crate promises.
-pub fn normalize(module: &mut Module, id: FuncId) {
-    if module[id].block_count() == 1 {
-        return exits::unify(module, id);
-    }
+pub fn normalize(module: &mut Module, id: FuncId) -> Flow {
     // Phis that lost edges may be down to one value, which may decide more branches.
     let mut rounds = 0;
     while tidy(module, id) {
@@ -42,4 +42,5 @@ pub fn normalize(module: &mut Module, id: FuncId) {
         flow = Flow::new(function);
     }
     close_loops::close(function, &flow);
+    flow
 }

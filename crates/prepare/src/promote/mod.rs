@@ -13,11 +13,11 @@ mod uses;
 use wavec_ir::analysis::{Cfg, DomTree};
 use wavec_ir::{FuncId, Module};
 
-/// Returns whether an alloca was promoted.
-pub fn run(module: &mut Module, id: FuncId) -> bool {
+/// Returns whether an alloca was promoted. Without `takes_indexed`, those with run-time indices stay.
+pub fn run(module: &mut Module, id: FuncId, takes_indexed: bool) -> bool {
     let cfg = Cfg::new(&module[id]);
     let (mut candidates, pointers) = uses::find(module, &module[id], &cfg);
-    let cells = cells::cut(&mut module.types, &mut candidates, &pointers);
+    let cells = cells::cut(&mut module.types, &mut candidates, &pointers, takes_indexed);
     if candidates.iter().all(|candidate| candidate.escapes) {
         return false;
     }
