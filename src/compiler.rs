@@ -44,7 +44,9 @@ pub(crate) fn compile_module(mut module: Module, options: &Options) -> Result<Ou
         module.lines = Default::default();
     }
     timed("verify", || wavec_ir::verify(&module))?;
-    timed("prepare", || wavec_prepare::prepare(&mut module, &subtarget))?;
+    timed("prepare", || {
+        wavec_prepare::prepare(&mut module, &subtarget, &|_| options.optimize, &mut |_, _, _| ())
+    });
     let layout = timed("layout", || ModuleLayout::new(&module, &subtarget))?;
     let job = Job { module: &module, layout: &layout, options, subtarget };
     let defined: Vec<FuncId> =

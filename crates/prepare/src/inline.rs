@@ -36,7 +36,7 @@ pub fn run(module: &mut Module) {
         for callee in function.all_insts().filter_map(|inst| direct_callee(module, function, inst))
         {
             graph.add_edge(node, nodes[callee.index()], ());
-callees[callee.index()].calls += 1;
+            callees[callee.index()].calls += 1;
         }
     }
     let size: usize = module.functions.iter().map(Function::inst_count).sum();
@@ -91,7 +91,9 @@ fn size_of(function: &Function) -> usize {
         casts.by_ref().take(4).any(|it| matches!(function[it].op, Op::Alloca(..)))
     };
     let counts = |&inst: &Inst| match function[inst].op {
-        Op::Alloca(..) | Op::Phi | Op::Br | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast) => false,
+        Op::Alloca(..) | Op::Phi | Op::Br | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast) => {
+            false
+        }
         Op::Load(_) | Op::Store(_) => !is_variable(function.operands(inst)[0]),
         _ => true,
     };

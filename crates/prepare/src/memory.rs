@@ -65,7 +65,8 @@ impl Location {
 fn split_offset(module: &Module, function: &Function, mut pointer: Value) -> (Value, i64) {
     let mut offset = 0i64;
     for _ in 0..MAX_OFFSET_STEPS {
-        let Some(gep) = pointer.as_inst().filter(|&it| matches!(function[it].op, Op::Gep(_))) else {
+        let Some(gep) = pointer.as_inst().filter(|&it| matches!(function[it].op, Op::Gep(_)))
+        else {
             break;
         };
         let total = module.gep_steps(function, gep).try_fold(offset, |sum, step| match step {

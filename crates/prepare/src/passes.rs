@@ -130,8 +130,8 @@ fn rotate(work: &mut Work) {
 
 fn unroll(work: &mut Work) {
     let mut unroller = loops::Unroller::new(&work.module[work.id]);
-    for _ in (0..MAX_UNROLL_ROUNDS).filter(|_| work.has_rotated) {
-        if !work.shaped(|module, id, flow| unroller.run(module, id, flow)) {
+    for _ in 0..MAX_UNROLL_ROUNDS {
+        if !work.has_rotated || !work.shaped(|module, id, flow| unroller.run(module, id, flow)) {
             break;
         }
         work.clean_up();

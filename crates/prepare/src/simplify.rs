@@ -27,10 +27,13 @@ pub fn run(module: &mut Module, id: FuncId) -> bool {
                     .for_each(|it| *it = replacements.resolve(*it));
             }
             let folded = match function[inst].op {
-                Op::Load(access) if access.is_simple() => load_constant(types, consts, globals, function, inst),
+                Op::Load(access) if access.is_simple() => {
+                    load_constant(types, consts, globals, function, inst)
+                }
                 Op::Binary(op) if !op.is_float() => {
                     gather_constants(types, consts, function, inst);
-                    identity(types, consts, function, inst).or_else(|| fold(types, consts, function, inst))
+                    identity(types, consts, function, inst)
+                        .or_else(|| fold(types, consts, function, inst))
                 }
                 _ => fold(types, consts, function, inst),
             };
@@ -89,14 +92,18 @@ fn load_constant(
     let global = loop {
         match *consts.kind(pointer) {
             ConstKind::Global(global) => break &globals[global.index()],
-            ConstKind::Offset(base, bytes) => (pointer, offset) = (base, offset.checked_add(bytes)?),
+            ConstKind::Offset(base, bytes) => {
+                (pointer, offset) = (base, offset.checked_add(bytes)?)
+            }
             ConstKind::Cast(CastOp::AddrSpaceCast, base) => pointer = base,
             _ => return None,
         }
     };
-    let may_be_replaced = matches!(global.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common);
+    let may_be_replaced =
+        matches!(global.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common);
     let is_final = global.is_constant && !global.externally_initialized && !may_be_replaced;
-    let (mut value, mut offset) = (global.initializer.filter(|_| is_final)?, u64::try_from(offset).ok()?);
+    let (mut value, mut offset) =
+        (global.initializer.filter(|_| is_final)?, u64::try_from(offset).ok()?);
     while (offset, consts.ty(value)) != (0, function[load].ty) {
         let (ty, ConstKind::Aggregate(members)) = (consts.ty(value), consts.kind(value)) else {
             return None;
@@ -114,14 +121,20 @@ fn load_constant(
 }
 
 /// Puts a constant operand last, and makes `(x + a) + b` into `x + (a + b)`.
-fn gather_constants(types: &Types, consts: &mut Constants, function: &mut Function, inst: Inst) -> Option<()> {
+fn gather_constants(
+    types: &Types,
+    consts: &mut Constants,
+    function: &mut Function,
+    inst: Inst,
+) -> Option<()> {
     let InstData { op, ty, .. } = function[inst];
     let operands = function.operands_mut(inst);
     if operands[0].as_const().is_some() && matches!(op, Op::Binary(op) if op.is_commutative()) {
         operands.swap(0, 1);
     }
     let (outer, inner) = (operands[1].as_const()?, operands[0].as_inst()?);
-    (op == Op::Binary(BinaryOp::Add) && function[inner].op == op && types.bits(ty) <= 64).then_some(())?;
+    (op == Op::Binary(BinaryOp::Add) && function[inner].op == op && types.bits(ty) <= 64)
+        .then_some(())?;
     let &[value, first] = function.operands(inner) else { return None };
     let first = first.as_const()?;
     let sum = consts.as_int(types, first)? + consts.as_int(types, outer)?;
@@ -137,7 +150,12 @@ fn gather_constants(types: &Types, consts: &mut Constants, function: &mut Functi
 }
 
 /// The result of an integer operation whose constant or repeated operand decides it.
-fn identity(types: &Types, consts: &mut Constants, function: &Function, inst: Inst) -> Option<Value> {
+fn identity(
+    types: &Types,
+    consts: &mut Constants,
+    function: &Function,
+    inst: Inst,
+) -> Option<Value> {
     use BinaryOp::*;
     let (Op::Binary(op), &[left, right]) = (function[inst].op, function.operands(inst)) else {
         return None;
@@ -148,7 +166,9 @@ fn identity(types: &Types, consts: &mut Constants, function: &Function, inst: In
         _ => {}
     }
     match (op, consts.as_int(types, right.as_const()?)?) {
-        (Add | Sub | Or | Xor | Shl | LShr | AShr, 0) | (Mul | UDiv | SDiv, 1) | (And, -1) => Some(left),
+        (Add | Sub | Or | Xor | Shl | LShr | AShr, 0) | (Mul | UDiv | SDiv, 1) | (And, -1) => {
+            Some(left)
+        }
         (Mul | And, 0) | (Or, -1) => Some(right),
         _ => None,
     }
@@ -173,12 +193,17 @@ fn fold(types: &Types, consts: &mut Constants, function: &Function, inst: Inst) 
         (Op::Freeze, &[value]) => return unsigned(value).map(|_| value),
         (Op::Gep(source), [base, indices @ ..]) => {
             indices.iter().all(|index| index.as_const().is_some()).then_some(())?;
-            let offset = gep_steps(types, consts, source, indices).try_fold(0i64, |sum, step| match step {
-                GepStep::Bytes(bytes) => Some(sum.wrapping_add(bytes)),
-                GepStep::Scaled(..) => None,
-            })?;
+            let offset = gep_steps(types, consts, source, indices).try_fold(
+                0i64,
+                |sum, step| match step {
+                    GepStep::Bytes(bytes) => Some(sum.wrapping_add(bytes)),
+                    GepStep::Scaled(..) => None,
+                },
+            )?;
             ty.addr_space()?;
-            let is_global = |&it: &Const| matches!(consts.kind(it), ConstKind::Global(_) | ConstKind::Offset(..));
+            let is_global = |&it: &Const| {
+                matches!(consts.kind(it), ConstKind::Global(_) | ConstKind::Offset(..))
+            };
             return match base.as_const().filter(is_global) {
                 _ if offset == 0 => Some(*base),
                 base => Some(consts.offset(base?, offset).into()),

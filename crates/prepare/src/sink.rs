@@ -29,14 +29,18 @@ pub fn run(module: &mut Module, id: FuncId, flow: &Flow) {
                 && flow.loops.innermost(target) == flow.loops.innermost(block)
                 && matches!(flow.cfg.predecessors(target), &[only] if flow.loops.depth(only) == flow.loops.depth(block))
         };
-        for &inst in function.insts(block).iter().rev().take_while(|&&it| function[it].op != Op::Phi) {
+        for &inst in
+            function.insts(block).iter().rev().take_while(|&&it| function[it].op != Op::Phi)
+        {
             let (operands, target) = (function.operands(inst), used_in[inst.index()]);
             let sinks = is_target(target)
                 && function[inst].op.is_pure()
                 && operands.iter().filter(|it| it.as_inst().is_some()).count() <= 1
                 && !matches!(function[inst].op, Op::ExtractElement | Op::ExtractValue);
             moved.extend(sinks.then_some((target, inst)));
-            operands.iter().for_each(|&it| note(&mut used_in, it, if sinks { target } else { block }));
+            operands
+                .iter()
+                .for_each(|&it| note(&mut used_in, it, if sinks { target } else { block }));
         }
     }
     moved.reverse();

@@ -12,7 +12,8 @@ fn modules_are_prepared_as_they_say() {
             let mut module = wavec_ir::parse(case.as_bytes()).expect(case);
             wavec_ir::verify(&module).expect(case);
             let check = |pass, module: &_, _| {
-                wavec_ir::verify(module).unwrap_or_else(|error| panic!("{pass}: {error} in\n{module}"))
+                wavec_ir::verify(module)
+                    .unwrap_or_else(|error| panic!("{pass}: {error} in\n{module}"))
             };
             wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut { check });
             wavec_prepare::check_prepared(&module).expect(case);

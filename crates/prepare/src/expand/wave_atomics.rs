@@ -38,10 +38,16 @@ fn apply(b: &mut Builder, op: RmwOp, left: Value, right: Value) -> Value {
 }
 
 /// Whether the block is entered on an equality that differs between lanes, such as `id == 0`.
-fn is_for_one_lane(function: &Function, flow: &Flow, uniformity: &Uniformity, block: Block) -> bool {
+fn is_for_one_lane(
+    function: &Function,
+    flow: &Flow,
+    uniformity: &Uniformity,
+    block: Block,
+) -> bool {
     let &[from] = flow.cfg.predecessors(block) else { return false };
     let branch = function.terminator(from);
-    let wanted = [IntPredicate::Ne, IntPredicate::Eq][usize::from(function.targets(branch)[0] == block)];
+    let wanted =
+        [IntPredicate::Ne, IntPredicate::Eq][usize::from(function.targets(branch)[0] == block)];
     let test = function.operands(branch).first().and_then(|it| it.as_inst());
     let is_id = |value: Value| {
         use Intrinsic::*;
@@ -73,7 +79,8 @@ pub fn wave_atomics(module: &mut Module, id: FuncId, flow: &Flow, wave_size: u32
     // For each, whether its value differs between lanes.
     let mut chosen = FxHashMap::default();
     for inst in candidates {
-        let [pointer, value] = [0, 1].map(|it| uniformity.is_divergent(function.operands(inst)[it]));
+        let [pointer, value] =
+            [0, 1].map(|it| uniformity.is_divergent(function.operands(inst)[it]));
         if !pointer && !is_for_one_lane(function, flow, &uniformity, function[inst].block) {
             chosen.insert(inst, value);
         }

@@ -47,8 +47,9 @@ impl Converter<'_> {
         for arm in arms.into_iter().flatten() {
             let (_, body) = function.insts(arm).split_last().filter(|it| it.1.len() <= MAX_COST)?;
             for &inst in body {
-                let is_dear = matches!(function[inst].op, Op::Binary(BinaryOp::FDiv | BinaryOp::FRem))
-                    || matches!(function[inst].op, Op::Intrinsic(_));
+                let is_dear =
+                    matches!(function[inst].op, Op::Binary(BinaryOp::FDiv | BinaryOp::FRem))
+                        || matches!(function[inst].op, Op::Intrinsic(_));
                 cost += (is_speculatable(function, inst) && !is_dear).then(|| dwords(inst))?;
             }
         }

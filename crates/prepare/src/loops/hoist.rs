@@ -21,8 +21,12 @@ fn summarize(module: &Module, function: &Function, flow: &Flow) -> Vec<Summary> 
     let loops = &flow.loops;
     let mut summaries = vec![Summary::default(); loops.len()];
     for (block, id) in function.blocks().filter_map(|it| Some((it, loops.innermost(it)?))) {
-        function.insts(block).iter().for_each(|&it| summaries[id.index()].writes.note(module, function, it));
-        for left in function.successors(block).iter().flat_map(|&to| loops.left_between(block, to)) {
+        function
+            .insts(block)
+            .iter()
+            .for_each(|&it| summaries[id.index()].writes.note(module, function, it));
+        for left in function.successors(block).iter().flat_map(|&to| loops.left_between(block, to))
+        {
             summaries[left.index()].has_early_exit |= block != loops[left].latch;
         }
     }
@@ -57,7 +61,10 @@ pub fn hoist(module: &mut Module, id: FuncId, flow: &Flow) {
                     && (is_speculatable(function, inst) || always_runs && is_steady_load())
             };
             let outward = |&block: &Block| {
-                loops.innermost(block).filter(|&it| can_leave(it, block)).map(|it| loops[it].preheader)
+                loops
+                    .innermost(block)
+                    .filter(|&it| can_leave(it, block))
+                    .map(|it| loops[it].preheader)
             };
             let target = std::iter::successors(outward(&home), outward).take(MAX_LEVELS).last();
             if let Some(target) = target {

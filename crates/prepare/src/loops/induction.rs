@@ -46,7 +46,8 @@ pub fn trip_count(module: &Module, function: &Function, loops: &Loops, id: LoopI
         Op::Phi => tested,
         _ => function.operands(tested).iter().find_map(|it| it.as_inst())?,
     };
-    let counter = Induction::of(function, loops, id, phi).filter(|it| [phi, it.next].contains(&tested))?;
+    let counter =
+        Induction::of(function, loops, id, phi).filter(|it| [phi, it.next].contains(&tested))?;
     let bits = Some(module.types.bits(function[phi].ty)).filter(|&bits| bits <= 64)?;
     let number = |value: Value| module.consts.as_int(&module.types, value.as_const()?);
     let (start, step, bound) = (number(counter.start)?, number(counter.step)?, number(bound)?);

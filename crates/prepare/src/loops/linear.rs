@@ -86,7 +86,8 @@ impl Expander<'_> {
         } else {
             while !self.is_invariant(value) {
                 steps = steps.checked_sub(1)?;
-                let gep = value.as_inst().filter(|&it| matches!(self.function[it].op, Op::Gep(_)))?;
+                let gep =
+                    value.as_inst().filter(|&it| matches!(self.function[it].op, Op::Gep(_)))?;
                 for step in self.module.gep_steps(self.function, gep) {
                     let (index, stride) = match step {
                         GepStep::Scaled(index, stride) => (index, stride),
@@ -150,7 +151,8 @@ impl Expander<'_> {
                 add(sum, narrow, Context { extension: Extension::Signed, ..context })
             }
             (Op::Cast(CastOp::ZExt), &[narrow]) => {
-                let (before, signed) = (sum.clone(), Context { extension: Extension::Signed, ..context });
+                let (before, signed) =
+                    (sum.clone(), Context { extension: Extension::Signed, ..context });
                 let as_signed = flags.contains(Flags::NNEG).then(|| add(sum, narrow, signed));
                 as_signed.flatten().or_else(|| {
                     *sum = before;

@@ -35,10 +35,11 @@ fn plan(function: &Function, flow: &Flow, id: LoopId) -> Option<Rotation> {
     let (body, exit) = if flow.loops.contains(id, a) { (a, b) } else { (b, a) };
     let insts = &function.insts(found.header)[function.phis(found.header).len()..];
     // An empty latch that only splits an edge belongs to a loop that is tested at its end.
-    let ends_in_test = function.insts(found.latch).len() == 1
-        && flow.cfg.predecessors(found.latch).iter().all(|&from| {
-            function.successors(from).iter().any(|&to| !flow.loops.contains(id, to))
-        });
+    let ends_in_test =
+        function.insts(found.latch).len() == 1
+            && flow.cfg.predecessors(found.latch).iter().all(|&from| {
+                function.successors(from).iter().any(|&to| !flow.loops.contains(id, to))
+            });
     (!flow.loops.contains(id, exit)
         && !ends_in_test
         && insts.len() <= MAX_HEADER
@@ -110,7 +111,8 @@ impl Rotation {
         let (op, &[phi, bound]) = (function[test].op, function.operands(test)) else { return None };
         let counter = Induction::of(function, loops, self.id, phi.as_inst()?)?;
         let is_guarded = function.targets(branch)[0] == self.body
-            && (function[counter.next].block != header || unneeded.contains(&(self.body, counter.next)));
+            && (function[counter.next].block != header
+                || unneeded.contains(&(self.body, counter.next)));
         let is_positive = |value: Value| {
             let number = value.as_const().and_then(|it| module.consts.as_int(&module.types, it));
             number.is_some_and(|it| it >= 0)
@@ -148,7 +150,10 @@ impl Rotation {
                 }
                 None => {
                     let copy = function.duplicate(inst);
-                    function.operands_mut(copy).iter_mut().for_each(|it| *it = copy_of(&copies, *it));
+                    function
+                        .operands_mut(copy)
+                        .iter_mut()
+                        .for_each(|it| *it = copy_of(&copies, *it));
                     function.append(preheader, copy);
                     copy.into()
                 }

@@ -42,7 +42,10 @@ fn find_uses(module: &Module, function: &Function, flow: &Flow) -> Vec<Use> {
             let value = match (function[inst].op, function.operands(inst)) {
                 (Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..), &[pointer, ..]) => {
                     let space = module.value_type(function, pointer).addr_space();
-                    let is_wide = matches!(space, Some(AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT));
+                    let is_wide = matches!(
+                        space,
+                        Some(AddrSpace::FLAT | AddrSpace::GLOBAL | AddrSpace::CONSTANT)
+                    );
                     is_wide.then_some(pointer)
                 }
                 (Op::Binary(BinaryOp::Mul), &[_, factor]) if factor.as_const().is_none() => {
@@ -51,7 +54,9 @@ fn find_uses(module: &Module, function: &Function, flow: &Flow) -> Vec<Use> {
                 _ => None,
             };
             let sum = value.and_then(|value| expander.expand(value));
-            let pays = |sum: &Sum| !is_counted || sum.terms.iter().any(|it| it.is_counter && it.scale.is_some());
+            let pays = |sum: &Sum| {
+                !is_counted || sum.terms.iter().any(|it| it.is_counter && it.scale.is_some())
+            };
             uses.extend(sum.filter(pays).map(|sum| Use { id, inst, sum }));
         }
     }
@@ -62,7 +67,9 @@ fn find_uses(module: &Module, function: &Function, flow: &Flow) -> Vec<Use> {
 fn upper_bound(module: &Module, function: &Function, value: Value, depth: u32) -> Option<u64> {
     use BinaryOp::*;
     use Intrinsic::*;
-    let Some(inst) = value.as_inst() else { return module.const_u64(value).filter(|&it| it < 1 << 31) };
+    let Some(inst) = value.as_inst() else {
+        return module.const_u64(value).filter(|&it| it < 1 << 31);
+    };
     let bound = |value| upper_bound(module, function, value, depth.checked_sub(1)?);
     let most = match (function[inst].op, function.operands(inst)) {
         _ if !matches!(function[inst].ty, Type::I32 | Type::I64) => return None,
@@ -95,7 +102,9 @@ pub fn reduce_strength(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
     let uniformity = Uniformity::new(module, &module[id], flow, &BlockOrder::new(flow));
     // A scalar multiplication costs no more than the step would.
     uses.retain(|it| {
-        it.sum.base.is_some() || module[id][it.inst].ty == Type::I64 || uniformity.is_divergent(it.inst.into())
+        it.sum.base.is_some()
+            || module[id][it.inst].ty == Type::I64
+            || uniformity.is_divergent(it.inst.into())
     });
     uses.sort_by(|a, b| a.group().cmp(&b.group()));
     let b = Builder::at_end_of(module, id, Block::ENTRY);
@@ -132,7 +141,8 @@ impl Reducer<'_, '_> {
         let id = self.b.id();
         let module = &*self.b.module();
         let bound = |term: &Term| {
-            let coefficient = u32::try_from(term.coefficient).ok().filter(|_| term.scale.is_none())?;
+            let coefficient =
+                u32::try_from(term.coefficient).ok().filter(|_| term.scale.is_none())?;
             Some(upper_bound(module, &module[id], term.value.0, 5)? * u64::from(coefficient))
         };
         let total = terms.iter().try_fold(0u64, |sum, term| sum.checked_add(bound(term)?));
@@ -146,7 +156,7 @@ impl Reducer<'_, '_> {
             shared = without(&shared, &without(&shared, &other.sum.terms));
         }
         let (divergent, uniform): (Terms, Terms) =
-            shared.iter().partition(|it| !it.is_counter && self.is_divergent(it));
+            shared.iter().copied().partition(|it| !it.is_counter && self.is_divergent(it));
         let is_uniform = !uniform.iter().any(|it| self.is_divergent(it))
             && group[0].sum.base.is_none_or(|base| !self.uniformity.is_divergent(base));
         let adds_anyway = group.iter().all(|it| it.sum.terms.len() > shared.len());
@@ -171,7 +181,8 @@ impl Reducer<'_, '_> {
         let (mut starts, mut steps) = (shared.clone(), Terms::new());
         for term in starts.iter_mut().filter(|term| term.is_counter) {
             let phi = term.value.0.as_inst();
-            let counter = phi.and_then(|phi| Induction::of(self.b.func(), &self.flow.loops, id, phi));
+            let counter =
+                phi.and_then(|phi| Induction::of(self.b.func(), &self.flow.loops, id, phi));
             if let Some(Induction { start, step, .. }) = counter {
                 steps.push(Term { value: (step, term.value.1), ..*term });
                 term.value.0 = start;
@@ -194,7 +205,12 @@ impl Reducer<'_, '_> {
             }
             let constant = self.b.int(ty, sum.constant.into());
             if sum.base.is_none() {
-                self.b.func_mut().rewrite(*inst, Op::Binary(BinaryOp::Add), &[value, constant], &[]);
+                self.b.func_mut().rewrite(
+                    *inst,
+                    Op::Binary(BinaryOp::Add),
+                    &[value, constant],
+                    &[],
+                );
                 continue;
             } else if sum.constant != 0 {
                 value = self.advance(*inst, value, constant);
@@ -206,7 +222,8 @@ impl Reducer<'_, '_> {
     /// `value` plus `distance`, computed just before `user`.
     fn advance(&mut self, user: Inst, value: Value, distance: Value) -> Value {
         let (ty, loc) = (self.b.type_of(value), self.b.func()[user].loc);
-        let op = if ty.addr_space().is_some() { Op::Gep(Type::I8) } else { Op::Binary(BinaryOp::Add) };
+        let op =
+            if ty.addr_space().is_some() { Op::Gep(Type::I8) } else { Op::Binary(BinaryOp::Add) };
         let inst = self.b.func_mut().create(op, ty, &[value, distance], loc);
         self.insertions.push((user, inst));
         inst.into()
@@ -222,7 +239,9 @@ impl Reducer<'_, '_> {
         let from = self.b.type_of(value);
         let types = &self.b.module().types;
         match extension {
-            Extension::Signed if types.bits(from) < types.bits(ty) => self.b.cast(CastOp::SExt, value, ty),
+            Extension::Signed if types.bits(from) < types.bits(ty) => {
+                self.b.cast(CastOp::SExt, value, ty)
+            }
             _ => self.b.resize(value, ty),
         }
     }
@@ -230,7 +249,8 @@ impl Reducer<'_, '_> {
     fn total(&mut self, terms: &[Term], ty: Type) -> Value {
         let mut total = self.b.int(ty, 0);
         // Uniform terms first, so that their sum is scalar.
-        let (divergent, uniform): (Terms, Terms) = terms.iter().partition(|it| self.is_divergent(it));
+        let (divergent, uniform): (Terms, Terms) =
+            terms.iter().copied().partition(|it| self.is_divergent(it));
         for term in uniform.into_iter().chain(divergent) {
             let mut product = self.widened(term.value, ty);
             if let Some(scale) = term.scale {

@@ -48,11 +48,15 @@ impl Unroller {
         let members: Vec<_> = cfg.rpo().iter().filter_map(member).collect();
         let members = Lists::group(loops.len(), &members);
         let mut is_innermost = vec![true; loops.len()];
-        loops.ids().filter_map(|it| loops[it].parent).for_each(|it| is_innermost[it.index()] = false);
+        loops
+            .ids()
+            .filter_map(|it| loops[it].parent)
+            .for_each(|it| is_innermost[it.index()] = false);
         let mut plans = Vec::new();
         for found in loops.ids().filter(|it| is_innermost[it.index()]) {
             let trips = trip_count(module, &module[id], loops, found);
-            let factor = |trips| self.factor(module, &module[id], members.get(found.index()), trips);
+            let factor =
+                |trips| self.factor(module, &module[id], members.get(found.index()), trips);
             plans.extend(trips.zip(trips.and_then(factor)).map(|it| (found, it)));
         }
         let function = &mut module[id];
@@ -65,7 +69,13 @@ impl Unroller {
     }
 
     /// How many copies of the body there should be.
-    fn factor(&mut self, module: &Module, function: &Function, blocks: &[Block], trips: u64) -> Option<u64> {
+    fn factor(
+        &mut self,
+        module: &Module,
+        function: &Function,
+        blocks: &[Block],
+        trips: u64,
+    ) -> Option<u64> {
         let (mut count, mut size, mut limit) = (0, 0u64, WHOLE);
         for &inst in blocks.iter().flat_map(|&block| function.insts(block)) {
             (count, size) = (count + 1, size + u64::from(!is_free(function, inst)));
@@ -75,7 +85,8 @@ impl Unroller {
                 Op::Call(_) => size += PARTIAL / 2,
                 Op::Gep(_) if function[inst].ty == Type::PRIVATE_PTR => {
                     let object = underlying_object(module, function, inst.into());
-                    limit = if matches!(object, Object::Alloca(_)) { WHOLE_FOR_ARRAY } else { limit };
+                    limit =
+                        if matches!(object, Object::Alloca(_)) { WHOLE_FOR_ARRAY } else { limit };
                 }
                 _ => {}
             }
@@ -118,7 +129,8 @@ impl Unroller {
         let mut joints = Vec::new();
         for _ in 1..factor {
             let carried = fed.iter().filter(|it| function[it.0].block == header);
-            let carried: Vec<_> = carried.map(|&(phi, value, _)| (phi, self.latest(value))).collect();
+            let carried: Vec<_> =
+                carried.map(|&(phi, value, _)| (phi, self.latest(value))).collect();
             carried.into_iter().for_each(|(phi, value)| self.values[phi.index()] = value);
             let last_latch = self.blocks[latch.index()];
             self.copy_body(function, blocks);
@@ -152,7 +164,9 @@ impl Unroller {
                 let inst = function.insts(block)[index];
                 let (copy, is_phi) = (function.duplicate(inst), function[inst].op == Op::Phi);
                 function.operands_mut(copy).iter_mut().for_each(|it| *it = self.latest(*it));
-                for target in function.targets_mut(copy).iter_mut().filter(|to| is_phi || **to != header) {
+                for target in
+                    function.targets_mut(copy).iter_mut().filter(|to| is_phi || **to != header)
+                {
                     *target = self.blocks[target.index()];
                 }
                 function.append(self.blocks[block.index()], copy);

@@ -43,7 +43,12 @@ fn is_solid(types: &Types, ty: Type) -> bool {
     }
 }
 
-pub fn cut(types: &mut Types, candidates: &mut [Candidate], pointers: &Pointers, takes_indexed: bool) -> Vec<Cell> {
+pub fn cut(
+    types: &mut Types,
+    candidates: &mut [Candidate],
+    pointers: &Pointers,
+    takes_indexed: bool,
+) -> Vec<Cell> {
     let (mut cells, mut indexed_bytes) = (Vec::new(), 0);
     for candidate in candidates.iter_mut().filter(|candidate| !candidate.escapes) {
         let is_indexed = |access: &Access| !pointers[&access.pointer].terms.is_empty();
@@ -66,7 +71,8 @@ pub fn cut(types: &mut Types, candidates: &mut [Candidate], pointers: &Pointers,
             let count = candidate.bytes / bytes;
             let indexed = candidate.accesses.iter().filter(|it| is_indexed(it));
             let work: u64 = indexed.map(|access| types.store_size(access.ty) / bytes * count).sum();
-            candidate.escapes = !takes_indexed || candidate.bytes > MAX_INDEXED_BYTES
+            candidate.escapes = !takes_indexed
+                || candidate.bytes > MAX_INDEXED_BYTES
                 || count > MAX_INDEXED_CELLS
                 || work > MAX_INDEXED_WORK
                 || indexed_bytes + candidate.bytes > MAX_INDEXED_BYTES_IN_FUNCTION;
