@@ -66,6 +66,13 @@ pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl Error {
+    /// [`Diagnostic::render`] for each fault.
+    pub fn render(&self, file: &str) -> String {
+        Vec::from_iter(self.diagnostics.iter().map(|it| it.render(file))).join("\n")
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, diagnostic) in self.diagnostics.iter().enumerate() {

@@ -41,6 +41,19 @@ pub use report::{Limit, Origin, Pressure, Spill};
 pub use single_pass::run_pass;
 pub use subtarget::processors;
 
+/// The text in a file as an editor or a shell saved it: UTF-8, or UTF-16 with a byte-order mark.
+/// For bitcode it is the listing that positions in errors and reports refer to.
+///
+/// ```
+/// assert_eq!(wavec::decode_text(b"\xff\xfeo\0k\0"), "ok");
+/// ```
+pub fn decode_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    match wavec_ir::decode_text(bytes) {
+        std::borrow::Cow::Borrowed(text) => String::from_utf8_lossy(text),
+        std::borrow::Cow::Owned(text) => String::from_utf8_lossy(&text).into_owned().into(),
+    }
+}
+
 /// IR modules, and the builder that makes them without text.
 ///
 /// [`Builder`](ir::Builder)'s methods, and printing a [`Module`](ir::Module), are stable. The fields

@@ -1,0 +1,83 @@
+"""Makes Triton compile its AMD kernels with wavec: `wavec.triton.install()`."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from triton import knobs
+
+import wavec
+
+from . import _native
+
+
+class _Hook:
+    """Replaces the last two stages, after whatever hook was there before."""
+
+    def __init__(self, fallback: bool, earlier: Any) -> None:
+        self.fallback, self.earlier = fallback, earlier
+        # Triton's cache must not hand one build of wavec the kernels of another, or LLVM's.
+        build = hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
+        self.key = f"wavec-{build}-{fallback}"
+
+    def __call__(self, *args: Any, **named: Any) -> tuple[str, str] | None:
+        earlier = self.earlier(*args, **named) if self.earlier else ("", "")
+        if not args and not named:
+            return earlier[0] + self.key, f"{earlier[1]}{self.key}"
+        _backend, stages, options, *_ = args
+        if "amdgcn" in stages:
+            self.replace(stages, options)
+        return None
+
+    def replace(self, stages: dict[str, Any], options: Any) -> None:
+        llvm_amdgcn, llvm_hsaco = stages["amdgcn"], stages["hsaco"]
+        mattr = f"+wavefrontsize{options.warp_size}"
+        if knobs.compilation.enable_asan:
+            mattr += ",+xnack"
+
+        def amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
+            fuse = options.enable_fp_fusion
+            try:
+                text = wavec.compile(
+                    ir, options.arch, filetype="asm", mattr=mattr, fuse_freely=fuse
+                )
+            except wavec.CompileError as error:
+                if not self.fallback:
+                    raise
+                warnings.warn(f"using LLVM, as wavec refused: {error}", wavec.FallbackWarning, 2)
+                metadata["backend_compiler"] = "llvm"
+                return llvm_amdgcn(ir, metadata)
+            (metadata["name"],) = re.findall(r'^\t\.amdhsa_kernel "?(.*?)"?$', text, re.MULTILINE)
+            metadata["backend_compiler"] = "wavec"
+            if knobs.amd.dump_amdgcn:
+                print(text)
+            return text
+
+        # The object is made from the assembly, since Triton lets users override that stage.
+        def hsaco(text: str, metadata: dict[str, Any]) -> Any:
+            if metadata.get("backend_compiler") == "llvm":
+                return llvm_hsaco(text, metadata)
+            return wavec.assemble(text, options.arch, mattr=mattr)
+
+        stages.update(amdgcn=amdgcn, hsaco=hsaco)
+
+
+def install(*, fallback: bool = False) -> None:
+    """From now on Triton's kernels for AMD GPUs get their machine code from wavec.
+
+    With `fallback`, a kernel that wavec refuses goes to LLVM, with a `wavec.FallbackWarning`.
+    """
+    uninstall()
+    earlier = knobs.runtime.add_stages_inspection_hook
+    knobs.runtime.add_stages_inspection_hook = _Hook(fallback, earlier)
+
+
+def uninstall() -> None:
+    """Undoes `install`."""
+    hook = knobs.runtime.add_stages_inspection_hook
+    if isinstance(hook, _Hook):
+        knobs.runtime.add_stages_inspection_hook = hook.earlier
