@@ -3,11 +3,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rayon::prelude::*;
 use wavec_ir::{FuncId, Module};
 use wavec_lower::ModuleLayout;
 
-use crate::pipeline::{Job, Workspace, timed};
+use crate::pipeline::{Job, timed};
+use crate::workers::Workers;
 use crate::{Error, Options, Output, object, subtarget};
 
 /// Below this many instructions, starting threads costs more than it saves.
@@ -20,13 +20,46 @@ pub fn parse(text: impl AsRef<[u8]>) -> Result<Module, Error> {
 
 /// Compiles a parsed or built module.
 pub fn compile(module: &Module, options: &Options) -> Result<Output, Error> {
-    contained(|| compile_module(module.clone(), options))
+    Compiler::new().compile(module, options)
 }
 
 /// [`parse`] and then [`compile`], without a copy of the module in between.
 pub fn compile_text(text: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
-    let module = parse(text)?;
-    contained(|| compile_module(module, options))
+    Compiler::new().compile_text(text, options)
+}
+
+/// Compiles as [`compile`] and [`compile_text`] do, and keeps its arenas from one call to the next.
+///
+/// Any number of threads may use one at the same time. The bytes never depend on earlier calls.
+///
+/// ```
+/// let (compiler, options) = (wavec::Compiler::new(), wavec::Options::new("gfx942"));
+/// let kernel = "define amdgpu_kernel void @idle() { ret void }";
+/// let first = compiler.compile_text(kernel, &options)?;
+/// assert_eq!(compiler.compile_text(kernel, &options)?.bytes, first.bytes);
+/// # Ok::<(), wavec::Error>(())
+/// ```
+#[derive(Default)]
+pub struct Compiler {
+    workers: Workers,
+}
+
+impl Compiler {
+    /// A compiler that holds no memory yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// See [`compile`].
+    pub fn compile(&self, module: &Module, options: &Options) -> Result<Output, Error> {
+        contained(|| compile_module(module.clone(), options, &self.workers))
+    }
+
+    /// See [`compile_text`].
+    pub fn compile_text(&self, text: impl AsRef<[u8]>, options: &Options) -> Result<Output, Error> {
+        let module = parse(text)?;
+        contained(|| compile_module(module, options, &self.workers))
+    }
 }
 
 /// Keeps a fault of the compiler's own from unwinding into the program that hosts it.
@@ -38,7 +71,7 @@ pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T,
     })
 }
 
-pub(crate) fn compile_module(mut module: Module, options: &Options) -> Result<Output, Error> {
+pub(crate) fn compile_module(mut module: Module, options: &Options, workers: &Workers) -> Result<Output, Error> {
     let subtarget = subtarget::of_module(&module, options)?;
     if !options.line_table {
         module.lines = Default::default();
@@ -52,20 +85,9 @@ pub(crate) fn compile_module(mut module: Module, options: &Options) -> Result<Ou
     let defined: Vec<FuncId> =
         module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
     let size: usize = module.functions.iter().map(|function| function.inst_count()).sum();
-    let threads = if size < PARALLEL_INSTRUCTIONS { 1 } else { options.threads.min(defined.len()) };
-    let pool =
-        (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
-    let results: Vec<_> = match pool.flatten() {
-        Some(pool) => pool.install(|| {
-            let each = defined.par_iter();
-            each.map_init(|| Workspace::new(subtarget), |workspace, &id| job.run(id, workspace))
-                .collect()
-        }),
-        None => {
-            let mut workspace = Workspace::new(subtarget);
-            defined.iter().map(|&id| job.run(id, &mut workspace)).collect()
-        }
-    };
+    let threads = if size < PARALLEL_INSTRUCTIONS { 1 } else { options.threads };
+    let results =
+        workers.map(&defined, threads, subtarget, |&id, workspace| job.run(id, workspace));
     let (mut dumps, mut functions) = (Vec::new(), Vec::new());
     functions.resize_with(module.functions.len(), || None);
     for (id, (own_dumps, result)) in defined.iter().zip(results) {

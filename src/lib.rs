@@ -30,8 +30,9 @@ mod report;
 mod scratch_setup;
 mod single_pass;
 mod subtarget;
+mod workers;
 
-pub use compiler::{compile, compile_text, parse};
+pub use compiler::{Compiler, compile, compile_text, parse};
 pub use dumps::{DagFormat, DagStage, Dump, DumpOptions};
 pub use error::Error;
 pub use linker::Linker;
