@@ -77,7 +77,7 @@ fn benchmarks(c: &mut Criterion) {
     type DagPass<'a> = &'a dyn Fn(&mut Dag, &mut Rebuilder);
     let dag_passes: [(&str, DagPass); 3] = [
         ("build", &|dag, _| {
-            wavec_lower::build(&module, &layout, FuncId::new(0), false, dag).unwrap()
+            wavec_lower::build(&module, &layout, FuncId::new(0), Default::default(), dag).unwrap()
         }),
         ("combine", &wavec_dag::combine),
         ("lower", &wavec_lower::legalise),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wavec_dag::{Dag, Rebuilder};
 use wavec_ir::{FuncId, Loc, Module};
-use wavec_lower::{KernelArguments, ModuleLayout};
+use wavec_lower::{KernelArguments, Liberties, ModuleLayout};
 use wavec_mc::Code;
 use wavec_mc::module::Resources;
 use wavec_mir::{Function, FunctionKind};
@@ -68,10 +68,11 @@ impl Job<'_> {
         recorder: &mut Recorder,
     ) -> Result<Function, Error> {
         let (Workspace { dag, rebuilder }, optimize) = (workspace, self.options.optimize);
+        dag.subtarget = self.subtarget;
+        let liberties =
+            Liberties { fuse_freely: self.options.fuse_freely, split_indices: optimize };
         let no_note = |_| String::new();
-        timed("build", || {
-            wavec_lower::build(self.module, self.layout, id, self.options.fuse_freely, dag)
-        })?;
+        timed("build", || wavec_lower::build(self.module, self.layout, id, liberties, dag))?;
         recorder.dag(DagStage::Built, dag, &no_note);
         if optimize {
             timed("combine", || wavec_dag::combine(dag, rebuilder));
@@ -103,10 +104,11 @@ impl Job<'_> {
         recorder: &mut Recorder,
     ) -> Result<Compiled, Error> {
         let Options { optimize, verify, .. } = *self.options;
-        let before_allocation: [(_, fn(&mut Function), _); 5] = [
+        let before_allocation: [(_, fn(&mut Function), _); 6] = [
             ("select", |_| {}, true),
             ("simplify", wavec_opt::simplify, true),
             ("lds-pairs", wavec_opt::pair_lds_accesses, optimize),
+            ("copies", wavec_opt::spare_copies, optimize),
             ("split", wavec_regalloc::split_tuples, optimize),
             ("schedule", wavec_sched::before::schedule, optimize),
         ];

@@ -85,3 +85,17 @@ define amdgpu_kernel void @bfloat_fma(ptr addrspace(1) %in, ptr addrspace(1) %ou
   store bfloat %r, ptr addrspace(1) %to
   ret void
 }
+
+; Ties and their neighbours, on both sides of zero.
+; launch: 11
+; in: i64 0 -1 1 -9223372036854775808 9223372036854775807 2147483648 -2147483649 -1099511693312 -1099511693313 1099511693313 -1099511824384
+; out: i32 0x0 0xbf800000 0x3f800000 0xdf000000 0x5f000000 0x4f000000 0xcf000000 0xd3800000 0xd3800001 0x53800001 0xd3800002
+define amdgpu_kernel void @signed_64_bits_to_float(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr i64, ptr addrspace(1) %in, i32 %lane
+  %x = load i64, ptr addrspace(1) %from
+  %r = sitofp i64 %x to float
+  %to = getelementptr float, ptr addrspace(1) %out, i32 %lane
+  store float %r, ptr addrspace(1) %to
+  ret void
+}

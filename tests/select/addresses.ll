@@ -172,3 +172,18 @@ define i32 @lds_loads_not_across_a_fence(ptr addrspace(3) %a) {
   %r = add i32 %x, %y
   ret i32 %r
 }
+
+; has: global_load_b64
+; lacks: v_mad_i64
+define amdgpu_kernel void @neighbours_in_an_argument(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %out, i32 %start) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %i = add i32 %start, %lane
+  %j = add i32 %i, 1
+  %p = getelementptr inbounds i32, ptr addrspace(1) %a, i32 %i
+  %q = getelementptr inbounds i32, ptr addrspace(1) %a, i32 %j
+  %x = load i32, ptr addrspace(1) %p
+  %y = load i32, ptr addrspace(1) %q
+  %r = xor i32 %x, %y
+  store i32 %r, ptr addrspace(1) %out
+  ret void
+}

@@ -44,3 +44,10 @@ define i32 @literal(i32 %a) {
   %r = and i32 %a, 74565
   ret i32 %r
 }
+
+; has: v_pk_fma_f32
+; lacks: v_mov
+define <2 x float> @float_pairs(<2 x float> %a, <2 x float> %b) {
+  %r = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> splat (float 1.0))
+  ret <2 x float> %r
+}

@@ -23,7 +23,7 @@ define float @fma_mix(half %a, float %b, float %c) {
   ret float %r
 }
 
-; lacks: v_fma_mix
+; has: v_add_f32
 define float @fma_mix_not_for_a_rounded_product(half %a, float %b, float %c) {
   %w = fpext half %a to float
   %p = fmul float %w, %b

@@ -69,7 +69,7 @@ define i64 @mad_u64_u32(i32 %a, i32 %b, i64 %c) {
 }
 
 ; lacks: v_mad_i64_i32
-; has: v_mul_lo_u32
+; has: v_mad_u64_u32
 define i64 @mad_i64_not_for_mixed_signs(i32 %a, i32 %b, i64 %c) {
   %x = sext i32 %a to i64
   %y = zext i32 %b to i64

@@ -220,6 +220,10 @@ impl Graph {
         }
         match node.op {
             Const => crate::float_value(ty, node.imm).is_some_and(|x| x == 0.0 || x.abs() > 1e-4),
+            Extract if ty == Ty::F32 => {
+                let pair = self.node(self.args[node.first_arg as usize]);
+                pair.ty == Ty::V2F32 && matches!(pair.op, FAdd | FMul | Fma)
+            }
             FExtend => node.result.dword_count() == ty.dword_count() && ty != Ty::F16,
             FAdd | FMul | Fma | FDiv | FSqrt | FMin | FMax | FCanonicalize | FFloor | FCeil
             | FTrunc | FRoundEven | FFract | FLdexp | Rcp | Rsq | SqrtApprox | Exp2Approx

@@ -110,7 +110,7 @@ impl Rebuilder {
             return dag.constant(node.ty, bits);
         }
         let new = dag.phi(node.ty, node.divergent);
-        common.into_iter().for_each(|common| dag.assume(new, common));
+        dag.assume(new, common.map_or(node.known, |common| common.both(node.known)));
         unfinished.push(phi);
         new
     }

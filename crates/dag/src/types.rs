@@ -19,6 +19,7 @@ impl Ty {
     pub const F32: Self = Self(66);
     pub const F64: Self = Self(67);
     pub const V2F16: Self = Self(68);
+    pub const V2F32: Self = Self(69);
 
     pub const MAX_DWORDS: u32 = 32;
 
@@ -31,7 +32,7 @@ impl Ty {
     pub fn dword_count(self) -> u32 {
         match self {
             Self::I1 => 0,
-            Self::F64 => 2,
+            Self::F64 | Self::V2F32 => 2,
             Self::F16 | Self::F32 | Self::V2F16 => 1,
             Self(count) => count.into(),
         }
@@ -52,7 +53,7 @@ impl Ty {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::V2F16)
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::V2F16 | Self::V2F32)
     }
 
     pub fn is_tuple(self) -> bool {
@@ -64,6 +65,7 @@ impl Ty {
         match self {
             Self::F16 => 0x8000,
             Self::V2F16 => 0x8000_8000,
+            Self::V2F32 => 0x8000_0000_8000_0000,
             _ => 1 << (self.bits() - 1),
         }
     }
@@ -80,6 +82,7 @@ impl fmt::Display for Ty {
             Self::F32 => "f32",
             Self::F64 => "f64",
             Self::V2F16 => "v2f16",
+            Self::V2F32 => "v2f32",
             Self(count) => return write!(f, "v{count}i32"),
         })
     }

@@ -8,6 +8,7 @@
 
 mod banks;
 mod control_flow;
+mod float_pairs;
 mod memory;
 mod patterns;
 mod predicates;

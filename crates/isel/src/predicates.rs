@@ -28,6 +28,10 @@ impl Selector<'_> {
         self.dag.signed_bits(value) <= 24
     }
 
+    pub fn is_slow_product(&self, value: Value) -> bool {
+        !self.dag.args(value).iter().all(|&factor| self.fits_u24(factor))
+    }
+
     /// A constant run of ones from bit 0, shorter than a dword.
     pub fn low_mask(&self, value: Value) -> bool {
         self.dag.as_constant(value).is_some_and(|k| k < 1 << 31 && (k + 1).is_power_of_two())
@@ -42,10 +46,13 @@ impl Selector<'_> {
         self.dag.is_canonical(value, Ty::F16)
     }
 
-    /// A half that is widened for this one use.
+    /// A half that is widened for the root alone.
     pub fn is_lone_extension(&self, value: Value) -> bool {
         let node = self.dag.node(value);
-        node.op == Op::FExtend && node.ty == Ty::F16 && self.once(value)
+        let uses = || self.dag.args(self.root).iter().filter(|&&arg| arg == value).count();
+        (node.op, node.ty, node.block) == (Op::FExtend, Ty::F16, self.block)
+            && !self.is_scalar(value)
+            && self.usage.count(value) as usize == uses().max(1)
     }
 
     /// One instruction with result modifiers computes the value, for the root alone.

@@ -17,6 +17,11 @@ impl Selector<'_> {
         let node = dag.node(value);
         match (node.op, dag.args(value)) {
             (Op::Build, dwords) => {
+                if let Some((tuple, offset)) = self.run_of_dwords(value, dwords) {
+                    let tuple = self.def(tuple).operand();
+                    self.push(op::P_EXTRACT_VECTOR, &[def], &[tuple]).mods.offset = offset as i32;
+                    return true;
+                }
                 let parts: SmallVec<[_; 8]> = dwords.iter().map(|&it| self.whole(it)).collect();
                 self.push(op::P_CREATE_VECTOR, &[def], &parts);
             }
@@ -75,6 +80,21 @@ impl Selector<'_> {
             _ => return false,
         }
         true
+    }
+
+    /// The longer tuple in which `dwords` already lie in a row, well aligned, and the first one's byte.
+    fn run_of_dwords(&self, value: Value, dwords: &[Value]) -> Option<(Value, u32)> {
+        let (dag, class) = (self.dag, self.class(value));
+        let ([tuple], first) = (dag.as_op(dwords[0], Op::Extract)?, dag.node(dwords[0]).imm);
+        let follows = |(index, &dword): (u64, &Value)| {
+            dag.as_op(dword, Op::Extract) == Some([tuple]) && dag.node(dword).imm == index
+        };
+        let is_run = (first..).zip(dwords).all(follows)
+            && self.class(tuple).bank == class.bank
+            && (4 * first as u32).is_multiple_of(class.alignment(&dag.subtarget))
+            && !self.is_whole_wave(tuple)
+            && !self.is_whole_wave(value);
+        is_run.then_some((tuple, 4 * first as u32))
     }
 
     pub fn select_machine(&mut self, value: Value) {
@@ -174,6 +194,25 @@ impl Selector<'_> {
     pub fn pair(&mut self, def: Def, halves: [Source; 2]) {
         let halves = halves.map(|half| self.operand(half));
         self.push(op::P_CREATE_VECTOR, &[def], &halves);
+    }
+
+    /// The wide multiply-add takes no longer than the product alone. Its high dwords do not matter.
+    pub fn low_multiply_add(&mut self, def: Def, [a, b, addend]: [Source; 3]) {
+        let addend = self.operand(addend);
+        let bank = if self.is_in_vgprs(addend) { Bank::Vector } else { Bank::Scalar };
+        let addend = match addend.constant() {
+            Some(bits) => Source::Bits(bits as i32 as u64),
+            None => Source::Operand(self.joined(bank, &[addend, Operand::undef(4)])),
+        };
+        let wide = self.instruction(op::V_MAD_U64_U32, Modifiers::default(), None, &[a, b, addend]);
+        self.push(op::P_EXTRACT_VECTOR, &[def], &[wide]);
+    }
+
+    /// `high * 1 - 0` is `high`, which this instruction rounds into the top of `low`.
+    pub fn narrowed_beside(&mut self, def: Def, [low, high]: [Source; 2]) {
+        let mods = Modifiers { neg: 0b100, ..Modifiers::default() };
+        let sources = [high, Source::Bits(1f32.to_bits().into()), Source::Bits(0), low];
+        self.instruction(op::V_FMA_MIXHI_F16, mods, Some(def), &sources);
     }
 
     pub fn scalar_add64(&mut self, def: Def, sources: [Source; 2]) {

@@ -110,6 +110,9 @@ impl Selector<'_> {
         mods: &mut Modifiers,
     ) -> Operand {
         let (dag, slot, bit) = (self.dag, opcode.info().srcs()[index], 1 << index);
+        if slot.ty == Type::PackedF32 && opcode.has(Flags::PACKED) {
+            return self.float_pair(value, bit, mods);
+        }
         let float = match slot.ty {
             _ if opcode.has(Flags::CROSS_LANE | Flags::DOT) => None,
             Type::F16 => Some(Ty::F16),

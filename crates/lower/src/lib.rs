@@ -12,4 +12,4 @@ mod translate;
 
 pub use actions::{legalise, needs_legalising};
 pub use module::{FunctionLayout, Inputs, KernelArguments, ModuleLayout, Symbol};
-pub use translate::{AsmConstraint, build};
+pub use translate::{AsmConstraint, Liberties, build};

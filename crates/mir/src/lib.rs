@@ -52,7 +52,7 @@
 //! | `p_branch` | goes to the one successor |
 //! | `p_cbranch_scc`, `_execz`, `_execnz` | goes to the first successor if the condition holds, else to the second; a skip (`_execz`) whose `mods.imm` is 1 must stay |
 //! | `p_fence` | a fence, described by `access` |
-//! | `p_sched_barrier` | nothing is scheduled across it |
+//! | `p_sched_barrier` | nothing is scheduled across it; its sources, if any, stay live until here |
 //! | `p_symbol_address` | the address of the module's symbol number `mods.control`, plus `mods.offset` |
 //! | `p_call` | calls its first source; the other sources and the defs are in the convention's registers |
 //! | `p_inline_asm` | the module's assembly text number `mods.control`; defs are outputs, then clobbers |

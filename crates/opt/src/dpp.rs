@@ -1,13 +1,13 @@
 //! Folds a move across lanes into the one instruction that reads it.
 
 use wavec_mir::{Function, Inst, Operand};
-use wavec_target::{Bank, Dpp16, Flags, Form, op};
+use wavec_target::{Bank, Dpp16, Flags, Form, Modifiers, Subtarget, Type, op};
 
 use crate::uses::count_uses;
 
 pub(crate) fn fold(function: &mut Function) {
     let insts = || function.blocks.iter().flat_map(|block| &block.insts);
-    if !function.subtarget.has_vop3_dpp() || !insts().any(is_foldable_move) {
+    if !insts().any(is_foldable_move) {
         return;
     }
     let uses = count_uses(function);
@@ -27,9 +27,10 @@ pub(crate) fn fold(function: &mut Function) {
             let found =
                 candidates.find_map(|(index, source)| Some((index, *moves.get(&source.temp()?)?)));
             if let Some((index, (source, control))) = found.filter(|_| takes_dpp(function, inst)) {
+                let form = dpp_form(&function.subtarget);
                 let inst = &mut function.blocks[block].insts[position];
                 inst.srcs.swap(0, index);
-                (inst.srcs[0], inst.form, inst.mods.control) = (source, Form::FullDpp16, control);
+                (inst.srcs[0], inst.form, inst.mods.control) = (source, form, control);
             }
         }
     }
@@ -49,8 +50,20 @@ fn takes_dpp(function: &Function, inst: &Inst) -> bool {
             && source.temp().is_some_and(|temp| function.class(temp).bank == Bank::Vector)
     };
     inst.form == Form::Full
-        && inst.opcode.has_form(Form::FullDpp16, &function.subtarget)
+        && inst.opcode.has_form(dpp_form(&function.subtarget), &function.subtarget)
+        && (function.subtarget.has_vop3_dpp() || fits_short_form(inst))
         // The hardware is reported to move the wrong source of a reversed instruction.
         && !inst.opcode.has(Flags::REVERSED | Flags::PACKED | Flags::MIX | Flags::CROSS_LANE)
         && inst.srcs.iter().all(is_vgpr)
+}
+
+fn dpp_form(subtarget: &Subtarget) -> Form {
+    if subtarget.has_vop3_dpp() { Form::FullDpp16 } else { Form::Dpp16 }
+}
+
+/// The short form has no field for a mask, a third source or a result modifier.
+fn fits_short_form(inst: &Inst) -> bool {
+    matches!(inst.opcode.info().defs(), [def] if def.ty != Type::Mask)
+        && inst.srcs.len() <= 2
+        && Modifiers { neg: 0, abs: 0, ..inst.mods } == Modifiers::default()
 }

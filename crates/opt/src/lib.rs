@@ -5,7 +5,10 @@
 mod copies;
 mod dead_code;
 mod dpp;
+mod edge_copies;
+mod invariants;
 mod lds_pairs;
+mod parts;
 mod uses;
 
 use wavec_mir::Function;
@@ -15,6 +18,14 @@ pub fn simplify(function: &mut Function) {
     copies::forward(function);
     dpp::fold(function);
     dead_code::remove(function);
+}
+
+/// Rearranges what is read where, so that allocation needs fewer copies and puts them in cheaper
+/// places.
+pub fn spare_copies(function: &mut Function) {
+    invariants::hoist(function);
+    edge_copies::hoist(function);
+    parts::read_in_tuples(function);
 }
 
 pub fn pair_lds_accesses(function: &mut Function) {

@@ -1,6 +1,8 @@
 //! Rewrites of arithmetic into forms that the hardware does faster, with the same result unless a
 //! flag allows another.
 
+use wavec_target::op;
+
 use crate::{Dag, Flags, Graph, Op, Ty, Usage, Value, Visit};
 
 pub(super) fn rewrite(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Value> {
@@ -94,6 +96,7 @@ fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Value> {
             return None;
         }
         let (a, b) = match dag.as_op_with_constant(product, Op::Shl) {
+            Some(_) if op::V_LSHL_ADD_U64.is_available(&dag.subtarget) => return None,
             Some((a, amount @ ..31)) => (a, dag.constant(Ty::I64, 1 << amount)),
             _ => dag.as_op(product, Op::Mul)?.into(),
         };

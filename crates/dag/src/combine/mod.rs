@@ -5,11 +5,13 @@
 
 mod arithmetic;
 mod demanded;
+mod dots;
 mod merge;
+mod strides;
 
 pub use merge::widest_access;
 
-use crate::{Dag, Flags, Op, Rebuilder};
+use crate::{Dag, Flags, Op, Rebuilder, Ty};
 
 pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
     rebuilder.usage.count_uses(dag);
@@ -18,6 +20,7 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
     let fusable = arithmetic::fusable_products(dag, &rebuilder.usage);
     // Whether a node's undemanded bits may have changed. Its users' promises were about those too.
     let mut inexact = vec![false; dag.node_count()];
+    let (mut strides, mut dots) = (strides::Strides::default(), dots::Dots::default());
     rebuilder.rebuild(dag, |dag, visit| {
         if visit.args.is_empty() {
             return None;
@@ -36,6 +39,9 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
         if partial && let Some(simpler) = demanded::simplify(dag, visit) {
             inexact[value.index()] = true;
             return Some(simpler);
+        }
+        if (visit.node.op, visit.node.ty) == (Op::Add, Ty::I32) {
+            return dots.rewrite(dag, visit).or_else(|| strides.rewrite(dag, visit));
         }
         arithmetic::rewrite(dag, visit, &fusable)
     });

@@ -185,6 +185,7 @@ impl Lineariser<'_> {
     fn wait(&mut self, at: BlockId, entry: &mut Entry, lanes: impl FnOnce(&mut Self) -> Operand) {
         entry.lanes = Some(match entry.stop.block() {
             Some(target) if self.shape.rejoins[target.index()] => Operand::undef(0),
+            target if target.is_some() && target == self.counted_exit() => return,
             _ => {
                 let lanes = lanes(self);
                 self.add_lanes(at, entry.lanes, lanes)

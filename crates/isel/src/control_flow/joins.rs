@@ -196,6 +196,9 @@ impl Lineariser<'_> {
         }
         for exit in self.shape.exits[index].clone() {
             let mut entry = self.entry_for(list, exit);
+            if let (Some(_), [arrival]) = (self.counted_exit(), arrivals) {
+                entry.lanes = Some(self.add_lanes(arrival.from, entry.lanes, self.masks.exec()));
+            }
             let carry = |this: &mut Self, value: Operand| {
                 let def = this.function.new_def(RegClass::new(Bank::Scalar, value.bytes.into()));
                 this.push(body, op::P_LINEAR_PHI, &[def], &[value]);

@@ -91,6 +91,8 @@ struct Lineariser<'a> {
     lists: Lists,
     arrivals: Vec<Vec<Arrival>>,
     placed: Vec<Placed>,
+    /// The block being placed.
+    current: dag::BlockId,
     /// The loop depth of new blocks.
     depth: u32,
     error: Option<Error>,
@@ -111,6 +113,7 @@ pub(crate) fn linearise(
         lists: Lists::default(),
         arrivals: vec![Vec::new(); 2 * cfg.blocks.len()],
         placed: vec![Placed::default(); cfg.blocks.len()],
+        current: dag::BlockId::ENTRY,
         depth: 0,
         error: None,
     };
@@ -121,7 +124,7 @@ pub(crate) fn linearise(
 
 impl Lineariser<'_> {
     fn place(&mut self, block: dag::BlockId) {
-        self.depth = self.cfg.loop_depth(block);
+        (self.current, self.depth) = (block, self.cfg.loop_depth(block));
         let (body, list) = self.enter(block);
         self.placed[block.index()].body = Some(body);
         let mut insts = std::mem::take(&mut self.selected[block.index()].insts);
@@ -200,6 +203,17 @@ impl Lineariser<'_> {
     fn linear_phis(&self, stop: Stop) -> &[Phi] {
         let phis = stop.block().map_or(&[][..], |block| &self.selected[block.index()].phis);
         &phis[..phis.partition_point(|phi| phi.kind != PhiKind::Vector)]
+    }
+
+    /// Where all the lanes of the current loop go, if they are counted once, on their way in.
+    fn counted_exit(&self) -> Option<dag::BlockId> {
+        match self
+            .loop_at(self.current)
+            .map(|(index, _, divergent)| (&self.shape.exits[index][..], divergent))?
+        {
+            (&[only], true) if !self.shape.rejoins[only.index()] => Some(only),
+            _ => None,
+        }
     }
 
     /// The loop whose header or latch `block` is, and whether it is divergent.

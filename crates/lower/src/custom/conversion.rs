@@ -19,23 +19,28 @@ pub(crate) fn from_64_bits(b: &mut Dag, op: Op, ty: Ty, args: &[Value], _: Flags
             let low = b.make(Op::UiToF, ty, low);
             b.make(Op::Fma, ty, (high, TWO_TO_32, low))
         }
-        _ if signed => {
-            let (sign, high) = (b.sign_mask(x), b.extract(x, 1));
-            let magnitude = b.negate_if(x, sign);
-            let (float, sign) = (b.make(Op::Ui64ToF, ty, magnitude), b.and(high, 1u32 << 31));
-            b.or(float, sign)
-        }
         _ => {
             // The top 32 bits, with the last one set if any bit below them is, round alike.
-            let high = b.extract(x, 1);
-            let zeros = b.make(Op::Clz, Ty::I32, high);
-            let shift = b.umin(zeros, 32);
+            let (low, high) = b.halves(x);
+            let shift = if signed {
+                // One sign bit must stay, and the low dword's top bit is one only if it is the same.
+                let (sign, differing) = (b.sign_mask(high), b.xor(low, high));
+                let (magnitude, room) = (b.xor(high, sign), b.sign_mask(differing));
+                let signs = b.make(Op::Clz, Ty::I32, magnitude);
+                let (spare, most) = (b.add(signs, -1), b.add(room, 32));
+                b.umin(spare, most)
+            } else {
+                let zeros = b.make(Op::Clz, Ty::I32, high);
+                b.umin(zeros, 32)
+            };
             let normalised = b.shl(x, shift);
             let (rest, top) = b.halves(normalised);
             let sticky = b.umin(rest, 1);
             let top = b.or(top, sticky);
-            let (float, exponent) =
-                (b.make(Op::UiToF, ty, top), b.make(Op::Sub, Ty::I32, (32, shift)));
+            let (float, exponent) = (
+                b.make(if signed { Op::SiToF } else { Op::UiToF }, ty, top),
+                b.make(Op::Sub, Ty::I32, (32, shift)),
+            );
             b.make(Op::FLdexp, ty, (float, exponent))
         }
     })

@@ -2,9 +2,9 @@
 //! divergent offset, plus one constant last.
 
 use wavec_dag::{Flags, Known, Op, Ty, Value};
-use wavec_ir::{self as ir, Align, GepStep, Inst, Type};
+use wavec_ir::{self as ir, Align, ConstKind, GepStep, Inst, Type, ValueKind};
 
-use super::indices::Offset;
+use super::indices::{Offset, Promise};
 use super::{Parts, Result, Translator};
 
 /// The most scratch that a lane can address.
@@ -30,7 +30,7 @@ impl Translator<'_> {
             if bytes != 0 && base.is_some() {
                 flags &= self.dag.node(whole).flags;
             }
-            let mut offset = self.offset(gep, lane, ty)?;
+            let mut offset = self.offset(gep, lane, whole)?;
             // Leaving a constant until later may lead outside the object on the way.
             if !offset.terms.is_empty() && (bytes != 0 && base.is_some() || offset.constant != 0) {
                 flags = Flags::empty();
@@ -51,8 +51,13 @@ impl Translator<'_> {
     }
 
     /// What the indices of a `getelementptr` add to one lane of its base.
-    fn offset(&mut self, gep: Inst, lane: usize, ty: Ty) -> Result<Offset> {
-        let mut offset = Offset::default();
+    fn offset(&mut self, gep: Inst, lane: usize, base: Value) -> Result<Offset> {
+        let ty = self.dag.ty(base);
+        // Where one vector instruction scales and adds, four scalar ones are no better.
+        let has_uniform_base = ty == Ty::I64
+            && !self.dag.is_divergent(base)
+            && !wavec_target::op::V_LSHL_ADD_U64.is_available(&self.dag.subtarget);
+        let mut offset = Offset { has_uniform_base, ..Offset::default() };
         for step in self.module.gep_steps(self.function, gep) {
             match step {
                 GepStep::Bytes(bytes) => offset.constant = offset.constant.wrapping_add(bytes),
@@ -64,16 +69,47 @@ impl Translator<'_> {
                         self.function[inst].flags.contains(ir::Flags::NNEG)
                             && self.type_of(self.function.operands(inst)[0]) == Type::I32
                     };
-                    offset.add(
-                        self.dag,
-                        wide,
-                        stride as i64,
-                        index.as_inst().is_some_and(is_promised),
-                    );
+                    let promise = match index.as_inst().is_some_and(is_promised) {
+                        true => Promise::NonNegative,
+                        false if self.stays_in_a_buffer(gep) => Promise::FarFromWrapping,
+                        false => Promise::None,
+                    };
+                    offset.add(self.dag, wide, stride as i64, promise);
                 }
             }
         }
         Ok(offset)
+    }
+
+    /// Whether `gep` starts from a global or a kernel's argument, and stays in its allocation. An
+    /// argument is taken to point less than 2^30 elements into that, as `docs/support.md` says.
+    fn stays_in_a_buffer(&self, gep: Inst) -> bool {
+        let mut base = self.function.operands(gep)[0];
+        if let Some(cast) = base
+            .as_inst()
+            .filter(|&it| matches!(self.function[it].op, ir::Op::Cast(ir::CastOp::AddrSpaceCast)))
+        {
+            base = self.function.operands(cast)[0];
+        }
+        let is_start = match base.kind() {
+            ValueKind::Arg(_) => self.function.is_kernel() && self.liberties.split_indices,
+            ValueKind::Const(it) => matches!(self.module.consts.kind(it), ConstKind::Global(_)),
+            ValueKind::Inst(_) => false,
+        };
+        is_start
+            && (self.function[gep].flags.contains(ir::Flags::INBOUNDS)
+                || self.is_about_to_be_accessed(gep))
+    }
+
+    fn is_about_to_be_accessed(&self, gep: Inst) -> bool {
+        const REACH: usize = 24;
+        let before_calls = self.upcoming.iter().take(REACH).take_while(|&&it| {
+            !matches!(self.function[it].op, ir::Op::Call(_) | ir::Op::InlineAsm(_))
+        });
+        before_calls.copied().any(|it| {
+            matches!(self.function[it].op, ir::Op::Load(_) | ir::Op::Store(_))
+                && self.function.operands(it)[0] == gep.into()
+        })
     }
 
     fn add_offset(&mut self, base: Value, offset: Value) -> Value {

@@ -77,6 +77,9 @@ impl Translator<'_> {
         };
         let nodes: Parts =
             shape.iter().map(|&it| self.dag.phi(self.dag.ty(it), divergent)).collect();
+        if let Some(known) = self.counter_facts(phi) {
+            self.dag.assume(nodes[0], known);
+        }
         self.phis.push((phi, nodes.clone()));
         if self.is_packed(ty) { self.unpack(&nodes, ty) } else { Ok(nodes) }
     }

@@ -1,7 +1,9 @@
 //! Float arithmetic and comparisons. `bfloat` is computed in `F32` and rounded back.
 
+use smallvec::SmallVec;
 use wavec_dag::{Flags, Op, Ty, Value, float_value};
 use wavec_ir::{self as ir, BinaryOp, FloatPredicate, FunctionFlags, Inst};
+use wavec_target::op;
 
 use super::{Element, Parts, Result, Translator};
 use crate::custom::conversion::{fma_to_odd, narrow_to_bfloat};
@@ -16,7 +18,7 @@ impl Translator<'_> {
             has(ir::Flags::NNAN) || function.contains(FunctionFlags::NO_NANS_FP_MATH),
         );
         flags.set(Flags::NSZ, has(ir::Flags::NSZ));
-        flags.set(Flags::CONTRACT, has(ir::Flags::CONTRACT) || self.fuse_freely);
+        flags.set(Flags::CONTRACT, has(ir::Flags::CONTRACT) || self.liberties.fuse_freely);
         flags.set(Flags::APPROX, has(ir::Flags::AFN));
         flags.set(Flags::RELAXED, data.fpmath_ulps() >= 2.5);
         flags
@@ -32,6 +34,7 @@ impl Translator<'_> {
         match op {
             BinaryOp::FAdd => self.float_operation(inst, Op::FAdd, operands),
             BinaryOp::FMul => self.float_operation(inst, Op::FMul, operands),
+            BinaryOp::FSub if self.pairs_floats(data.ty) => self.pairwise(operands, subtract),
             BinaryOp::FSub => self.floatwise(operands, true, subtract),
             BinaryOp::FDiv => {
                 let by_reciprocal = data.flags.contains(ir::Flags::ARCP);
@@ -91,9 +94,39 @@ impl Translator<'_> {
                 fma_to_odd(this.dag, [it[0], it[1], it[2]])
             });
         }
+        if matches!(op, Op::FAdd | Op::FMul | Op::Fma) && self.pairs_floats(ty) {
+            return self
+                .pairwise(operands, |this, ty, args| this.dag.get_node(op, ty, args, 0, flags));
+        }
         let pairs =
             matches!(op, Op::FNeg | Op::FAbs | Op::FAdd | Op::FMul | Op::Fma | Op::FCanonicalize);
         self.floatwise(operands, pairs, |this, ty, args| this.dag.get_node(op, ty, args, 0, flags))
+    }
+
+    /// Whether one instruction can add or multiply two `float` elements of this type.
+    fn pairs_floats(&self, ty: ir::Type) -> bool {
+        self.module.types.is_vector(ty)
+            && self.module.types.scalar(ty) == ir::Type::F32
+            && op::V_PK_FMA_F32.is_available(&self.dag.subtarget)
+    }
+
+    /// Applies `each` to two `float` elements at a time, and to a last odd one alone.
+    fn pairwise(
+        &mut self,
+        operands: &[ir::Value],
+        mut each: impl FnMut(&mut Self, Ty, &[Value]) -> Value,
+    ) -> Result<Parts> {
+        let lists: SmallVec<[Parts; 3]> =
+            operands.iter().map(|&it| self.get(it)).collect::<Result<_>>()?;
+        let mut results = Parts::new();
+        for first in (0..lists[0].len()).step_by(2) {
+            let elements = first..lists[0].len().min(first + 2);
+            let args: Parts =
+                lists.iter().map(|list| self.dag.build(&list[elements.clone()])).collect();
+            let result = each(self, if elements.len() == 2 { Ty::V2F32 } else { Ty::F32 }, &args);
+            results.extend(self.dag.dwords(result));
+        }
+        Ok(results)
     }
 
     /// Applies `each` to the elements of up to three operands of one float type, in the type that

@@ -4,8 +4,11 @@
 use smallvec::SmallVec;
 use wavec_dag::{Dag, Flags, Op, Ty, Value};
 
+use super::regroup::{Groups, Take, is_moving, is_small, regroup, sum};
+
 /// How far into an expression constants are looked for.
 const DEPTH: u32 = 5;
+const REGROUP_DEPTH: u32 = 7;
 
 /// How a value becomes part of the address.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,20 +24,81 @@ enum Extension {
 pub(super) struct Offset {
     pub terms: SmallVec<[Value; 4]>,
     pub constant: i64,
+    /// The address so far can stay in scalar registers.
+    pub has_uniform_base: bool,
+}
+
+/// What is promised of a 32-bit index that is extended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Promise {
+    None,
+    /// It is above -2^30, so taking small positive terms out of it cannot make it wrap.
+    FarFromWrapping,
+    /// The same, and a zero extension may be read as a sign extension.
+    NonNegative,
 }
 
 impl Offset {
-    /// Adds `index * scale`. If `non_negative`, a zero extension may be read as a sign extension.
-    pub fn add(&mut self, dag: &mut Dag, index: Value, scale: i64, non_negative: bool) {
-        match dag.as_zero_extension(index) {
-            Some(low)
-                if non_negative
-                    && !is_exact(dag, low, Extension::Zero)
-                    && is_worth_opening(dag, low, Extension::Sign, DEPTH) =>
+    /// Adds `index * scale`.
+    pub fn add(&mut self, dag: &mut Dag, index: Value, scale: i64, promise: Promise) {
+        match extended(dag, index) {
+            Some((low, _)) if is_small(dag, low) => {
+                self.open(dag, index, scale, Extension::None, DEPTH)
+            }
+            Some((low, extension))
+                if promise == Promise::NonNegative
+                    || dag.is_non_negative(low)
+                    || (promise, extension) == (Promise::FarFromWrapping, Extension::Sign) =>
             {
-                self.open(dag, low, scale, Extension::Sign, DEPTH);
+                self.open_far_from_wrapping(dag, low, scale, extension);
             }
             _ => self.open(dag, index, scale, Extension::None, DEPTH),
+        }
+    }
+
+    fn open_far_from_wrapping(
+        &mut self,
+        dag: &mut Dag,
+        index: Value,
+        scale: i64,
+        given: Extension,
+    ) {
+        /// Neighbours with a negative constant share a rest that is a multiple of this lower.
+        const BIAS: u32 = 512;
+        let take = match self.has_uniform_base {
+            true => Take::MovingOrDivergent,
+            false => Take::Moving,
+        };
+        // Small terms leave only if the rest is then scalar, or the same throughout the loop.
+        let mut groups = Groups::default();
+        for take in [take, Take::Moving, Take::Nothing] {
+            groups = regroup(dag, index, take, REGROUP_DEPTH);
+            let pays = |rest| match take {
+                Take::MovingOrDivergent => !dag.is_divergent(rest),
+                _ => !is_moving(dag, rest),
+            };
+            if groups.small.is_none_or(|it| is_small(dag, it) && groups.rest.is_none_or(pays)) {
+                break;
+            }
+        }
+        let is_whole = groups.small.is_none() && groups.constant == 0;
+        let is_wanting = groups.constant >= 1 << 28
+            || groups.rest.is_some_and(|rest| is_moving(dag, rest) && dag.is_divergent(rest));
+        if is_wanting && is_worth_opening(dag, index, Extension::Sign, DEPTH, false) {
+            return self.open(dag, index, scale, Extension::Sign, DEPTH);
+        } else if is_whole {
+            return self.open(dag, index, scale, given, DEPTH);
+        } else if groups.constant >= 1 << 28 {
+            let round = dag.i32(groups.constant & !(BIAS - 1));
+            (groups.rest, groups.constant) =
+                (sum(dag, groups.rest, Some(round)), groups.constant % BIAS);
+        }
+        self.constant = self.constant.wrapping_add(scale.wrapping_mul(groups.constant.into()));
+        if let Some(rest) = groups.rest {
+            self.open(dag, rest, scale, Extension::Sign, 0);
+        }
+        if let Some(small) = groups.small {
+            self.open(dag, small, scale, Extension::Zero, DEPTH);
         }
     }
 
@@ -47,11 +111,17 @@ impl Offset {
             return self.open(dag, low, scale, extension, depth);
         }
         let mut rest = value;
-        if is_worth_opening(dag, value, extension, depth) {
+        if is_worth_opening(dag, value, extension, depth, self.has_uniform_base) {
             // Summing what is left in 32 bits could overflow where the whole did not.
             let stays_apart = extension == Extension::Sign || dag.ty(value) == Ty::I64;
             match step(dag, value, extension) {
-                Some(Step::Sum(a, b)) if stays_apart || varies_apart(dag, a, b) => {
+                Some(Step::Sum(a, b))
+                    if stays_apart
+                        || varies_apart(dag, a, b)
+                        || extension == Extension::Zero
+                            && self.has_uniform_base
+                            && frees_scalar_base(dag, a, b) =>
+                {
                     return [a, b]
                         .into_iter()
                         .for_each(|term| self.open(dag, term, scale, extension, depth - 1));
@@ -127,15 +197,35 @@ fn varies_apart(dag: &Dag, a: Value, b: Value) -> bool {
     })
 }
 
-fn is_worth_opening(dag: &Dag, value: Value, extension: Extension, depth: u32) -> bool {
+/// Whether one term is large and uniform and the other small and divergent, so that the one can join
+/// a scalar base and the other be a 32-bit offset.
+fn frees_scalar_base(dag: &Dag, a: Value, b: Value) -> bool {
+    [(a, b), (b, a)].into_iter().any(|(large, small)| {
+        !dag.is_divergent(large)
+            && !is_small(dag, large)
+            && dag.is_divergent(small)
+            && is_small(dag, small)
+    })
+}
+
+fn is_worth_opening(
+    dag: &Dag,
+    value: Value,
+    extension: Extension,
+    depth: u32,
+    has_uniform_base: bool,
+) -> bool {
     let inner = |term, extension| {
-        dag.op(term) == Op::Const || is_worth_opening(dag, term, extension, depth - 1)
+        dag.op(term) == Op::Const
+            || is_worth_opening(dag, term, extension, depth - 1, has_uniform_base)
     };
     match (step(dag, value, extension), extended(dag, value)) {
         _ if depth == 0 => false,
         (Some(Step::Sum(a, b)), _) => {
             let is_wide = extension != Extension::None || dag.ty(value) == Ty::I64;
-            inner(b, extension) || inner(a, extension) || is_wide && varies_apart(dag, a, b)
+            is_wide && (varies_apart(dag, a, b) || has_uniform_base && frees_scalar_base(dag, a, b))
+                || inner(b, extension)
+                || inner(a, extension)
         }
         (Some(Step::Scaled(term, _)), _) => inner(term, extension),
         (_, Some((low, extension))) => inner(low, extension),
@@ -149,7 +239,9 @@ fn without_constant(dag: &mut Dag, value: Value, extension: Extension, depth: u3
     if let Some(constant) = constant_of(dag, value, extension) {
         return (dag.i32(0), constant);
     }
-    match step(dag, value, extension).filter(|_| is_worth_opening(dag, value, extension, depth)) {
+    match step(dag, value, extension)
+        .filter(|_| is_worth_opening(dag, value, extension, depth, false))
+    {
         Some(Step::Sum(a, b)) => {
             let [a, b] = [a, b].map(|term| without_constant(dag, term, extension, depth - 1));
             (dag.add(a.0, b.0), a.1.wrapping_add(b.1))

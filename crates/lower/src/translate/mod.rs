@@ -12,6 +12,7 @@ mod casts;
 mod chains;
 mod constants;
 mod control;
+mod counters;
 mod elements;
 mod entry;
 mod floats;
@@ -19,6 +20,7 @@ mod indices;
 mod integers;
 mod intrinsics;
 mod memory;
+mod regroup;
 mod vectors;
 mod wide;
 
@@ -34,16 +36,25 @@ use crate::ModuleLayout;
 type Result<T> = std::result::Result<T, Error>;
 type Parts = SmallVec<[Value; 8]>;
 
+/// What translation may do beyond what the IR's own flags allow.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Liberties {
+    /// Any product may be fused with a sum.
+    pub fuse_freely: bool,
+    /// A kernel's arguments point less than 2^30 elements into their allocations.
+    pub split_indices: bool,
+}
+
 struct Translator<'a> {
     module: &'a Module,
     layout: &'a ModuleLayout,
     id: FuncId,
     function: &'a Function,
+    flow: &'a Flow,
     order: &'a BlockOrder,
     uniformity: &'a Uniformity,
     dag: &'a mut Dag,
-    /// Whether any product may be fused with a sum, whatever its flags.
-    fuse_freely: bool,
+    liberties: Liberties,
     /// The part of `pool` that holds each instruction's value, and then each argument's.
     spans: Vec<(u32, u32)>,
     pool: Vec<Value>,
@@ -51,6 +62,8 @@ struct Translator<'a> {
     writes: aliasing::Writes,
     /// The number of the current instruction, counted in block order.
     position: u32,
+    /// What follows the current instruction in its block.
+    upcoming: &'a [Inst],
     entry: entry::Entry,
     phis: Vec<(Inst, Parts)>,
 }
@@ -60,7 +73,7 @@ pub fn build(
     module: &Module,
     layout: &ModuleLayout,
     id: FuncId,
-    fuse_freely: bool,
+    liberties: Liberties,
     dag: &mut Dag,
 ) -> Result<()> {
     let function = &module[id];
@@ -80,14 +93,16 @@ pub fn build(
         layout,
         id,
         function,
+        flow: &flow,
         order: &order,
         uniformity: &uniformity,
-        fuse_freely,
+        liberties,
         spans: vec![(0, 0); size + function.params.len()],
         pool: Vec::with_capacity(2 * size),
         chains: chains::Chains::new(dag),
         writes: aliasing::Writes::new(module, function, &flow, &order),
         position: 0,
+        upcoming: &[],
         entry: entry::Entry::default(),
         phis: Vec::new(),
         dag,
@@ -105,7 +120,8 @@ impl Translator<'_> {
             self.dag.block = self.block_id(block);
             self.chains.restart(self.dag);
         }
-        for &inst in self.function.insts(block) {
+        self.upcoming = self.function.insts(block);
+        while let Some(&inst) = self.upcoming.split_off_first() {
             self.dag.loc = self.function[inst].loc.0;
             self.position += 1;
             let parts = self.translate(inst)?;

@@ -1,16 +1,17 @@
-//! Lets a compare whose mask only narrows exec write exec itself. It needs chains of blocks merged,
-//! since the two start out in different blocks.
+//! Lets a compare whose mask only narrows exec write exec itself, and a branch test a compare's VCC
+//! directly. It needs chains of blocks merged, since the two start out in different blocks.
 
 use wavec_mir::{Def, Function, Inst, Operand};
 use wavec_target::{Flags, Form, Format, Opcode, PhysReg, Subtarget, op};
 
-use super::registers::{overlap, reads, writes, writes_exec, written_by};
+use super::registers::{VCC, overlap, reads, writes, writes_exec, written_by};
 
 /// How far a compare may be from the instruction that applies its mask.
 const WINDOW: usize = 8;
 
 pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
+    function.blocks.iter_mut().for_each(|block| _ = branch_on_vcc(&mut block.insts));
     // Earlier processors' `v_cmpx` writes a mask too, and has hazards of its own.
     if !subtarget.is_rdna() {
         return;
@@ -20,6 +21,29 @@ pub fn run(function: &mut Function) {
             .rev()
             .for_each(|position| fuse_compare(&mut block.insts, position, &subtarget));
     }
+}
+
+/// A compare leaves the bits of inactive lanes clear, so masking it with exec changes nothing.
+fn branch_on_vcc(insts: &mut Vec<Inst>) -> Option<()> {
+    let [before @ .., test, branch] = &insts[..] else { return None };
+    let tests_vcc = branch.opcode == op::P_CBRANCH_SCC
+        && matches!(test.opcode, op::S_AND_B32 | op::S_AND_B64)
+        && test.defs[0].dead
+        && test.srcs.iter().map(Operand::register).eq([PhysReg::VCC, PhysReg::EXEC].map(Some));
+    let is_writer = |inst: &&Inst| {
+        writes_exec(inst)
+            || inst.opcode.has(Flags::SIDE_EFFECTS | Flags::BRANCH)
+            || writes(inst).any(|range| overlap(&range, &VCC))
+    };
+    let writer = before.iter().rev().take(4 * WINDOW).find(is_writer).filter(|_| tests_vcc)?;
+    (writer.opcode.info().format == Format::Vopc
+        && writer.form == Form::Full
+        && !writes_exec(writer))
+    .then(|| {
+        let loc = insts.pop().map_or(0, |branch| branch.loc);
+        insts.pop();
+        insts.push(Inst { loc, ..Inst::new(op::S_CBRANCH_VCCNZ, &[], &[]) });
+    })
 }
 
 /// The compare that writes exec.

@@ -16,6 +16,7 @@ mod exec;
 mod expand;
 mod flow;
 mod hazards;
+mod moves;
 mod ordering;
 mod pair;
 mod registers;
@@ -44,12 +45,13 @@ const fn optional(name: &'static str, run: fn(&mut Function)) -> Pass {
 }
 
 /// In order. Once waits are placed nothing moves, and once hazards are mended nothing is removed.
-pub const PASSES: [Pass; 14] = [
+pub const PASSES: [Pass; 15] = [
     required("expand", expand::run),
     optional("exec", exec::run),
     optional("edges", edges::run),
     optional("blocks", blocks::run),
     optional("compares", compares::run),
+    optional("moves", moves::run),
     required("ordering", ordering::run),
     optional("shrink", shrink::run),
     optional("pair", pair::run),

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 use wavec_mir::{Demand, File};
 use wavec_target::Unit;
-use wavec_target::access::Access;
+use wavec_target::access::{Access, AddressSpace};
 
 use super::region::{Kind, Region};
 
@@ -36,15 +36,33 @@ struct Mover<'a> {
     places: Vec<Place>,
     /// The demand after each node that has not moved.
     demands: Vec<Demand>,
+    was_cramped: bool,
 }
 
-pub(super) fn order(region: &Region, budget: Demand) -> Vec<u32> {
+pub(super) struct Order {
+    pub nodes: Vec<u32>,
+    /// More vector registers would have let a load from memory go further.
+    pub was_cramped: bool,
+}
+
+pub(super) fn order(region: &Region, mut budget: Demand) -> Order {
+    // Results of several sizes leave gaps, and closing one would wait for the loads that it moves.
+    let sizes = (0..region.nodes.len() as u32)
+        .filter(|&node| {
+            matches!(region.nodes[node as usize].kind, Kind::Load(_, Unit::Vmem | Unit::Lds))
+        })
+        .flat_map(|node| region.defines(node))
+        .fold(0u64, |sizes, value| sizes | 1 << region.values[value as usize].weight);
+    if sizes > 2 {
+        budget[File::Vector] -= budget[File::Vector] / if sizes.count_ones() > 1 { 8 } else { 16 };
+    }
     let nodes = 0..region.nodes.len() as u32;
     let mut mover = Mover {
         region,
         budget,
         places: nodes.clone().map(|node| Place { slot: node, level: UNMOVED, node }).collect(),
         demands: region.profile(nodes.clone()).collect(),
+        was_cramped: false,
     };
     for node in nodes {
         if let Kind::Load(access, unit) = region.nodes[node as usize].kind {
@@ -52,7 +70,10 @@ pub(super) fn order(region: &Region, budget: Demand) -> Vec<u32> {
         }
     }
     mover.places.sort();
-    mover.places.iter().map(|place| place.node).collect()
+    Order {
+        nodes: mover.places.iter().map(|place| place.node).collect(),
+        was_cramped: mover.was_cramped,
+    }
 }
 
 /// A load and the arithmetic that moves with it.
@@ -85,6 +106,7 @@ impl Mover<'_> {
                 let demand = self.demands[above as usize] + slice.cost;
                 let exceeds = |file| slice.cost[file] > 0 && demand[file] > self.budget[file];
                 if exceeds(File::Vector) || exceeds(File::Scalar) || kind.holds_back(access) {
+                    self.was_cramped |= exceeds(File::Vector) && access.space != AddressSpace::Lds;
                     break;
                 }
                 self.demands[above as usize] = demand;

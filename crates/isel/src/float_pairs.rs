@@ -1,0 +1,61 @@
+//! Sources of the instructions that work on two `f32` at once. Each half of the result may read
+//! either dword of a source's register pair.
+
+use wavec_dag::{Op, Ty, Value};
+use wavec_mir::{Operand, RegClass};
+use wavec_target::{Bank, Modifiers, Type, op};
+
+use crate::selector::Selector;
+
+impl Selector<'_> {
+    /// The pair that the source with `bit` reads, with the modifiers that make `value` of it.
+    pub fn float_pair(&mut self, mut value: Value, bit: u8, mods: &mut Modifiers) -> Operand {
+        let dag = self.dag;
+        let negated = |value, ty| dag.as_op(value, Op::FNeg).filter(|_| dag.node(value).ty == ty);
+        if let Some([source]) = negated(value, Ty::V2F32) {
+            (value, mods.neg, mods.neg_hi) = (source, mods.neg ^ bit, mods.neg_hi ^ bit);
+        }
+        if let Some(bits) = dag.as_constant(value).filter(|bits| bits >> 32 == bits & 0xffff_ffff)
+            && dag.subtarget.is_inline_constant(bits, Type::F32)
+            && let Some(constant) = Operand::from_constant(bits as i32 as u64, 8)
+        {
+            mods.op_sel_hi &= !bit;
+            return constant;
+        }
+        let Some(mut halves) = dag.as_op::<2>(value, Op::Build) else { return self.whole(value) };
+        let given = halves;
+        for (half, neg) in halves.iter_mut().zip([&mut mods.neg, &mut mods.neg_hi]) {
+            if let Some([source]) = negated(*half, Ty::F32) {
+                (*half, *neg) = (source, *neg ^ bit);
+            }
+        }
+        let place = |half| dag.as_op(half, Op::Extract).map(|[tuple]| (tuple, dag.node(half).imm));
+        if let [Some((tuple, low)), Some((other, high))] = halves.map(place)
+            && (tuple, low / 2) == (other, high / 2)
+            && (low | 1) < dag.ty(tuple).dword_count().into()
+        {
+            mods.op_sel |= if low % 2 == 1 { bit } else { 0 };
+            mods.op_sel_hi &= if high % 2 == 1 { !0 } else { !bit };
+            return self.pair_within(tuple, 8 * (low / 2) as i32);
+        }
+        if halves == given && halves[0] != halves[1] {
+            return self.whole(value);
+        }
+        let bank = if self.is_scalar(value) { Bank::Scalar } else { Bank::Vector };
+        let mut parts = halves.map(|half| self.whole(half));
+        if halves[0] == halves[1] {
+            (parts[1], mods.op_sel_hi) = (Operand::undef(4), mods.op_sel_hi & !bit);
+        }
+        self.joined(bank, &parts)
+    }
+
+    fn pair_within(&mut self, tuple: Value, offset: i32) -> Operand {
+        let (source, bank) = (self.whole(tuple), self.class(tuple).bank);
+        if source.bytes == 8 {
+            return source;
+        }
+        let def = self.function.new_def(RegClass::new(bank, 8));
+        self.push(op::P_EXTRACT_VECTOR, &[def], &[source]).mods.offset = offset;
+        def.operand()
+    }
+}

@@ -1,0 +1,61 @@
+//! Lets the later readers of a value that went into a tuple read it there. The value then dies
+//! where the tuple is made, and can be computed in its place without a copy.
+
+use wavec_mir::{Function, Operand, Temp};
+use wavec_target::op;
+
+const NOWHERE: u32 = u32::MAX;
+
+pub(crate) fn read_in_tuples(function: &mut Function) {
+    // For each temporary: the block that defines it, and the last one that reads it.
+    let mut blocks = vec![(NOWHERE, 0); function.temps.len()];
+    let mut has_tuples = false;
+    for (index, block) in (0..).zip(&function.blocks) {
+        for inst in &block.insts {
+            has_tuples |= inst.opcode == op::P_CREATE_VECTOR;
+            let reader = if inst.is_phi() { NOWHERE } else { index };
+            for temp in inst.srcs.iter().filter_map(Operand::temp) {
+                blocks[temp.index()].1 = reader.max(blocks[temp.index()].1);
+            }
+            for temp in inst.defs.iter().filter_map(|def| def.temp()) {
+                blocks[temp.index()].0 = index;
+            }
+        }
+    }
+    if !has_tuples {
+        return;
+    }
+    let mut homes: Vec<Option<(Temp, u8)>> = vec![None; function.temps.len()];
+    let classes = &function.temps;
+    for (index, block) in (0..).zip(&mut function.blocks) {
+        for inst in &mut block.insts {
+            for source in &mut inst.srcs {
+                if let Some((tuple, offset)) = source.temp().and_then(|it| homes[it.index()]) {
+                    source.set_temp(tuple);
+                    source.offset += offset;
+                }
+            }
+            let made = inst.defs.first().filter(|_| inst.opcode == op::P_CREATE_VECTOR);
+            let Some(tuple) = made.and_then(|def| def.temp()) else { continue };
+            let (class, mut offset) = (classes[tuple.index()], 0u8);
+            for source in &inst.srcs {
+                if let Some(part) = source.temp() {
+                    let (own, (defined_in, last_read_in)) =
+                        (classes[part.index()], blocks[part.index()]);
+                    // A part that outlived the tuple's readers would keep the rest of it alive.
+                    let is_short_lived =
+                        last_read_in != NOWHERE && last_read_in <= blocks[tuple.index()].1;
+                    if (own.bank, own.bytes, source.bytes, offset % 4) == (class.bank, 4, 4, 0)
+                        && !own.linear_vgpr
+                        && !class.linear_vgpr
+                        && defined_in == index
+                        && is_short_lived
+                    {
+                        homes[part.index()].get_or_insert((tuple, offset));
+                    }
+                }
+                offset = offset.saturating_add(source.bytes);
+            }
+        }
+    }
+}
