@@ -71,7 +71,11 @@ pub(crate) fn contained<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T,
     })
 }
 
-pub(crate) fn compile_module(mut module: Module, options: &Options, workers: &Workers) -> Result<Output, Error> {
+pub(crate) fn compile_module(
+    mut module: Module,
+    options: &Options,
+    workers: &Workers,
+) -> Result<Output, Error> {
     let subtarget = subtarget::of_module(&module, options)?;
     if !options.line_table {
         module.lines = Default::default();

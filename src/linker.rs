@@ -92,7 +92,7 @@ impl<'a> Linker<'a> {
     /// those of the first input; values from the others have none.
     pub fn compile(&mut self, options: &Options) -> Result<Output, Error> {
         let module = self.link()?;
-        let mut output = contained(|| compile_module(module, options))?;
+        let mut output = contained(|| compile_module(module, options, &Default::default()))?;
         let end = self.inputs.first().map_or(0, |first| first.text.len() as u32);
         for kernel in &mut output.kernels {
             let at_peaks = kernel.pressure.iter_mut().flat_map(|peak| {
