@@ -5,15 +5,18 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavec_ir::{FuncId, Module};
 use wavec_lower::ModuleLayout;
+use wavec_target::Subtarget;
 
+use crate::dumps::{Halt, Recorder};
 use crate::pipeline::{Job, timed};
 use crate::workers::Workers;
-use crate::{Error, Options, Output, object, subtarget};
+use crate::{Dump, Error, Options, Output, object, subtarget};
 
 /// Below this many instructions, starting threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: usize = 2000;
 
-/// Reads a module from LLVM's text format or from bitcode, told apart by content. An empty text is an empty module.
+/// Reads a module from LLVM's text format or from bitcode, told apart by content. An empty text is
+/// an empty module.
 pub fn parse(text: impl AsRef<[u8]>) -> Result<Module, Error> {
     contained(|| Ok(timed("parse", || wavec_ir::parse(&wavec_ir::decode_text(text.as_ref())))?))
 }
@@ -77,13 +80,15 @@ pub(crate) fn compile_module(
     workers: &Workers,
 ) -> Result<Output, Error> {
     let subtarget = subtarget::of_module(&module, options)?;
+    options.check_pass_names()?;
     if !options.line_table {
         module.lines = Default::default();
     }
     timed("verify", || wavec_ir::verify(&module))?;
-    timed("prepare", || {
-        wavec_prepare::prepare(&mut module, &subtarget, &|_| options.optimize, &mut |_, _, _| ())
-    });
+    let (mut dumps, stopped) = timed("prepare", || prepare(&mut module, &subtarget, options));
+    if let Some(text) = stopped {
+        return Ok(Output { bytes: text.into(), dumps, ..Output::default() });
+    }
     let layout = timed("layout", || ModuleLayout::new(&module, &subtarget))?;
     let job = Job { module: &module, layout: &layout, options, subtarget };
     let defined: Vec<FuncId> =
@@ -92,17 +97,43 @@ pub(crate) fn compile_module(
     let threads = if size < PARALLEL_INSTRUCTIONS { 1 } else { options.threads };
     let results =
         workers.map(&defined, threads, subtarget, |&id, workspace| job.run(id, workspace));
-    let (mut dumps, mut functions) = (Vec::new(), Vec::new());
+    let (mut stopped, mut functions) = (String::new(), Vec::new());
     functions.resize_with(module.functions.len(), || None);
     for (id, (own_dumps, result)) in defined.iter().zip(results) {
         dumps.extend(own_dumps);
         match result {
             Ok(compiled) => functions[id.index()] = Some(compiled),
-            Err(mut error) => {
+            Err(Halt::Stopped(text)) => stopped += &text,
+            Err(Halt::Failed(mut error)) => {
                 error.dumps = dumps;
                 return Err(error);
             }
         }
     }
+    if options.stop_after.is_some() {
+        return Ok(Output { bytes: stopped.into(), dumps, ..Output::default() });
+    }
     Ok(Output { dumps, ..timed("write", || object::write(&job, functions))? })
+}
+
+/// Gives the dumps, and the output if one of these passes is to be the last.
+fn prepare(
+    module: &mut Module,
+    subtarget: &Subtarget,
+    options: &Options,
+) -> (Vec<Dump>, Option<String>) {
+    let (mut dumps, mut stopped) = (Vec::new(), None);
+    wavec_prepare::prepare(
+        module,
+        subtarget,
+        &|pass| options.wants(pass),
+        &mut |pass, module, id| {
+            let mut recorder = Recorder::new(options, &module[id].name);
+            if let Err(Halt::Stopped(text)) = recorder.ir(pass, module, &module[id]) {
+                stopped.get_or_insert_with(String::new).push_str(&text);
+            }
+            dumps.append(&mut recorder.dumps);
+        },
+    );
+    (dumps, stopped)
 }

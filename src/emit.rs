@@ -1,6 +1,6 @@
 //! Encodes a function that the passes after allocation have finished.
 
-use wavec_ir::{InlineAsm, Loc, SourceLines, SourcePlace};
+use wavec_ir::{InlineAsm, Loc, SourcePlace};
 use wavec_mc::elf::RelocationKind;
 use wavec_mc::module::Resources;
 use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
@@ -23,24 +23,22 @@ pub enum EmitError {
 }
 
 /// The function's code, and the registers and scratch that it uses itself. `start` is the
-/// position of its IR.
+/// source line of what comes before any instruction that has its own.
 pub fn function(
     function: &Function,
     asms: &[InlineAsm],
-    lines: &SourceLines,
-    start: Loc,
+    line_of: impl Fn(Loc) -> Option<SourcePlace>,
+    start: Option<SourcePlace>,
 ) -> Result<(Code, Resources), EmitError> {
     let subtarget = &function.subtarget;
     let count = function.blocks.iter().map(|block| block.insts.len()).sum();
     let mut builder = CodeBuilder::new(*subtarget, function.blocks.len(), count);
-    // Line 0 keeps a function without lines from passing for the end of the one before it.
-    let unknown = (!lines.is_empty()).then_some(SourcePlace { file: 0, line: 0, column: 0 });
-    set_line(&mut builder, lines.get(start).or(unknown));
+    set_line(&mut builder, start);
     for (label, block) in (0..).zip(&function.blocks) {
         builder.bind(label);
         let mut insts = block.insts.iter();
         while let Some(inst) = insts.next() {
-            set_line(&mut builder, lines.get(Loc(inst.loc)));
+            set_line(&mut builder, line_of(Loc(inst.loc)));
             if let Some(asm) =
                 asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM)
             {

@@ -47,6 +47,12 @@ pub struct Options {
     /// The most threads that compile functions. The bytes are the same for any number.
     pub threads: usize,
     pub dumps: DumpOptions,
+    /// Optional [`passes`](crate::passes) to skip.
+    pub disabled_passes: Vec<String>,
+    /// The last pass to run. The output is then each function's text at that point.
+    pub stop_after: Option<String>,
+    /// Waits for every access to memory straight after it.
+    pub force_waits: bool,
 }
 
 impl Options {
@@ -66,6 +72,9 @@ impl Options {
             line_table: true,
             threads: 1,
             dumps: DumpOptions::default(),
+            disabled_passes: Vec::new(),
+            stop_after: None,
+            force_waits: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use wavec_dag::{Dag, Rebuilder};
-use wavec_ir::{FuncId, Loc, Module};
+use wavec_ir::{FuncId, Loc, Module, SourcePlace};
 use wavec_lower::{KernelArguments, Liberties, ModuleLayout};
 use wavec_mc::Code;
 use wavec_mc::module::Resources;
@@ -12,8 +12,9 @@ use wavec_regalloc::Allocation;
 use wavec_target::Subtarget;
 use wavec_target::inputs::Inputs;
 
-use crate::dumps::Recorder;
+use crate::dumps::{Halt, Recorder};
 use crate::emit::{self, EmitError};
+use crate::passes::{BEFORE_ALLOCATION, MachinePass};
 use crate::{DagStage, Dump, Error, Options, scratch_setup};
 
 /// What the functions of a module share.
@@ -52,10 +53,10 @@ impl Job<'_> {
         &self,
         id: FuncId,
         workspace: &mut Workspace,
-    ) -> (Vec<Dump>, Result<Compiled, Error>) {
-        let mut recorder = Recorder::new(&self.options.dumps, &self.module[id].name);
-        recorder.pass("prepare", &self.module.display_function(&self.module[id]));
-        let selected = self.through_dags(id, workspace, &mut recorder);
+    ) -> (Vec<Dump>, Result<Compiled, Halt>) {
+        let mut recorder = Recorder::new(self.options, &self.module[id].name);
+        let selected = (recorder.ir("prepare", self.module, &self.module[id]))
+            .and_then(|()| self.through_dags(id, workspace, &mut recorder));
         let result =
             selected.and_then(|function| self.through_machine_ir(id, function, &mut recorder));
         (recorder.dumps, result)
@@ -66,34 +67,46 @@ impl Job<'_> {
         id: FuncId,
         workspace: &mut Workspace,
         recorder: &mut Recorder,
-    ) -> Result<Function, Error> {
-        let (Workspace { dag, rebuilder }, optimize) = (workspace, self.options.optimize);
+    ) -> Result<Function, Halt> {
+        let (Workspace { dag, rebuilder }, combines) = (workspace, self.options.wants("combine"));
+        rebuilder.trace = recorder.wants_trace().then(Vec::new);
         dag.subtarget = self.subtarget;
-        let liberties =
-            Liberties { fuse_freely: self.options.fuse_freely, split_indices: optimize };
+        let liberties = Liberties {
+            fuse_freely: self.options.fuse_freely,
+            split_indices: self.options.optimize,
+        };
         let no_note = |_| String::new();
         timed("build", || wavec_lower::build(self.module, self.layout, id, liberties, dag))?;
-        recorder.dag(DagStage::Built, dag, &no_note);
-        if optimize {
-            timed("combine", || wavec_dag::combine(dag, rebuilder));
+        recorder.dag(DagStage::Built, dag, &no_note)?;
+        let mut sweep =
+            |name, pass: fn(&mut Dag, &mut Rebuilder), dag: &mut Dag, recorder: &mut Recorder| {
+                timed(name, || pass(dag, rebuilder));
+                recorder.trace(name, rebuilder.trace.iter_mut().flat_map(std::mem::take));
+            };
+        if combines {
+            sweep("combine", wavec_dag::combine, dag, recorder);
         }
-        recorder.dag(DagStage::Combined, dag, &no_note);
+        recorder.dag(DagStage::Combined, dag, &no_note)?;
         if wavec_lower::needs_legalising(dag) {
-            timed("lower", || wavec_lower::legalise(dag, rebuilder));
-            if optimize {
-                timed("combine", || wavec_dag::combine(dag, rebuilder));
+            sweep("lower", wavec_lower::legalise, dag, recorder);
+            if combines {
+                sweep("combine", wavec_dag::combine, dag, recorder);
             }
         }
-        recorder.dag(DagStage::Lowered, dag, &no_note);
+        recorder.dag(DagStage::Lowered, dag, &no_note)?;
         let (mut function, mut notes) = (self.empty_function(id), HashMap::new());
         let mut note =
             |value, instructions| _ = notes.insert(value, format!("  => {instructions}"));
-        let observer =
-            recorder.wants(DagStage::Selected).then_some(&mut note as wavec_isel::Observer);
+        let observer = recorder.wants_selection().then_some(&mut note as wavec_isel::Observer);
         timed("select", || wavec_isel::select(dag, &mut rebuilder.usage, &mut function, observer))
             .map_err(|error| self.error_in(id, Some(error.loc), error.message))?;
-        recorder
-            .dag(DagStage::Selected, dag, &|value| notes.get(&value).cloned().unwrap_or_default());
+        let selected = dag.values().filter_map(|value| Some((value, notes.get(&value)?)));
+        let line =
+            |(value, note)| format!("{value}: {}{note}", wavec_dag::dump::describe(dag, value));
+        recorder.trace("select", selected.map(line));
+        recorder.dag(DagStage::Selected, dag, &|value| {
+            notes.get(&value).cloned().unwrap_or_default()
+        })?;
         Ok(function)
     }
 
@@ -102,19 +115,15 @@ impl Job<'_> {
         id: FuncId,
         mut function: Function,
         recorder: &mut Recorder,
-    ) -> Result<Compiled, Error> {
-        let Options { optimize, verify, .. } = *self.options;
-        let before_allocation: [(_, fn(&mut Function), _); 6] = [
-            ("select", |_| {}, true),
-            ("simplify", wavec_opt::simplify, true),
-            ("lds-pairs", wavec_opt::pair_lds_accesses, optimize),
-            ("copies", wavec_opt::spare_copies, optimize),
-            ("split", wavec_regalloc::split_tuples, optimize),
-            ("schedule", wavec_sched::before::schedule, optimize),
-        ];
-        for (name, pass, _) in before_allocation.into_iter().filter(|pass| pass.2) {
+    ) -> Result<Compiled, Halt> {
+        let Options { verify, force_waits, .. } = *self.options;
+        let selected: MachinePass = ("select", |_| {}, false);
+        let runs = |name, is_optional: bool| !is_optional || self.options.wants(name);
+        for &(name, pass, _) in
+            [selected].iter().chain(BEFORE_ALLOCATION).filter(|it| runs(it.0, it.2))
+        {
             timed(name, || pass(&mut function));
-            recorder.pass(name, &function);
+            recorder.machine(name, &function, true)?;
             if verify {
                 let fault = |error: wavec_mir::VerifyError| {
                     self.error_in(id, error.loc, format!("internal error: after `{name}`, {error}"))
@@ -125,24 +134,45 @@ impl Job<'_> {
         let limits = self.options.for_allocation();
         let allocation = timed("regalloc", || wavec_regalloc::allocate(&mut function, &limits))
             .map_err(|error| self.error_in(id, error.loc, error.message))?;
-        recorder.pass("regalloc", &function);
+        recorder.machine("regalloc", &function, false)?;
         let sets_up_scratch = !self.subtarget.has_architected_scratch()
             && scratch_setup::run(&mut function, self.initial_registers(id));
-        for pass in wavec_sched::after::PASSES.iter().filter(|pass| optimize || !pass.is_optional) {
-            timed(pass.name, || (pass.run)(&mut function));
-            recorder.pass(pass.name, &function);
-        }
-        let (code, mut resources) = timed("encode", || {
-            emit::function(&function, &self.module.asms, &self.module.lines, self.module[id].loc)
-        })
-        .map_err(|error| match error {
-            EmitError::Instruction { loc, .. } | EmitError::InlineAssembly { loc, .. } => {
-                self.error_in(id, Some(loc), error)
+        for pass in
+            wavec_sched::after::PASSES.iter().filter(|pass| runs(pass.name, pass.is_optional))
+        {
+            if force_waits && pass.name == "waits" {
+                wavec_sched::after::force_waits(&mut function);
             }
-            _ => self.error_in(id, None, error),
-        })?;
+            timed(pass.name, || (pass.run)(&mut function));
+            recorder.machine(pass.name, &function, false)?;
+        }
+        let (code, mut resources) = timed("encode", || self.encode(id, &function, recorder))
+            .map_err(|error| match error {
+                EmitError::Instruction { loc, .. } | EmitError::InlineAssembly { loc, .. } => {
+                    self.error_in(id, Some(loc), error)
+                }
+                _ => self.error_in(id, None, error),
+            })?;
         resources.uses_flat_scratch |= sets_up_scratch;
         Ok(Compiled { code, resources, allocation })
+    }
+
+    fn encode(
+        &self,
+        id: FuncId,
+        function: &Function,
+        recorder: &mut Recorder,
+    ) -> Result<(Code, Resources), EmitError> {
+        let (Module { asms, lines, .. }, nowhere) = (self.module, SourcePlace::default());
+        if recorder.wants_page() {
+            let position = |loc: Loc| Some(SourcePlace { line: loc.0, ..nowhere });
+            recorder.assembly(
+                &emit::function(function, asms, position, None)?.0.listing(self.subtarget),
+            );
+        }
+        // Line 0 keeps a function without lines from passing for the end of the one before it.
+        let start = lines.get(self.module[id].loc).or((!lines.is_empty()).then_some(nowhere));
+        emit::function(function, asms, |loc| lines.get(loc), start)
     }
 
     fn initial_registers(&self, id: FuncId) -> Inputs {

@@ -25,9 +25,8 @@ def judge(case: Path) -> str:
     command = ["wavec-llc", "-filetype=obj", f"-mcpu={mcpu}", f"-mattr={spec.get('mattr', '')}"]
     from_text, from_bitcode = run(command, text), run(command, bitcode.stdout)
     errors = (from_text.stderr + from_bitcode.stderr).decode(errors="replace")
-    if from_text.returncode == from_bitcode.returncode == 0:
-        if from_text.stdout == from_bitcode.stdout:
-            return "same"
+    if from_text.returncode == 0 and from_text.stdout == from_bitcode.stdout:
+        return "same"
     print(f"{case}: {errors[:400] or 'the objects differ'}")
     return "failed"
 

@@ -107,6 +107,7 @@ pub fn describe(dag: &Dag, value: Value) -> String {
         _ = write!(out, " {}", operands(dag, dag.args(value)));
     }
     match node.op {
+        Op::Const => _ = write!(out, " {}", operand(dag, value)),
         Op::Phi => {
             for &(block, value) in dag.incoming(value) {
                 _ = write!(out, " [{} from {block}]", operand(dag, value));

@@ -4,12 +4,15 @@
 
 use smallvec::SmallVec;
 
+use crate::dump::describe;
 use crate::{BlockId, Dag, Graph, Known, Node, Op, Usage, Value};
 
 /// The arenas of a sweep, kept between sweeps and functions.
 #[derive(Default)]
 pub struct Rebuilder {
     pub usage: Usage,
+    /// If present, it gets a line for each node that a sweep changes.
+    pub trace: Option<Vec<String>>,
     old: Graph,
     values: Vec<Value>,
     chains: Vec<Value>,
@@ -26,6 +29,8 @@ pub struct Visit<'a> {
     values: &'a [Value],
     /// Where the new chain goes on from, if a rewrite makes that differ from the new value.
     pub chain: Option<Value>,
+    /// What the trace calls the rewrite being tried.
+    pub rule: &'static str,
 }
 
 impl Visit<'_> {
@@ -47,6 +52,8 @@ impl Rebuilder {
         dag: &mut Dag,
         mut rewrite: impl FnMut(&mut Dag, &mut Visit) -> Option<Value>,
     ) {
+        let traced = dag.values().take(if self.trace.is_some() { usize::MAX } else { 0 });
+        let before: Vec<String> = traced.map(|value| describe(dag, value)).collect();
         std::mem::swap(&mut dag.graph, &mut self.old);
         let size = self.old.node_count();
         dag.graph.reset(dag.cfg.blocks.len());
@@ -73,14 +80,23 @@ impl Rebuilder {
             args.extend(live.map(|chain| self.chains[chain.index()]));
             args.extend(data.iter().map(|arg| self.values[arg.index()]));
             let (old, usage, values) = (&self.old, &self.usage, &self.values[..]);
-            let mut visit = Visit { old, usage, value, node, args: &args, values, chain: None };
-            let new = rewrite(dag, &mut visit).unwrap_or_else(|| {
+            let mut visit =
+                Visit { old, usage, value, node, args: &args, values, chain: None, rule: "" };
+            let rewritten = rewrite(dag, &mut visit);
+            let new = rewritten.unwrap_or_else(|| {
                 let new = visit.copy(dag);
                 if matches!(node.op, Op::Input | Op::Load) {
                     dag.assume(new, node.known);
                 }
                 new
             });
+            if let Some(trace) = &mut self.trace
+                && (rewritten.is_some() || dag.op(new) != node.op)
+            {
+                let rule = if rewritten.is_some() { visit.rule } else { "fold or action" };
+                let (old, became) = (&before[value.index()], describe(dag, new));
+                trace.push(format!("{rule}: {value}: {old}  => {new}: {became}"));
+            }
             self.chains[value.index()] = visit.chain.unwrap_or(new);
             self.values[value.index()] = new;
         }

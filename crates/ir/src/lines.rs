@@ -11,7 +11,7 @@ pub struct SourceFile {
     pub name: Box<str>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SourcePlace {
     /// An index into [`SourceLines::files`].
     pub file: u32,

@@ -78,7 +78,11 @@ impl<'a> Selector<'a> {
                 self.widen_to_whole_wave();
             }
             if let Some(cause) = self.refusal.take() {
-                let message = format!("cannot select `{}`: {cause}", dump::describe(dag, value));
+                let mut message =
+                    format!("cannot select `{}`: {cause}", dump::describe(dag, value));
+                for &arg in dag.data_args(value).iter().filter(|&&arg| dag.op(arg) != Op::Const) {
+                    message += &format!("\n  {arg}: {}", dump::describe(dag, arg));
+                }
                 return Err(Error { loc: node.loc, message });
             }
             if let Some(observer) = &mut observer {

@@ -70,5 +70,8 @@ pub fn needs_legalising(dag: &Dag) -> bool {
 pub fn legalise(dag: &mut Dag, rebuilder: &mut Rebuilder) {
     rebuilder.usage.count_uses(dag);
     dag.legaliser = Some(apply);
-    rebuilder.rebuild(dag, |dag, visit| custom::offsets::split(dag, &visit.node, visit.args));
+    rebuilder.rebuild(dag, |dag, visit| {
+        visit.rule = "split an offset";
+        custom::offsets::split(dag, &visit.node, visit.args)
+    });
 }

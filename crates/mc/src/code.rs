@@ -7,6 +7,7 @@ use wavec_target::{Opcode, Subtarget, op};
 
 use crate::dwarf::Line;
 use crate::elf::{Relocation, RelocationKind};
+use crate::listing::Listing;
 use crate::{EncodeError, Inst, encode, encode_dual};
 
 /// The least distance between two islands, in bytes.
@@ -24,6 +25,14 @@ pub struct Code {
     pub relocations: Vec<Relocation>,
     /// In the order of their offsets. A file is an index into the module's source files.
     pub lines: Vec<Line>,
+}
+
+impl Code {
+    /// The assembly, with a `.loc` for each line, and no symbols.
+    pub fn listing(&self, subtarget: Subtarget) -> String {
+        let (bytes, lines) = (&self.bytes, &self.lines);
+        Listing { bytes, subtarget, label_prefix: ".L", references: &[], lines }.to_string()
+    }
 }
 
 /// A branch whose label is unbound, or that no chain of islands brings within reach.

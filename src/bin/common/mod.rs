@@ -1,9 +1,13 @@
 //! What the drivers share: LLVM's spelling of flags, and files that are written whole or not at all.
 
+mod files;
+
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
+
+pub use files::{is_standard_stream, write};
 
 /// The command line with a second dash on each long flag, since LLVM's tools take one or two.
 pub fn arguments() -> impl Iterator<Item = OsString> {
@@ -22,32 +26,12 @@ pub fn arguments() -> impl Iterator<Item = OsString> {
     })
 }
 
-pub fn is_standard_stream(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     if !is_standard_stream(path) {
         return fs::read(path);
     }
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map(|_| bytes)
-}
-
-/// Writes beside the file and then renames, so that a failure leaves any old file as it was.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    if is_standard_stream(path) {
-        let mut out = io::stdout().lock();
-        return out.write_all(bytes).and_then(|()| out.flush());
-    }
-    // A device, a pipe or a link is written through, not replaced.
-    if fs::symlink_metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fs::write(path, bytes);
-    }
-    let mut partial = path.as_os_str().to_owned();
-    partial.push(format!(".{}.part", std::process::id()));
-    let written = fs::write(&partial, bytes).and_then(|()| fs::rename(&partial, path));
-    written.inspect_err(|_| _ = fs::remove_file(&partial))
 }
 
 /// Writes to standard error. If that is closed there is nobody left to tell.

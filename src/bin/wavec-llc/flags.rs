@@ -59,11 +59,32 @@ pub struct Flags {
     #[arg(long, value_name = "FORM", value_parser = ["text", "json"])]
     pub report: Option<String>,
     /// Read machine IR, run only this pass, and print the result
-    #[arg(long, value_name = "PASS", value_parser = ["simplify", "split", "schedule", "regalloc"])]
+    #[arg(long, value_name = "PASS")]
     pub run_pass: Option<String>,
     /// Print each function after each pass
     #[arg(long)]
     print_after_all: bool,
+    /// Print each function after these passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    print_after: Vec<String>,
+    /// Stop after this pass, and print each function as the output
+    #[arg(long, value_name = "PASS")]
+    stop_after: Option<String>,
+    /// Skip these optional passes
+    #[arg(long, value_name = "PASS", value_delimiter = ',')]
+    disable_pass: Vec<String>,
+    /// List the passes in order
+    #[arg(long)]
+    pub list_passes: bool,
+    /// Wait for every access to memory straight after it
+    #[arg(long)]
+    force_waits: bool,
+    /// Print which combine, lowering or pattern fired on which node
+    #[arg(long)]
+    trace_rules: bool,
+    /// Write a page that shows each function after every pass
+    #[arg(long, value_name = "FILE")]
+    pub dump_html: Option<PathBuf>,
     /// Print the time spent in each pass
     #[arg(long)]
     pub time_passes: bool,
@@ -123,6 +144,12 @@ impl Flags {
         options.line_table = !self.strip_debug;
         options.threads = self.threads;
         options.dumps.after_every_pass = self.print_after_all;
+        options.dumps.after_passes.clone_from(&self.print_after);
+        (options.dumps.trace, options.dumps.for_page) =
+            (self.trace_rules, self.dump_html.is_some());
+        options.stop_after.clone_from(&self.stop_after);
+        options.disabled_passes.clone_from(&self.disable_pass);
+        options.force_waits = self.force_waits;
         options.dumps.functions.clone_from(&self.filter_print_funcs);
         options.dumps.dag_format = match self.dag_format {
             Format::Text => DagFormat::Text,
@@ -149,7 +176,7 @@ impl Flags {
         let input = &self.inputs[0];
         Some(match (&self.output, input.extension()) {
             (Some(output), _) => output.clone(),
-            _ if self.run_pass.is_some() => "-".into(),
+            _ if self.run_pass.is_some() || self.stop_after.is_some() => "-".into(),
             _ if is_standard_stream(input) => input.clone(),
             (_, Some(old)) if old == "ll" || old == "bc" => input.with_extension(extension),
             _ => [input.as_os_str(), ".".as_ref(), extension.as_ref()].join("".as_ref()).into(),

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use wavec::{Dump, FileType, Linker, Options};
+use wavec::{Error, FileType, Linker, Options};
 
 use self::common::report;
 use self::flags::Flags;
@@ -25,14 +25,23 @@ fn main() -> ExitCode {
         }
     };
     let times = flags.time_passes.then(timing::PassTimes::start);
-    let result =
-        if flags.mcpu.as_deref() == Some("help") { list_processors() } else { run(&flags) };
+    let result = match flags.mcpu.as_deref() {
+        Some("help") => list_processors(),
+        _ if flags.list_passes => list_passes(),
+        _ => run(&flags),
+    };
     times.into_iter().for_each(report);
     result.map_err(report).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn list_processors() -> Result<(), String> {
     let list: String = wavec::processors().flat_map(|name| [name, "\n"]).collect();
+    write(Path::new("-"), list.as_bytes())
+}
+
+fn list_passes() -> Result<(), String> {
+    let note = |pass: wavec::Pass| if pass.is_optional { " (optional)\n" } else { "\n" };
+    let list: String = wavec::passes().flat_map(|pass| [pass.name, note(pass)]).collect();
     write(Path::new("-"), list.as_bytes())
 }
 
@@ -58,19 +67,20 @@ fn run(flags: &Flags) -> Result<(), String> {
     let mut linker = Linker::new();
     modules.iter().for_each(|(name, bytes)| _ = linker.add_module(name, bytes));
     libraries.iter().for_each(|(name, bytes)| _ = linker.add_library(name, bytes));
-    let print = |dumps: &[Dump]| dumps.iter().for_each(|dump| report(&dump.text));
-    let output = linker.compile(&options).map_err(|error| {
-        print(error.dumps());
-        linker.render(&error)
-    })?;
-    print(&output.dumps);
+    let result = linker.compile(&options);
+    let dumps = result.as_ref().map_or_else(Error::dumps, |output| &output.dumps);
+    dumps.iter().filter(|dump| !dump.is_for_page()).for_each(|dump| report(&dump.text));
+    if let Some(path) = &flags.dump_html {
+        write(path, wavec::dump_page(name, source, dumps).as_bytes())?;
+    }
+    let output = result.map_err(|error| linker.render(&error))?;
     output.warnings.iter().for_each(|warning| report(format_args!("{name}: warning: {warning}")));
     match flags.report.as_deref() {
         Some("json") => report(output.report_json(source).trim_end()),
         Some(_) => report(output.report_text(source).trim_end()),
         None => {}
     }
-    if options.verify {
+    if options.verify && options.stop_after.is_none() {
         check_code(&mut linker, &options, &output.bytes)
             .map_err(|fault| format!("{name}: error: {fault}"))?;
     }

@@ -66,8 +66,7 @@ fn translate(flags: &Flags, input: &[u8]) -> Result<Outcome, assembler::Error> {
         return Ok((Some(assembler::disassemble(input)?.into()), Vec::new()));
     }
     let assembler = Assembler::new(&flags.mcpu, &flags.mattr.join(","))?;
-    let source = String::from_utf8_lossy(input);
-    let source = source.trim_start_matches('\u{feff}');
+    let source = &*wavec::decode_text(input);
     let listing = match flags.filetype {
         Kind::Obj => return Ok((Some(assembler.assemble(source, Format::Object)?), Vec::new())),
         Kind::Hsaco => {

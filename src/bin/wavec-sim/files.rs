@@ -15,7 +15,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, String> {
 }
 
 pub fn read_text(path: &Path) -> Result<String, String> {
-    std::fs::read_to_string(path).map_err(|error| about(path, error))
+    Ok(wavec::decode_text(&read(path)?).into_owned())
 }
 
 pub fn read_launches(path: &Path) -> Result<Vec<Launch>, String> {
@@ -27,18 +27,20 @@ pub fn launch_file(launches: Vec<Launch>) -> Result<String, String> {
 }
 
 pub fn write(path: &Path, contents: &str) -> Result<(), String> {
-    std::fs::write(path, contents).map_err(|error| about(path, error))
+    crate::common::write(path, contents.as_bytes()).map_err(|error| about(path, error))
 }
 
 /// `path`, with the line and column of `loc` if it has any.
 pub fn position(path: &Path, text: &[u8], loc: Loc) -> String {
-    let line_column = loc.line_column(text).map(|(line, column)| format!(":{line}:{column}"));
+    let line_column = loc
+        .line_column(&wavec_ir::decode_text(text))
+        .map(|(line, column)| format!(":{line}:{column}"));
     format!("{}{}", path.display(), line_column.unwrap_or_default())
 }
 
 /// Reads and verifies IR.
 pub fn parse(path: &Path, text: &[u8]) -> Result<Module, String> {
-    let module =
-        wavec_ir::parse(text).and_then(|module| wavec_ir::verify(&module).map(|()| module));
+    let module = wavec_ir::parse(&wavec_ir::decode_text(text))
+        .and_then(|module| wavec_ir::verify(&module).map(|()| module));
     module.map_err(|error| format!("{}: error: {}", position(path, text, error.loc), error.message))
 }

@@ -3,6 +3,8 @@
 //! The exit status is 0 if everything held, 1 if a kernel or a file is at fault, and 2 if the
 //! command line is.
 
+#[path = "../common/files.rs"]
+mod common;
 mod files;
 mod fuzz;
 mod run;

@@ -32,17 +32,21 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
             inexact[value.index()] = partial;
         }
         if matches!(visit.node.op, Op::Load | Op::Store) {
+            visit.rule = "merge or narrow an access";
             let replaced = merges.rewrite(dag, visit).or_else(|| demanded::load(dag, visit));
             inexact[value.index()] = replaced.is_some() && partial;
             return replaced;
         }
+        visit.rule = "demanded bits";
         if partial && let Some(simpler) = demanded::simplify(dag, visit) {
             inexact[value.index()] = true;
             return Some(simpler);
         }
         if (visit.node.op, visit.node.ty) == (Op::Add, Ty::I32) {
+            visit.rule = "dot product or stride";
             return dots.rewrite(dag, visit).or_else(|| strides.rewrite(dag, visit));
         }
+        visit.rule = "arithmetic";
         arithmetic::rewrite(dag, visit, &fusable)
     });
 }

@@ -15,6 +15,7 @@ mod edits;
 mod exec;
 mod expand;
 mod flow;
+mod forced_waits;
 mod hazards;
 mod moves;
 mod ordering;
@@ -27,6 +28,7 @@ mod waits;
 use wavec_mir::Function;
 
 pub use expand::SymbolPart;
+pub use forced_waits::run as force_waits;
 pub use registers::Usage;
 
 /// A pass, and whether correct code can do without it.

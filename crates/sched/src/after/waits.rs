@@ -403,7 +403,7 @@ fn explicit_wait(inst: &Inst, subtarget: &Subtarget) -> Wait {
 }
 
 #[inline]
-fn emit(mut wait: Wait, subtarget: &Subtarget, mut push: impl FnMut(Inst)) {
+pub(super) fn emit(mut wait: Wait, subtarget: &Subtarget, mut push: impl FnMut(Inst)) {
     if wait == Wait::NONE {
         return;
     }
