@@ -1,6 +1,7 @@
 //! Encodes a function that the passes after allocation have finished.
 
 use wavec_ir::{InlineAsm, Loc, SourcePlace};
+use wavec_lower::InitialRegisters;
 use wavec_mc::elf::RelocationKind;
 use wavec_mc::module::Resources;
 use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
@@ -8,7 +9,7 @@ use wavec_mir::{Function, Inst, OperandKind};
 use wavec_sched::after::{SymbolPart, Usage};
 use wavec_target::{Flags, Form, Format, Immediate, Modifiers, PhysReg, Subtarget, Type, op};
 
-use crate::inline_asm;
+use crate::{inline_asm, preload};
 
 /// Why a function has no machine code.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,11 +30,14 @@ pub fn function(
     asms: &[InlineAsm],
     line_of: impl Fn(Loc) -> Option<SourcePlace>,
     start: Option<SourcePlace>,
+    registers: InitialRegisters,
 ) -> Result<(Code, Resources), EmitError> {
     let subtarget = &function.subtarget;
     let count = function.blocks.iter().map(|block| block.insts.len()).sum();
     let mut builder = CodeBuilder::new(*subtarget, function.blocks.len(), count);
     set_line(&mut builder, start);
+    preload::emit(&mut builder, registers, 0, subtarget)
+        .map_err(|cause| EmitError::Instruction { loc: 0, cause })?;
     for (label, block) in (0..).zip(&function.blocks) {
         builder.bind(label);
         let mut insts = block.insts.iter();

@@ -27,6 +27,7 @@ mod options;
 mod output;
 mod passes;
 mod pipeline;
+mod preload;
 mod report;
 mod scratch_setup;
 mod single_pass;

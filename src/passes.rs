@@ -15,6 +15,7 @@ pub(crate) const BEFORE_ALLOCATION: &[MachinePass] = &[
     ("copies", wavec_opt::spare_copies, true),
     ("split", wavec_regalloc::split_tuples, true),
     ("schedule", wavec_sched::before::schedule, true),
+    ("lds-limit", wavec_opt::set_lds_limit, false),
 ];
 
 /// One step of the compiler. Its name is for debugging, and may change in any release.

@@ -4,13 +4,12 @@ use std::collections::HashMap;
 
 use wavec_dag::{Dag, Rebuilder};
 use wavec_ir::{FuncId, Loc, Module, SourcePlace};
-use wavec_lower::{KernelArguments, Liberties, ModuleLayout};
+use wavec_lower::{InitialRegisters, KernelArguments, Liberties, ModuleLayout};
 use wavec_mc::Code;
 use wavec_mc::module::Resources;
 use wavec_mir::{Function, FunctionKind};
 use wavec_regalloc::Allocation;
 use wavec_target::Subtarget;
-use wavec_target::inputs::Inputs;
 
 use crate::dumps::{Halt, Recorder};
 use crate::emit::{self, EmitError};
@@ -135,8 +134,11 @@ impl Job<'_> {
         let allocation = timed("regalloc", || wavec_regalloc::allocate(&mut function, &limits))
             .map_err(|error| self.error_in(id, error.loc, error.message))?;
         recorder.machine("regalloc", &function, false)?;
-        let sets_up_scratch = !self.subtarget.has_architected_scratch()
-            && scratch_setup::run(&mut function, self.initial_registers(id));
+        if let Some(loc) = scratch_setup::conflicting_assembly(&function) {
+            let message = "inline assembly names one of s0 to s3, which hold the scratch resource";
+            return Err(self.error_in(id, Some(loc), message).into());
+        }
+        let sets_up_scratch = scratch_setup::run(&mut function, self.initial_registers(id));
         for pass in
             wavec_sched::after::PASSES.iter().filter(|pass| runs(pass.name, pass.is_optional))
         {
@@ -164,21 +166,27 @@ impl Job<'_> {
         recorder: &mut Recorder,
     ) -> Result<(Code, Resources), EmitError> {
         let (Module { asms, lines, .. }, nowhere) = (self.module, SourcePlace::default());
+        let registers = self.initial_registers(id);
         if recorder.wants_page() {
             let position = |loc: Loc| Some(SourcePlace { line: loc.0, ..nowhere });
             recorder.assembly(
-                &emit::function(function, asms, position, None)?.0.listing(self.subtarget),
+                &emit::function(function, asms, position, None, registers)?
+                    .0
+                    .listing(self.subtarget),
             );
         }
         // Line 0 keeps a function without lines from passing for the end of the one before it.
         let start = lines.get(self.module[id].loc).or((!lines.is_empty()).then_some(nowhere));
-        emit::function(function, asms, |loc| lines.get(loc), start)
+        emit::function(function, asms, |loc| lines.get(loc), start, registers)
     }
 
-    fn initial_registers(&self, id: FuncId) -> Inputs {
-        let inputs = self.layout.functions[id.index()].inputs;
-        inputs
-            .enabled(&KernelArguments::new(self.module, &self.module[id], inputs), &self.subtarget)
+    fn initial_registers(&self, id: FuncId) -> InitialRegisters {
+        let (function, inputs) = (&self.module[id], self.layout.functions[id.index()].inputs);
+        if !function.is_kernel() {
+            return InitialRegisters::default();
+        }
+        let arguments = KernelArguments::new(self.module, function, inputs);
+        InitialRegisters::new(inputs, &arguments, &self.subtarget)
     }
 
     fn empty_function(&self, id: FuncId) -> Function {

@@ -14,11 +14,7 @@ const CHOICES: [&str; 5] = ["wavefrontsize32", "wavefrontsize64", "cumode", "xna
 
 /// The names of the processors that can be compiled for.
 pub fn processors() -> impl Iterator<Item = &'static str> {
-    Subtarget::all().filter(is_supported).map(|subtarget| subtarget.name())
-}
-
-fn is_supported(subtarget: &Subtarget) -> bool {
-    subtarget.has_global_instructions()
+    Subtarget::all().map(|subtarget| subtarget.name())
 }
 
 /// The subtarget that the options alone give.
@@ -55,10 +51,7 @@ fn of_function(function: Option<&Function>, options: &Options) -> Result<Subtarg
         (given, _) => (given, Default::default()),
     };
     let refuse = |problem| Error::new(loc, problem);
-    let plain = Subtarget::new(processor, "").map_err(refuse)?;
-    if !is_supported(&plain) {
-        return Err(Error::new(loc, format!("compiling for {} is not supported", plain.name())));
-    }
+    Subtarget::new(processor, "").map_err(refuse)?;
     // A target id settles its own features, and another processor may lack the IR's.
     let applies = |feature: &&str| {
         let name = feature.trim_start_matches(['+', '-']);

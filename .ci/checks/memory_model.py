@@ -3,7 +3,7 @@
 Each compiler is stopped just after it has applied its memory model, when no wait has yet been
 dropped as needless. An access is then a list of steps: the counters that must drain, the cache
 instructions, and the access itself with its cache bits. The descriptor fields that do not depend on
-allocation, and the ELF header's, are compared too.
+allocation, and the ELF header's, are compared too, on kernels that each need a different input.
 """
 
 from __future__ import annotations
@@ -19,10 +19,32 @@ POINTERS = {
     "global": "ptr addrspace(1) %global",
     "lds": "ptr addrspace(3) %lds",
     "flat": "ptr %flat",
+    "private": "ptr addrspace(5) %private",
 }
 COUNTERS = ["load", "store", "lds", "scalar"]
 SPLIT_COUNTERS = {"LOAD": "load", "STORE": "store", "VS": "store", "DS": "lds", "KM": "scalar"}
-ALLOCATED = re.compile("next_free|accum_offset|reserve_|inst_pref|user_sgpr|system_")
+ALLOCATED = re.compile("next_free|accum_offset|reserve_(vcc|flat)|inst_pref")
+KEEP = 'call void asm sideeffect "", "v"'
+POINTER = "ptr addrspace(4)"
+# For each kernel: its parameters, its body and its attributes.
+KERNELS = {
+    "empty": ("", "", ""),
+    "plain": ("ptr addrspace(1) %p, i8 %b", "store i8 %b, ptr addrspace(1) %p", ""),
+    "preloaded": ("ptr addrspace(1) inreg %p, i8 inreg %b", "store i8 %b, ptr addrspace(1) %p", ""),
+    "lds": ("", "store volatile i32 1, ptr addrspace(3) @lds", ""),
+    "flushing": ("", "", '"denormal-fp-math-f32"="preserve-sign,preserve-sign"'),
+    "flushing_all": ("", "", '"denormal-fp-math"="preserve-sign,preserve-sign"'),
+    "loose": ("", "", '"amdgpu-ieee"="false" "amdgpu-dx10-clamp"="false"'),
+} | {
+    name.replace(".", "_"): ("", f"%v = call {ty} @llvm.amdgcn.{name}()\n{KEEP}({ty} %v)", "")
+    for name, ty in [
+        *((f"work{kind}.id.{axis}", "i32") for kind in ("item", "group") for axis in "xyz"),
+        ("dispatch.ptr", POINTER),
+        ("dispatch.id", "i64"),
+        ("implicitarg.ptr", POINTER),
+        ("queue.ptr", POINTER),
+    ]
+}
 
 
 def accesses() -> Iterator[tuple[str, str]]:
@@ -34,7 +56,13 @@ def accesses() -> Iterator[tuple[str, str]]:
                 yield f"fence.{order}.{scope}", f"fence {sync} {order}"
             for space, pointer in POINTERS.items():
                 name, tail = f"{space}.{order}.{scope}", f"{sync} {order}, align 4"
-                keep = '\ncall void asm sideeffect "", "v"(i32 %v)'
+                keep = f"\n{KEEP}(i32 %v)"
+                if space == "private":
+                    continue  # no other work-item can see it
+                for failure in ("monotonic", "acquire", "seq_cst"):
+                    exchange = f"%r = cmpxchg {pointer}, i32 1, i32 2 {sync} {order} {failure}"
+                    old = "%v = extractvalue { i32, i1 } %r, 0"
+                    yield f"exchange.{failure}.{name}", f"{exchange}\n{old}{keep}"
                 yield f"update.{name}", f"%v = atomicrmw xchg {pointer}, i32 1 {tail}"
                 yield f"fetch.{name}", f"%v = atomicrmw xchg {pointer}, i32 1 {tail}{keep}"
                 if order not in ("release", "acq_rel"):
@@ -83,8 +111,9 @@ def reference_step(line: str, cpu: str) -> set[str] | str:
     if match := re.search(r"((?:BUFFER|GLOBAL)_\w*(?:INV|WB)\w*) ?(\d*)", line):
         # gfx90a has no scope bits, and LLVM's are not encoded there.
         return f"{match[1].lower()}:{0 if cpu == 'gfx90a' else match[2] or 0}"
-    if match := re.search(r"(GLOBAL|FLAT|DS)_(\w+)", line):
-        bits = 0 if match[1] == "DS" else int(line.split()[-1])
+    if match := re.search(r"(GLOBAL|FLAT|SCRATCH|BUFFER|DS)_(\w+)", line):
+        policy = line.split(",")[-2 if match[1] == "BUFFER" else -1]
+        bits = 0 if match[1] == "DS" else int(policy)
         return f"access:{bits & ~1 if 'ATOMIC' in match[2] else bits}"
     return ""
 
@@ -95,7 +124,7 @@ def own_step(line: str) -> set[str] | str:
     bits = match[1] if (match := re.search(r"cache=(\d+)", line)) else 0
     if match := re.search(r"(buffer|global)_\w*(inv|wb)\w*", line):
         return f"{match[0]}:{bits}"
-    return f"access:{bits}" if re.search(r" (global|flat|ds)_", line) else ""
+    return f"access:{bits}" if re.search(r" (global|flat|scratch|buffer|ds)_", line) else ""
 
 
 def run(command: list[str], ir: bytes) -> subprocess.CompletedProcess[bytes]:
@@ -127,18 +156,26 @@ def compare_orderings(cpu: str, flags: list[str]) -> list[str]:
 
 
 def compare_headers(flags: list[str]) -> list[str]:
-    ir = b"define amdgpu_kernel void @k(ptr addrspace(1) %p) #0 {\nstore i32 1, ptr addrspace(1) %p\nret void\n}\n"
-    ir += b'attributes #0 = { "amdgpu-no-implicitarg-ptr" }'
+    kernels = [
+        f"define amdgpu_kernel void @{name}({parameters}) {attributes} {{\n{body}\nret void\n}}"
+        for name, (parameters, body, attributes) in KERNELS.items()
+    ]
+    ir = "\n".join(["@lds = addrspace(3) global [25 x i32] poison", *kernels]).encode()
+    # wavec infers what a kernel needs; llc must be told.
+    ir = run(["opt-22", "-S", "-passes=amdgpu-attributor", *flags], ir).stdout
 
     def fields(compiler: str) -> dict[str, str]:
         text = run([compiler, *flags], ir).stdout.decode()
         header = run([compiler, "-filetype=obj", *flags], ir).stdout
         fixed = {
-            name: value
-            for name, value in re.findall(r"\.amdhsa_(\w+) (.*)", text)
+            f"{part.split()[0]}: {name}": value
+            for part in text.split(".amdhsa_kernel ")[1:]
+            for name, value in re.findall(r"\.amdhsa_(\w+) (.*)", part)
             if not ALLOCATED.search(name)
         }
-        return fixed | {"ELF header": (header[:24] + header[48:52]).hex()}
+        assert len(fixed) > 20 * len(KERNELS)
+        target = "".join(re.findall(r"\.amdgcn_target (.*)", text))
+        return fixed | {"ELF header": (header[:24] + header[48:52]).hex(), "target id": target}
 
     found, expected = fields("wavec-llc"), fields("llc-22")
     return [

@@ -1,7 +1,7 @@
 //! What a runtime, and the caller of the library, are told about a kernel.
 
-use wavec_ir::{AddrSpace, DenormalMode, FuncId, Function, FunctionFlags, Module, ParamFlags};
-use wavec_lower::{Inputs, KernelArguments};
+use wavec_ir::{AddrSpace, DenormalMode, FuncId, Function, FunctionFlags, ParamFlags};
+use wavec_lower::{InitialRegisters, Inputs, KernelArguments};
 use wavec_mc::metadata::{Text, Value};
 use wavec_mc::module::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
 use wavec_target::Subtarget;
@@ -27,7 +27,8 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
     if let Some(hint) = attributes.work_group_size_hint {
         extra.push((".workgroup_size_hint".into(), hint.into_iter().collect()));
     }
-    let mut inputs = layout.inputs.enabled(&segment, &job.subtarget);
+    let InitialRegisters { enabled: mut inputs, preloaded_dwords } =
+        InitialRegisters::new(layout.inputs, &segment, &job.subtarget);
     inputs.set(
         wavec_target::inputs::Inputs::SCRATCH_WAVE_OFFSET,
         resources.uses_flat_scratch && !job.subtarget.has_architected_scratch(),
@@ -40,9 +41,9 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
         hidden: layout
             .inputs
             .contains(Inputs::HIDDEN_ARGUMENTS)
-            .then(|| services(job.module, function, layout.has_dynamic_lds)),
+            .then(|| services(job, function, layout.has_dynamic_lds)),
         inputs,
-        preloaded_dwords: 0,
+        preloaded_dwords,
         resources: Resources { lds_bytes: layout.lds_bytes, ..resources },
         float_mode: FloatMode {
             denormals_32: kept(attributes.denormal_f32),
@@ -57,7 +58,7 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
 }
 
 /// Code reaches these through offsets that cannot be traced, so only an attribute rules one out.
-fn services(module: &Module, kernel: &Function, has_dynamic_lds: bool) -> Services {
+fn services(job: &Job, kernel: &Function, has_dynamic_lds: bool) -> Services {
     let unless = [
         (Services::HOSTCALL_BUFFER, "amdgpu-no-hostcall-ptr"),
         (Services::MULTIGRID_SYNC, "amdgpu-no-multigrid-sync-arg"),
@@ -68,7 +69,8 @@ fn services(module: &Module, kernel: &Function, has_dynamic_lds: bool) -> Servic
     ];
     let mut services: Services =
         unless.iter().filter(|it| kernel.attrs.get(it.1).is_none()).map(|it| it.0).collect();
-    services.set(Services::PRINTF_BUFFER, !module.flags.printf_formats.is_empty());
+    services.set(Services::PRINTF_BUFFER, !job.module.flags.printf_formats.is_empty());
+    services.set(Services::APERTURES, !job.subtarget.has_aperture_registers());
     services.set(Services::DYNAMIC_LDS_SIZE, has_dynamic_lds);
     services
 }

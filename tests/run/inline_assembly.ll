@@ -1,4 +1,5 @@
 ; Constraints and clobbers of inline assembly.
+; processors: gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900
 
 ; The tied input is still needed afterwards, and must survive both statements.
 ; launch: 2

@@ -358,6 +358,55 @@ impl Byte {
     }
 }
 
+/// A float of six or four bits. It has neither infinity nor NaN, so conversions saturate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiny {
+    exponent_bits: u32,
+    fraction_bits: u32,
+}
+
+impl Tiny {
+    /// `fp6`, `bf6` or `fp4`.
+    pub fn named(name: &str) -> Option<Self> {
+        let (exponent_bits, fraction_bits) = match name {
+            "fp6" => (2, 3),
+            "bf6" => (3, 2),
+            "fp4" => (2, 1),
+            _ => return None,
+        };
+        Some(Self { exponent_bits, fraction_bits })
+    }
+
+    pub fn bits(self) -> u32 {
+        1 + self.exponent_bits + self.fraction_bits
+    }
+
+    fn lowest_exponent(self) -> i32 {
+        2 - (1 << (self.exponent_bits - 1))
+    }
+
+    pub fn value(self, bits: u64) -> f64 {
+        let magnitude = bits & low_mask(self.bits() - 1);
+        let steps = (magnitude >> self.fraction_bits).saturating_sub(1);
+        let unit = self.lowest_exponent() + steps as i32 - self.fraction_bits as i32;
+        let value = (magnitude - (steps << self.fraction_bits)) as f64 * power_of_two(unit);
+        if bits >> (self.bits() - 1) & 1 != 0 { -value } else { value }
+    }
+
+    /// Rounds to nearest, or with `noise` in [0, 1) stochastically.
+    pub fn round(self, x: f64, noise: Option<f64>) -> u64 {
+        let largest = low_mask(self.bits() - 1);
+        let size = x.abs().min(self.value(largest));
+        let exponent = (Format::F64.exponent(size.to_bits()) - 1023).max(self.lowest_exponent());
+        let in_ulps = size * power_of_two(self.fraction_bits as i32 - exponent);
+        let significand =
+            noise.map_or(in_ulps.round_ties_even(), |noise| (in_ulps + noise).floor());
+        let steps = (exponent - self.lowest_exponent()) as u64;
+        u64::from(x.is_sign_negative()) << (self.bits() - 1)
+            | ((steps << self.fraction_bits) + significand as u64).min(largest)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use rustc_apfloat::ieee::{Half, Single};
@@ -385,6 +434,24 @@ mod tests {
         fused_agrees_with_apfloat::<Half>(Format::F16);
         fused_agrees_with_apfloat::<Single>(Format::F32);
         fused_agrees_with_apfloat::<Double>(Format::F64);
+    }
+
+    #[test]
+    fn tiny_formats_have_their_published_values() {
+        let [fp4, fp6, bf6] = ["fp4", "fp6", "bf6"].map(|name| Tiny::named(name).unwrap());
+        let values: Vec<_> = (0..8).map(|bits| fp4.value(bits)).collect();
+        assert_eq!(values, [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0]);
+        assert_eq!(
+            [fp6.value(1), fp6.value(31), bf6.value(1), bf6.value(63)],
+            [0.125, 7.5, 0.0625, -28.0]
+        );
+        for format in [fp4, fp6, bf6] {
+            assert!(
+                (0..1 << format.bits()).all(|bits| format.round(format.value(bits), None) == bits)
+            );
+        }
+        assert_eq!([2.5, 3.5, 5.1, 99.0].map(|x| fp4.round(x, None)), [4, 6, 7, 7]);
+        assert_eq!([0.7, 0.8].map(|noise| fp4.round(2.25, Some(noise))), [4, 5]);
     }
 
     #[test]

@@ -172,6 +172,7 @@ intrinsics! {
     QueuePtr "amdgcn.queue.ptr" "p:" UNIFORM;
     DispatchId "amdgcn.dispatch.id" "l:" UNIFORM;
     SGetpc "amdgcn.s.getpc" "l:" UNIFORM;
+    AddrspacecastNonnull "amdgcn.addrspacecast.nonnull" "p:p" PURE;
     IsShared "amdgcn.is.shared" "b:p" PURE;
     IsPrivate "amdgcn.is.private" "b:p" PURE;
 
@@ -216,6 +217,13 @@ intrinsics! {
     SadHiU8 "amdgcn.sad.hi.u8" "w:www" PURE;
     SadU16 "amdgcn.sad.u16" "w:www" PURE;
     MsadU8 "amdgcn.msad.u8" "w:www" PURE;
+    QsadPkU16U8 "amdgcn.qsad.pk.u16.u8" "l:lwl" PURE;
+    MqsadPkU16U8 "amdgcn.mqsad.pk.u16.u8" "l:lwl" PURE;
+    MqsadU32U8 "amdgcn.mqsad.u32.u8" "q:lwq" PURE;
+    AshrPkI8I32 "amdgcn.ashr.pk.i8.i32" "h:www" PURE;
+    AshrPkU8I32 "amdgcn.ashr.pk.u8.i32" "h:www" PURE;
+    Prng "amdgcn.prng.b32" "w:w" PURE;
+    CvtOffF32I4 "amdgcn.cvt.off.f32.i4" "s:w" PURE;
     Bitop3 "amdgcn.bitop3" "i:iiiW" PURE;
     CvtPkrtz "amdgcn.cvt.pkrtz" "d:ss" PURE;
     CvtPknormI16 "amdgcn.cvt.pknorm.i16" "d:ss" PURE;
@@ -231,11 +239,15 @@ intrinsics! {
     CvtPkBf8F32 "amdgcn.cvt.pk.bf8.f32" "w:sswB" PURE;
     CvtSrFp8F32 "amdgcn.cvt.sr.fp8.f32" "w:swwW" PURE;
     CvtSrBf8F32 "amdgcn.cvt.sr.bf8.f32" "w:swwW" PURE;
+    CvtSrF16F32 "amdgcn.cvt.sr.f16.f32" "d:dswB" PURE;
+    CvtSrBf16F32 "amdgcn.cvt.sr.bf16.f32" "d:dswB" PURE;
     CvtScalef32 "amdgcn.cvt.scalef32." "?:*" PURE;
     Fdot2 "amdgcn.fdot2" "s:ddsB" PURE;
     Fdot2F32Bf16 "amdgcn.fdot2.f32.bf16" "s:ddsB" PURE;
     Fdot2F16F16 "amdgcn.fdot2.f16.f16" "a:dda" PURE;
     Fdot2Bf16Bf16 "amdgcn.fdot2.bf16.bf16" "a:dda" PURE;
+    Fdot2cF32Bf16 "amdgcn.fdot2c.f32.bf16" "s:ddsB" PURE;
+    Dot4F32 "amdgcn.dot4.f32." "s:wws" PURE;
     Sdot2 "amdgcn.sdot2" "w:ddwB" PURE;
     Udot2 "amdgcn.udot2" "w:ddwB" PURE;
     Sdot4 "amdgcn.sdot4" "w:ddwB" PURE;
@@ -252,6 +264,10 @@ intrinsics! {
     Readfirstlane "amdgcn.readfirstlane" "a:a" CONVERGENT | UNIFORM;
     Readlane "amdgcn.readlane" "a:aw" CONVERGENT | UNIFORM;
     WaveReduce "amdgcn.wave.reduce." "a:aW" CONVERGENT | UNIFORM;
+    SBitreplicate "amdgcn.s.bitreplicate" "l:w" CONVERGENT | UNIFORM;
+    SQuadmask "amdgcn.s.quadmask" "i:i" CONVERGENT | UNIFORM;
+    SWqm "amdgcn.s.wqm" "i:i" CONVERGENT | UNIFORM;
+    WaveShuffle "amdgcn.wave.shuffle" "a:aw" CONVERGENT | DIVERGENT;
     InverseBallot "amdgcn.inverse.ballot" "b:n" CONVERGENT | DIVERGENT;
     Writelane "amdgcn.writelane" "a:awa" CONVERGENT | DIVERGENT;
     Permlane16 "amdgcn.permlane16" "a:aawwBB" CONVERGENT | DIVERGENT;
@@ -266,6 +282,7 @@ intrinsics! {
     MovDpp8 "amdgcn.mov.dpp8" "a:aW" CONVERGENT | DIVERGENT;
     DsPermute "amdgcn.ds.permute" "w:ww" CONVERGENT | DIVERGENT;
     DsBpermute "amdgcn.ds.bpermute" "w:ww" CONVERGENT | DIVERGENT;
+    DsBpermuteFi "amdgcn.ds.bpermute.fi.b32" "w:ww" CONVERGENT | DIVERGENT;
     DsSwizzle "amdgcn.ds.swizzle" "w:wW" CONVERGENT | DIVERGENT;
     SetInactive "amdgcn.set.inactive" "a:aa" CONVERGENT | DIVERGENT;
     StrictWwm "amdgcn.strict.wwm" "a:a" CONVERGENT;
@@ -285,6 +302,15 @@ intrinsics! {
     SchedBarrier "amdgcn.sched.barrier" "v:#" EFFECT | CONVERGENT;
     IglpOpt "amdgcn.iglp.opt" "v:#" EFFECT | CONVERGENT;
     SWaitcnt "amdgcn.s.waitcnt" "v:#" EFFECT | CONVERGENT;
+    SWait "amdgcn.s.wait." "v:#" EFFECT | CONVERGENT;
+    SSleepVar "amdgcn.s.sleep.var" "v:w" EFFECT | CONVERGENT;
+    SIncperflevel "amdgcn.s.incperflevel" "v:#" EFFECT | CONVERGENT;
+    SDecperflevel "amdgcn.s.decperflevel" "v:#" EFFECT | CONVERGENT;
+    STtracedata "amdgcn.s.ttracedata" "v:w" EFFECT | CONVERGENT;
+    STtracedataImm "amdgcn.s.ttracedata.imm" "v:#" EFFECT | CONVERGENT;
+    SPrefetchData "amdgcn.s.prefetch.data" "v:pw" EFFECT;
+    SBufferPrefetchData "amdgcn.s.buffer.prefetch.data" "v:qWw" EFFECT;
+    SSendmsgRtn "amdgcn.s.sendmsg.rtn" "i:W" EFFECT | UNIFORM;
     SSleep "amdgcn.s.sleep" "v:#" EFFECT | CONVERGENT;
     SNop "amdgcn.s.nop" "v:#" EFFECT | CONVERGENT;
     SSetprio "amdgcn.s.setprio" "v:#" EFFECT | CONVERGENT;
@@ -298,6 +324,8 @@ intrinsics! {
     SMemrealtime "amdgcn.s.memrealtime" "l:" EFFECT | UNIFORM;
     SDcacheInv "amdgcn.s.dcache.inv" "v:" EFFECT | CONVERGENT;
     SDcacheWb "amdgcn.s.dcache.wb" "v:" EFFECT | CONVERGENT;
+    SDcacheInvVol "amdgcn.s.dcache.inv.vol" "v:" EFFECT | CONVERGENT;
+    SDcacheWbVol "amdgcn.s.dcache.wb.vol" "v:" EFFECT | CONVERGENT;
     BufferWbinvl1 "amdgcn.buffer.wbinvl1" "v:" EFFECT | CONVERGENT;
     BufferWbinvl1Vol "amdgcn.buffer.wbinvl1.vol" "v:" EFFECT | CONVERGENT;
 
@@ -316,6 +344,11 @@ intrinsics! {
     RawBufferAtomicCmpswap "amdgcn.raw.buffer.atomic.cmpswap" "a:aaqwwW" READS | WRITES | DIVERGENT;
     RawPtrBufferAtomic "amdgcn.raw.ptr.buffer.atomic." "a:aqwwW" READS | WRITES | DIVERGENT;
     RawBufferAtomic "amdgcn.raw.buffer.atomic." "a:aqwwW" READS | WRITES | DIVERGENT;
+    StructPtrBufferAtomicCmpswap "amdgcn.struct.ptr.buffer.atomic.cmpswap" "a:aaqwwwW" READS | WRITES | DIVERGENT;
+    StructBufferAtomicCmpswap "amdgcn.struct.buffer.atomic.cmpswap" "a:aaqwwwW" READS | WRITES | DIVERGENT;
+    StructPtrBufferAtomic "amdgcn.struct.ptr.buffer.atomic." "a:aqwwwW" READS | WRITES | DIVERGENT;
+    StructBufferAtomic "amdgcn.struct.buffer.atomic." "a:aqwwwW" READS | WRITES | DIVERGENT;
+    RawBufferLoadLds "amdgcn.raw.buffer.load.lds" "v:qpWwwWW" READS | WRITES | DIVERGENT;
     RawPtrBufferLoadLds "amdgcn.raw.ptr.buffer.load.lds" "v:qpWwwWW" READS | WRITES | DIVERGENT;
     RawPtrBufferLoadAsyncLds "amdgcn.raw.ptr.buffer.load.async.lds" "v:qpWwwWW" READS | WRITES | DIVERGENT;
     GlobalLoadLds "amdgcn.global.load.lds" "v:ppWWW" READS | WRITES | DIVERGENT;

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
-use wavec_mir::{Operand, RegClass};
+use wavec_mir::{Def, Operand, RegClass};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, op};
 
@@ -84,10 +84,15 @@ impl Selector<'_> {
             let (base, offset) = dag.fold_offset(address[0], memory);
             mods.offset = offset;
             match memory.access.space {
-                _ if memory.scalar => (&GLOBAL, "s", self.scalar_address(base)),
-                AddressSpace::Global => (&GLOBAL, "global", self.global_address(base)),
+                _ if memory.scalar => (&GLOBAL, "s", self.scalar_address(base, offset)),
+                AddressSpace::Scratch if !dag.subtarget.has_architected_scratch() => {
+                    (&BUFFER, "buffer", self.scratch_buffer_address(base, &mut mods))
+                }
+                AddressSpace::Global if dag.subtarget.has_global_instructions() => {
+                    (&GLOBAL, "global", self.global_address(base))
+                }
                 AddressSpace::Scratch => (&SCRATCH, "scratch", self.scratch_address(base)),
-                AddressSpace::Flat => {
+                AddressSpace::Flat | AddressSpace::Global => {
                     (&FLAT, "flat", smallvec![self.vector_address(base, 8), Operand::OFF])
                 }
                 AddressSpace::Lds => (&LDS, "ds", smallvec![self.vector_address(base, 4)]),
@@ -191,6 +196,17 @@ impl Selector<'_> {
         (inst.mods, inst.access) = (mods, Some(Access::default()));
     }
 
+    pub fn select_transposing_load(&mut self, opcode: Opcode, def: Def, address: Value) {
+        let memory = Memory {
+            access: Access { space: AddressSpace::Global, ..Access::default() },
+            ..Memory::default()
+        };
+        let (base, offset) = self.dag.fold_offset(address, memory);
+        let sources = self.global_address(base);
+        let inst = self.push(opcode, &[def], &sources);
+        (inst.mods.offset, inst.access) = (offset, Some(memory.access));
+    }
+
     fn zero(&mut self, class: RegClass) -> Operand {
         let zero = Operand::from_constant(0, class.bytes.into());
         self.compute(op::P_PARALLELCOPY, class, zero.as_slice())
@@ -222,13 +238,14 @@ impl Selector<'_> {
         smallvec![self.vector_address(offset, 4), self.in_sgprs(base)]
     }
 
-    fn scalar_address(&mut self, address: Option<Value>) -> Sources {
+    fn scalar_address(&mut self, address: Option<Value>, constant: i32) -> Sources {
         let Some(address) = address else {
             return smallvec![self.zero(RegClass::S2), Operand::OFF];
         };
         // The hardware drops the low bits of each part of the address, not those of the sum.
         let aligned = |&(_, offset): &(Value, Value)| self.dag.known(offset).trailing_zeros() >= 2;
-        match self.base_and_offset(address).filter(aligned) {
+        let has_room = constant == 0 || self.dag.subtarget.has_two_scalar_offsets();
+        match self.base_and_offset(address).filter(aligned).filter(|_| has_room) {
             Some((base, offset)) => smallvec![self.in_sgprs(base), self.in_sgprs(offset)],
             None => smallvec![self.in_sgprs(address), Operand::OFF],
         }
@@ -236,12 +253,28 @@ impl Selector<'_> {
 
     fn scratch_address(&mut self, base: Option<Value>) -> Sources {
         match base {
-            None if self.dag.subtarget.has_scratch_without_address() => {
-                smallvec![Operand::OFF, Operand::OFF]
-            }
-            None => smallvec![Operand::OFF, self.zero(RegClass::S1)],
+            None => smallvec![Operand::OFF, Operand::OFF],
             Some(base) if self.is_scalar(base) => smallvec![Operand::OFF, self.in_sgprs(base)],
             Some(base) => smallvec![self.in_vgprs(base), Operand::OFF],
+        }
+    }
+
+    /// A lane's address goes in a VGPR. The stack and frame pointers are scalar offsets as they are.
+    fn scratch_buffer_address(&mut self, base: Option<Value>, mods: &mut Modifiers) -> Sources {
+        let (dag, resource) = (self.dag, Operand::from_reg(PhysReg::SCRATCH_RESOURCE, 16));
+        let Some(base) = base else { return smallvec![Operand::OFF, resource, Operand::c32(0)] };
+        match dag.as_op_with_constant(base, Op::Lshr) {
+            Some((pointer, scale))
+                if dag.op(pointer) == Op::Register
+                    && scale == dag.subtarget.stack_scale_log2().into()
+                    && dag.known(pointer).trailing_zeros() >= scale as u32 + 2 =>
+            {
+                smallvec![Operand::OFF, resource, self.in_sgprs(pointer)]
+            }
+            _ => {
+                mods.switches |= Switches::OFFEN;
+                smallvec![self.in_vgprs(base), resource, Operand::c32(0)]
+            }
         }
     }
 
@@ -251,17 +284,22 @@ impl Selector<'_> {
         if dag.is_divergent(resource) || dag.is_divergent(scalar) {
             self.refusal = Some("the resource or scalar offset differs between lanes".into());
         }
+        let is_indexed = dag.ty(address[1]) == Ty::I64;
+        mods.switches.set(Switches::IDXEN, is_indexed);
         let (base, offset) = dag.split_offset(address[1]);
         // The range check sees the sum without wrapping, so a negative base must keep its constant.
         let stays_positive = base.is_none_or(|base| dag.is_non_negative(base))
             || dag.node(address[1]).flags.contains(wavec_dag::Flags::NUW);
         let fits = |offset: &i32| dag.subtarget.offset_range(Format::Mubuf).contains(offset);
-        if let Some(offset) = i32::try_from(offset).ok().filter(fits).filter(|_| stays_positive) {
+        if let Some(offset) =
+            i32::try_from(offset).ok().filter(fits).filter(|_| stays_positive && !is_indexed)
+        {
             (vector, mods.offset) = (base, offset);
         }
         mods.switches.set(Switches::OFFEN, vector.is_some());
         let vector = vector.map_or(Operand::OFF, |offset| self.in_vgprs(offset));
-        let inline = dag.as_constant(scalar).is_some_and(|offset| offset <= 64);
+        let largest = if dag.subtarget.has_inline_buffer_offset() { 64 } else { 0 };
+        let inline = dag.as_constant(scalar).is_some_and(|offset| offset <= largest);
         let scalar = if inline { self.whole(scalar) } else { self.in_sgprs(scalar) };
         smallvec![vector, self.in_sgprs(resource), scalar]
     }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Def, Operand, RegClass};
 use wavec_target::access::{Access, AddressSpace};
-use wavec_target::{Bank, Flags, Form, Modifiers, Opcode, PhysReg, Unit, op};
+use wavec_target::{Bank, Flags, Form, Format, Modifiers, Opcode, PhysReg, Unit, op};
 
 use crate::selector::Selector;
 use crate::sources::Source;
@@ -109,6 +109,9 @@ impl Selector<'_> {
             return self.select_load_to_lds(machine.opcode, machine.modifiers, args);
         }
         let def = (self.dag.ty(value) != Ty::TOKEN).then(|| self.def(value));
+        if let Some(def) = def.filter(|_| machine.opcode.info().format == Format::Global) {
+            return self.select_transposing_load(machine.opcode, def, args[0]);
+        }
         let sources: SmallVec<[Source; 4]> = match machine.form.is_dpp() {
             true => args.iter().map(|&arg| Source::Operand(self.in_vgprs(arg))).collect(),
             false => args.iter().map(|&arg| Source::Value(arg)).collect(),

@@ -11,5 +11,5 @@ mod module;
 mod translate;
 
 pub use actions::{legalise, needs_legalising};
-pub use module::{FunctionLayout, Inputs, KernelArguments, ModuleLayout, Symbol};
+pub use module::{FunctionLayout, InitialRegisters, Inputs, KernelArguments, ModuleLayout, Symbol};
 pub use translate::{AsmConstraint, Liberties, build};

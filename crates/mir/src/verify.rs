@@ -281,7 +281,8 @@ impl Function {
                     let is_address = index == 0 && inst.access.is_some()
                         || source.reg == PhysReg::NULL && source.temp().is_none();
                     require(
-                        is_address || dwords == row.bytes(subtarget).div_ceil(4),
+                        is_address
+                            || dwords == info.src_bytes(index, &inst.mods, subtarget).div_ceil(4),
                         "a source has the wrong size",
                     )?;
                     let name = source.temp().map_or(source.reg.dword() as u32, |temp| temp.0);

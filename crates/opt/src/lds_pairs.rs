@@ -36,10 +36,11 @@ fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
     let mut places: Vec<[Option<Inst>; 3]> = Vec::with_capacity(insts.len());
     let mut waiting: Vec<usize> = Vec::new();
     let mut bases = Bases::default();
+    let can_add = op::V_ADD_NC_U32.is_available(&function.subtarget);
     for inst in insts {
         let earlier = |index: usize| places[index][1].as_ref();
         let partner = waiting.iter().rposition(|&it| {
-            can_pair(&inst) && earlier(it).is_some_and(|it| offsets(it, &inst).is_some())
+            can_pair(&inst) && earlier(it).is_some_and(|it| offsets(it, &inst, can_add).is_some())
         });
         let partner = partner.map(|position| waiting.remove(position));
         if inst.has_effects() || inst.access.is_some() {
@@ -79,7 +80,7 @@ fn stays_free(waiting: &Inst, other: &Inst) -> bool {
 }
 
 /// The pair's opcode, the bytes to add to the base first, and both offsets in its units.
-fn offsets(first: &Inst, second: &Inst) -> Option<(Opcode, i32, [i32; 2])> {
+fn offsets(first: &Inst, second: &Inst, can_add: bool) -> Option<(Opcode, i32, [i32; 2])> {
     let (&(_, pairs), access) = (PAIRS.iter().find(|row| row.0 == first.opcode)?, first.access?);
     let (size, bytes) = (i32::from(access.bytes), [first.mods.offset, second.mods.offset]);
     let is_alike = first.opcode == second.opcode
@@ -89,7 +90,7 @@ fn offsets(first: &Inst, second: &Inst) -> Option<(Opcode, i32, [i32; 2])> {
         return None;
     }
     // A base that is a round number is more often shared.
-    let lowest = bytes[0].min(bytes[1]);
+    let lowest = if can_add { bytes[0].min(bytes[1]) } else { 0 };
     [0, lowest & -(256 * size)].into_iter().find_map(|base| {
         [(pairs[0], size), (pairs[1], 64 * size)].into_iter().find_map(|(opcode, unit)| {
             let fits =
@@ -109,7 +110,7 @@ fn pair(
     bases: &mut Bases,
     place: usize,
 ) -> [Option<Inst>; 3] {
-    let Some((opcode, base, [offset, offset1])) = offsets(first, second) else {
+    let Some((opcode, base, [offset, offset1])) = offsets(first, second, true) else {
         return [None, None, None];
     };
     let mods = Modifiers { offset, offset1: offset1 as u8, ..Modifiers::default() };

@@ -7,16 +7,21 @@ mod dead_code;
 mod dpp;
 mod edge_copies;
 mod invariants;
+mod lds_limit;
 mod lds_pairs;
 mod parts;
+mod sdwa;
 mod uses;
 
 use wavec_mir::Function;
+
+pub use lds_limit::set_lds_limit;
 
 /// Removes the copies, phis and instructions that selection made and nothing needs.
 pub fn simplify(function: &mut Function) {
     copies::forward(function);
     dpp::fold(function);
+    sdwa::fold(function);
     dead_code::remove(function);
 }
 

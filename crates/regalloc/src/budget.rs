@@ -111,13 +111,16 @@ impl Budget {
     }
 
     fn registers_within(&self, file: File, sgprs: u32, vgprs: u32) -> RegSet {
+        let resource = RegSet::below(if self.subtarget.has_architected_scratch() { 0 } else { 4 });
         match file {
             File::Scalar if self.follows_convention => {
-                let all = RegSet::below(sgprs) - RegSet::range(STACK_POINTER.index(), 2);
+                let all = RegSet::below(sgprs) - RegSet::range(STACK_POINTER.index(), 2) - resource;
                 let pairs = (all - callee_saved(file)).whole_groups(2);
                 all - RegSet::range(pairs.end().saturating_sub(SCRATCH_SGPRS), SCRATCH_SGPRS)
             }
-            File::Scalar => RegSet::below((sgprs - sgprs % 2).saturating_sub(SCRATCH_SGPRS)),
+            File::Scalar => {
+                RegSet::below((sgprs - sgprs % 2).saturating_sub(SCRATCH_SGPRS)) - resource
+            }
             File::Vector if self.follows_convention && self.traits.needs_scratch_vgpr => {
                 // The scratch VGPR must be one that a callee may change.
                 let last =

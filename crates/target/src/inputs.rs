@@ -80,6 +80,16 @@ impl Inputs {
     }
 }
 
+/// The most user SGPRs, preloaded arguments included.
+pub const MAX_USER_SGPRS: u32 = 16;
+
+/// Firmware that preloads arguments starts a kernel this far past its entry.
+pub const PRELOAD_ENTRY_BYTES: u32 = 256;
+
+/// Where the hidden arguments have the high dwords of the apertures' bases.
+pub const HIDDEN_PRIVATE_BASE: u32 = 192;
+pub const HIDDEN_SHARED_BASE: u32 = 196;
+
 /// The size of the block of hidden arguments, which follows the explicit ones at a multiple of 8.
 pub const HIDDEN_BYTES: u32 = 256;
 
@@ -105,8 +115,8 @@ pub const HIDDEN_ARGUMENTS: [(&str, u32, u32); 23] = [
     ("default_queue", 104, 8),
     ("completion_action", 112, 8),
     ("dynamic_lds_size", 120, 4),
-    ("private_base", 192, 4),
-    ("shared_base", 196, 4),
+    ("private_base", HIDDEN_PRIVATE_BASE, 4),
+    ("shared_base", HIDDEN_SHARED_BASE, 4),
     ("queue_ptr", 200, 8),
 ];
 

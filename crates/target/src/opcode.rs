@@ -26,7 +26,7 @@
 
 use std::fmt;
 
-use crate::{Generation, Isa, Kinds, Modifiers, OperandInfo, Subtarget, Type};
+use crate::{Generation, Isa, Kinds, Matrix, Modifiers, OperandInfo, Subtarget, Type};
 
 /// One operation, whatever its name, number and form on a given processor.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -172,6 +172,8 @@ bitflags::bitflags! {
         const SINGLE_MATRIX = 1 << 31;
         /// Its `CLAMP` holds only from gfx10 on.
         const CLAMP_ON_RDNA = 1 << 32;
+        /// Its SDWA form selects only the source, so the result may be wide.
+        const SDWA_SOURCE_ONLY = 1 << 33;
     }
 }
 
@@ -247,6 +249,21 @@ impl OpInfo {
             Some(_) if self.has(Flags::MIX) && mods.op_sel_hi >> index & 1 != 0 => Type::F16,
             Some(source) => source.ty,
             None => Type::Absent,
+        }
+    }
+
+    /// The size of source `index`. An `f8f6f4` MFMA has 32 elements of each factor, in the format
+    /// that `mods` names.
+    pub fn src_bytes(&self, index: usize, mods: &Modifiers, subtarget: &Subtarget) -> u32 {
+        let bytes = self.srcs()[index].bytes(subtarget);
+        if index >= 2 || self.passes == 0 || self.srcs()[0].bytes(subtarget) != 32 {
+            return bytes;
+        }
+        let Matrix { cbsz, blgp, .. } = Matrix::unpack(mods.control);
+        match [cbsz, blgp][index] {
+            2 | 3 => 24,
+            4 => 16,
+            _ => bytes,
         }
     }
 
@@ -397,7 +414,7 @@ impl Opcode {
                 short
                     && subtarget.has_sdwa()
                     && !info.has(Flags::NO_SDWA)
-                    && !wide()
+                    && (!wide() || info.has(Flags::SDWA_SOURCE_ONLY))
                     && !accumulates
             }
             Form::Dpp16 => short && dpp() && !compare_without_dpp,

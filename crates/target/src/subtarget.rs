@@ -300,9 +300,8 @@ impl Subtarget {
             (Format::Mubuf | Format::Mtbuf, Gfx12) => unsigned(23),
             (Format::Mubuf | Format::Mtbuf, _) | (Format::Flat, Gfx9 | Gfx11) => unsigned(12),
             (Format::Flat, Gfx10) => unsigned(11),
-            // A negative offset can fault, or miss its lane's scratch.
-            (Format::Scratch, Gfx9) if !self.has_architected_scratch() => unsigned(12),
-            (Format::Scratch, Gfx10) => unsigned(11),
+            // Scratch is a buffer there.
+            (Format::Scratch, _) if !self.has_architected_scratch() => unsigned(12),
             (Format::Global | Format::Scratch, Gfx9 | Gfx11) => signed(13),
             (Format::Global, Gfx10) => signed(12),
             _ => 0..=0,
@@ -337,18 +336,28 @@ features! {
     has_dpp_scalar_src1: Gfx115 | Gfx12,
     /// 16-bit operations address either half of a VGPR, and keep the other half.
     has_true16: Gfx11 | Gfx115 | Gfx12,
-    /// LDS and scratch accesses of any size work at any address.
-    has_unaligned_lds_and_scratch: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
+    /// LDS accesses of any size work at any address.
+    has_unaligned_lds: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     has_packed_16: Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     has_accumulators: Gfx90a | Gfx942 | Gfx950,
     /// Tuples of vector registers start at an even register.
     needs_aligned_vgprs: Gfx90a | Gfx942 | Gfx950,
     has_global_instructions:
         Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
-    /// The hardware sets up scratch, and `scratch_*` instructions reach it.
+    /// The bases of the LDS and scratch apertures are in registers.
+    has_aperture_registers:
+        Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
+    /// A flat access of several dwords works in scratch.
+    has_wide_flat_scratch:
+        Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
+    /// A scalar load may add both a register and a constant to its base.
+    has_two_scalar_offsets:
+        Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
+    /// The first kernel arguments can arrive in SGPRs.
+    has_kernarg_preload: Gfx90a | Gfx942 | Gfx950,
+    /// The hardware sets up scratch, and `scratch_*` instructions reach it. Elsewhere it is a buffer
+    /// whose resource stays in [`crate::PhysReg::SCRATCH_RESOURCE`].
     has_architected_scratch: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
-    /// A scratch access may have an offset and no register.
-    has_scratch_without_address: Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     /// The three work-item ids arrive in v0, ten bits each.
     has_packed_work_item_ids: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// Work-group ids arrive in ttmp9 and ttmp7.
@@ -364,6 +373,10 @@ features! {
     /// Each wait counter has its own instruction.
     has_split_counters: Gfx12,
     has_split_barriers: Gfx12,
+    /// A buffer access's scalar offset may be an inline constant other than zero.
+    has_inline_buffer_offset:
+        Gfx8 | Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115,
+    has_64_bit_cycle_counter: Gfx12,
     /// A barrier does not need the wave's memory accesses to have finished.
     has_back_off_barrier: Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     has_clauses: Gfx10 | Gfx11 | Gfx115 | Gfx12,
@@ -394,6 +407,18 @@ impl Subtarget {
     /// Whether the two halves of a wave can see stale VGPRs and lane masks.
     pub const fn has_wave64_hazards(&self) -> bool {
         matches!(self.generation, Generation::Gfx11) && self.wave64
+    }
+
+    /// The power of two by which the stack and frame pointers exceed a lane's address. As offsets
+    /// into a buffer, they count the bytes of the whole wave.
+    pub const fn stack_scale_log2(&self) -> u32 {
+        if self.has_architected_scratch() { 0 } else { self.wave_size().ilog2() }
+    }
+
+    /// Whether `ds_bpermute` and `ds_permute` reach every lane. On gfx10 and gfx11 they serve each
+    /// half of a wave64 apart.
+    pub const fn permutes_span_wave(&self) -> bool {
+        !self.wave64 || !matches!(self.generation, Generation::Gfx10 | Generation::Gfx11)
     }
 
     /// Whether two VALU operations can issue as one instruction.

@@ -206,18 +206,15 @@ pub fn widest_access(subtarget: &wavec_target::Subtarget, access: Access) -> u32
     let alignment = 1 << access.align_log2.min(4);
     match access.space {
         AddressSpace::Global => 16,
+        AddressSpace::Flat if !subtarget.has_wide_flat_scratch() => alignment.min(4),
         // A wide flat access that lands in LDS must be aligned.
-        AddressSpace::Flat => {
-            if alignment >= 4 {
-                16
-            } else {
-                4
-            }
-        }
-        AddressSpace::Lds | AddressSpace::Scratch if subtarget.has_unaligned_lds_and_scratch() => {
-            16
-        }
+        AddressSpace::Flat if alignment >= 4 => 16,
+        AddressSpace::Flat if subtarget.has_architected_scratch() => 4,
+        AddressSpace::Flat => alignment,
+        AddressSpace::Lds if subtarget.has_unaligned_lds() => 16,
+        AddressSpace::Scratch if subtarget.has_architected_scratch() => 16,
         AddressSpace::Lds => alignment,
+        // As a buffer, scratch interleaves the lanes dword by dword.
         AddressSpace::Scratch => alignment.min(4),
     }
 }

@@ -24,6 +24,11 @@ fn convert(x: &Lane<'_>, source: usize, to: Type) -> u64 {
     }
 }
 
+/// The step of the hardware's shift register, which `v_prng_b32` exposes.
+pub fn next_random(state: u32) -> u32 {
+    (state << 1) ^ (197 * (state >> 31))
+}
+
 const I16: Type = Type { kind: Kind::Signed, bits: 16 };
 
 fn normalised(x: &Lane<'_>, source: usize, to: Type) -> u64 {
@@ -100,11 +105,6 @@ fn byte_conversion<const WIDE: bool>(name: &str) -> Option<Operation> {
         "cvt_pk_FORMAT_f32" => op(Type::U16, Type::F32, 2, |x| {
             to_byte::<WIDE>(x, x.float(0), None) | to_byte::<WIDE>(x, x.float(1), None) << 8
         }),
-        "cvt_scalef32_pk_FORMAT_f32" => op(Type::U16, Type::F32, 3, |x| {
-            let scale = power_of_two(127 - Format::F32.exponent(x.c));
-            to_byte::<WIDE>(x, x.float(0) * scale, None)
-                | to_byte::<WIDE>(x, x.float(1) * scale, None) << 8
-        }),
         "cvt_sr_FORMAT_f32" => op(Type::unsigned(8), Type::F32, 2, |x| {
             let dropped = if WIDE { 21 } else { 20 };
             let noise = (x.b >> (32 - dropped) & low_mask(dropped)) as f64
@@ -130,8 +130,31 @@ fn mixed(x: &Lane<'_>, fused: bool) -> u64 {
     x.round(Format::F32.value(single))
 }
 
+/// Adds random bits below the result's last place, and truncates.
+fn stochastic(x: &Lane<'_>) -> u64 {
+    let dropped = if x.format() == Format::F16 { 13 } else { 16 };
+    let noisy = if x.float(0).is_finite() { x.a + (x.b >> (32 - dropped)) } else { x.a };
+    x.format().round(Format::F32.value(noisy), Rounding::TowardZero)
+}
+
+fn byte_dot_product<const A_WIDE: bool, const B_WIDE: bool>(x: &Lane<'_>) -> u64 {
+    let product = |at: u32| {
+        byte_format::<A_WIDE>(x).value(x.a >> at & 0xff)
+            * byte_format::<B_WIDE>(x).value(x.b >> at & 0xff)
+    };
+    x.round(x.float(2) + [0, 8, 16, 24].map(product).iter().sum::<f64>())
+}
+
+/// Two words shifted right, each saturated to a byte.
+fn shifted_bytes(x: &Lane<'_>, kind: Kind) -> u64 {
+    let byte = |source| Type { kind, bits: 8 }.saturate(x.int(source) >> (x.c & 31));
+    byte(0) | byte(1) << 8
+}
+
 pub(super) fn by_full_name(name: &str) -> Option<Operation> {
     let from_word = |value| Operation::new(Type::F32, [Type::U32; 3], 1, value);
+    let shifting = |value| Operation::new(Type::U16, [Type::I32; 3], 3, value);
+    let dot = |value| Operation::new(Type::F32, [Type::U32, Type::U32, Type::F32], 3, value);
     let mix = |result, value| Operation::new(result, [Type::F32; 3], 3, value);
     Some(match name {
         "cvt_f32_ubyte0" => from_word(|x| x.round((x.a & 0xff) as f64)),
@@ -142,6 +165,24 @@ pub(super) fn by_full_name(name: &str) -> Option<Operation> {
         "fma_mixlo_f16" | "fma_mixhi_f16" => mix(Type::F16, |x| mixed(x, true)),
         "mad_mix_f32" => mix(Type::F32, |x| mixed(x, false)),
         "mad_mixlo_f16" | "mad_mixhi_f16" => mix(Type::F16, |x| mixed(x, false)),
+        "cvt_sr_f16_f32" => {
+            Operation::new(Type::F16, [Type::F32, Type::U32, Type::U32], 2, stochastic)
+        }
+        "cvt_sr_bf16_f32" => Operation::new(
+            Type::float(Format::BF16),
+            [Type::F32, Type::U32, Type::U32],
+            2,
+            stochastic,
+        ),
+        "prng_b32" => {
+            Operation::new(Type::U32, [Type::U32; 3], 1, |x| next_random(x.a as u32).into())
+        }
+        "ashr_pk_i8_i32" => shifting(|x| shifted_bytes(x, Kind::Signed)),
+        "ashr_pk_u8_i32" => shifting(|x| shifted_bytes(x, Kind::Unsigned)),
+        "dot4_f32_fp8_fp8" => dot(byte_dot_product::<false, false>),
+        "dot4_f32_fp8_bf8" => dot(byte_dot_product::<false, true>),
+        "dot4_f32_bf8_fp8" => dot(byte_dot_product::<true, false>),
+        "dot4_f32_bf8_bf8" => dot(byte_dot_product::<true, true>),
         // The caller makes the sources signed as the instruction's modifiers say.
         "dot4_i32_iu8" => return Operation::vector("dot4_i32_u8"),
         "dot8_i32_iu4" => return Operation::vector("dot8_i32_u4"),

@@ -12,6 +12,8 @@ mod scalar;
 
 use std::cmp::Ordering;
 
+pub use convert::next_random;
+
 use crate::float::{Format, Rounding};
 use crate::memory::Bits;
 use crate::{low_mask, scramble, sign_extend};

@@ -4,13 +4,13 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use wavec_ir::{FuncId, Intrinsic};
+use wavec_ir::{AddrSpace, FuncId, Intrinsic};
 
 use wavec_target::Subtarget;
 use wavec_target::inputs::Inputs as Enabled;
 
+use super::ModuleLayout;
 use super::uses::Uses;
-use super::{KernelArguments, ModuleLayout};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,8 @@ bitflags::bitflags! {
         const ITEM_X = 1 << 8;
         const ITEM_Y = 1 << 9;
         const ITEM_Z = 1 << 10;
+        /// A flat access may reach scratch.
+        const FLAT_SCRATCH = 1 << 11;
     }
 }
 
@@ -50,14 +52,16 @@ impl Inputs {
         }
     }
 
-    /// What a kernel with these needs asks its descriptor for.
-    pub fn enabled(self, arguments: &KernelArguments, subtarget: &Subtarget) -> Enabled {
-        let always = if arguments.bytes > 0 { Self::KERNARG_POINTER } else { Self::empty() };
-        let mut enabled: Enabled =
-            (self | always | Self::GROUP_X).iter().map(Self::in_descriptor).collect();
-        // Only allocation knows whether there is a frame, and by then the registers are placed.
-        enabled.set(Enabled::FLAT_SCRATCH_INIT, !subtarget.has_architected_scratch());
-        enabled
+    /// What it takes to turn a pointer into `space` into a flat one.
+    pub(crate) fn for_flat_pointer(space: AddrSpace, subtarget: &Subtarget) -> Self {
+        let mut inputs = Self::empty();
+        if matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE) {
+            inputs.set(Self::HIDDEN_ARGUMENTS, !subtarget.has_aperture_registers());
+        }
+        if space == AddrSpace::PRIVATE {
+            inputs.set(Self::FLAT_SCRATCH, !subtarget.has_architected_scratch());
+        }
+        inputs
     }
 
     /// One input as a descriptor names it.
@@ -67,6 +71,7 @@ impl Inputs {
             Self::QUEUE_POINTER => Enabled::QUEUE_PTR,
             Self::KERNARG_POINTER | Self::HIDDEN_ARGUMENTS => Enabled::KERNARG_PTR,
             Self::DISPATCH_ID => Enabled::DISPATCH_ID,
+            Self::FLAT_SCRATCH => Enabled::FLAT_SCRATCH_INIT,
             Self::GROUP_X => Enabled::GROUP_ID_X,
             Self::GROUP_Y => Enabled::GROUP_ID_Y,
             Self::GROUP_Z => Enabled::GROUP_ID_Z,

@@ -1,7 +1,8 @@
-//! Where a kernel finds its arguments.
+//! Where a kernel finds its arguments, and what its registers hold when it starts.
 
-use wavec_ir::{Align, Function, Module};
-use wavec_target::inputs::HIDDEN_BYTES;
+use wavec_ir::{Align, Function, Module, ParamFlags};
+use wavec_target::inputs::{HIDDEN_BYTES, Inputs as Enabled, MAX_USER_SGPRS};
+use wavec_target::{PhysReg, Subtarget};
 
 use super::Inputs;
 
@@ -14,6 +15,8 @@ pub struct KernelArguments {
     pub hidden_offset: u64,
     pub bytes: u64,
     pub align: u64,
+    /// How many of the first arguments ask to be preloaded.
+    in_registers: usize,
 }
 
 impl KernelArguments {
@@ -32,6 +35,42 @@ impl KernelArguments {
             (end, align) =
                 (hidden_offset.saturating_add(HIDDEN_BYTES.into()), align.max(Align::new(8)));
         }
-        Self { explicit, hidden_offset, bytes: Align::new(4).round_up(end), align: align.bytes() }
+        let asks = |param: &&wavec_ir::Param| {
+            param.attrs.flags.contains(ParamFlags::INREG)
+                && param.attrs.byref.is_none()
+                && module.types.bits(param.ty) != 0
+        };
+        let in_registers = kernel.params.iter().take_while(asks).count();
+        let bytes = Align::new(4).round_up(end);
+        Self { explicit, hidden_offset, bytes, align: align.bytes(), in_registers }
+    }
+}
+
+/// What a kernel's descriptor asks to have in registers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InitialRegisters {
+    pub enabled: Enabled,
+    /// The start of the argument segment, which follows the other user SGPRs.
+    pub preloaded_dwords: u32,
+}
+
+impl InitialRegisters {
+    pub fn new(inputs: Inputs, arguments: &KernelArguments, subtarget: &Subtarget) -> Self {
+        let always = if arguments.bytes > 0 { Inputs::KERNARG_POINTER } else { Inputs::empty() };
+        let mut enabled: Enabled =
+            (inputs | always | Inputs::GROUP_X).iter().map(Inputs::in_descriptor).collect();
+        // Only allocation knows whether there is a frame, and by then the registers are placed.
+        enabled.set(Enabled::PRIVATE_SEGMENT_BUFFER, !subtarget.has_architected_scratch());
+        let room = u64::from(MAX_USER_SGPRS - enabled.user_input_sgprs());
+        let preloaded = arguments.explicit[..arguments.in_registers]
+            .iter()
+            .map(|&(offset, size)| offset.saturating_add(size).div_ceil(4))
+            .take_while(|&end| end <= room && subtarget.has_kernarg_preload());
+        Self { enabled, preloaded_dwords: preloaded.last().unwrap_or(0) as u32 }
+    }
+
+    /// The first register of `input`, once that is enabled.
+    pub fn place(self, input: Enabled, subtarget: &Subtarget) -> PhysReg {
+        (self.enabled | input).register(input, self.preloaded_dwords, subtarget)
     }
 }

@@ -7,7 +7,7 @@ mod lds;
 mod uses;
 
 pub use inputs::Inputs;
-pub use kernel::KernelArguments;
+pub use kernel::{InitialRegisters, KernelArguments};
 use rustc_hash::FxHashMap;
 use wavec_ir::{Error, FuncId, GlobalId, Module};
 use wavec_target::Subtarget;
@@ -40,7 +40,7 @@ pub struct ModuleLayout {
 
 impl ModuleLayout {
     pub fn new(module: &Module, subtarget: &Subtarget) -> Result<Self, Error> {
-        let uses = uses::Uses::of(module)?;
+        let uses = uses::Uses::of(module, subtarget)?;
         let mut layout = Self {
             functions: vec![FunctionLayout::default(); module.functions.len()],
             call_order: Vec::new(),

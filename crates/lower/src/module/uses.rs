@@ -1,6 +1,9 @@
 //! One sweep that finds what each function names.
 
-use wavec_ir::{AddrSpace, Const, ConstKind, Error, FuncId, GlobalId, Module, Op};
+use wavec_ir::{
+    AddrSpace, CastOp, Const, ConstKind, Error, FuncId, GlobalId, Intrinsic, Module, Op, Type,
+};
+use wavec_target::Subtarget;
 
 use super::Inputs;
 
@@ -18,8 +21,12 @@ pub(super) struct Uses {
 }
 
 impl Uses {
-    pub fn of(module: &Module) -> Result<Self, Error> {
-        let mut names_symbol = Vec::new();
+    pub fn of(module: &Module, subtarget: &Subtarget) -> Result<Self, Error> {
+        let for_cast = |from: Type| {
+            let space = module.types.scalar(from).addr_space().unwrap_or_default();
+            Inputs::for_flat_pointer(space, subtarget)
+        };
+        let (mut names_symbol, mut needs) = (Vec::new(), Vec::<Inputs>::new());
         for constant in module.consts.iter() {
             let is_symbol = matches!(
                 module.consts.kind(constant),
@@ -28,6 +35,11 @@ impl Uses {
             let inherits =
                 module.consts.parts(constant).any(|part: Const| names_symbol[part.index()]);
             names_symbol.push(is_symbol || inherits);
+            let own = match *module.consts.kind(constant) {
+                ConstKind::Cast(CastOp::AddrSpaceCast, from) => for_cast(module.consts.ty(from)),
+                _ => Inputs::empty(),
+            };
+            needs.push(module.consts.parts(constant).fold(own, |all, it| all | needs[it.index()]));
         }
         let mut address_taken = Vec::new();
         let mut note = |constant: Const, lds: &mut Vec<GlobalId>| {
@@ -48,6 +60,13 @@ impl Uses {
             for inst in function.all_insts() {
                 let mut operands = function.operands(inst);
                 match function[inst].op {
+                    Op::Intrinsic(Intrinsic::IsShared | Intrinsic::IsPrivate) => {
+                        uses.inputs |= Inputs::for_flat_pointer(AddrSpace::LOCAL, subtarget);
+                    }
+                    Op::Cast(CastOp::AddrSpaceCast)
+                    | Op::Intrinsic(Intrinsic::AddrspacecastNonnull) => {
+                        uses.inputs |= for_cast(module.value_type(function, operands[0]));
+                    }
                     Op::Intrinsic(intrinsic) => uses.inputs |= Inputs::read_by(intrinsic),
                     Op::Call(_) => match module.as_function(operands[0]) {
                         Some(callee)
@@ -69,9 +88,12 @@ impl Uses {
                     _ => {}
                 }
                 let constants = operands.iter().filter_map(|operand| operand.as_const());
-                constants
-                    .filter(|it| names_symbol[it.index()])
-                    .for_each(|it| note(it, &mut uses.lds));
+                for constant in constants {
+                    uses.inputs |= needs[constant.index()];
+                    if names_symbol[constant.index()] {
+                        note(constant, &mut uses.lds);
+                    }
+                }
             }
             sort_unique(&mut uses.callees);
             sort_unique(&mut uses.lds);

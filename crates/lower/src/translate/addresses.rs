@@ -177,9 +177,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn stack_register(&mut self, sgpr: u32) -> Value {
-        let address = self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.into(), Flags::empty());
-        let known = Known::at_most(MAX_FRAME_BYTES - 1);
-        self.dag.assume(address, Known { zeros: known.zeros | (STACK_ALIGN - 1), ones: 0 });
-        address
+        let register = self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.into(), Flags::empty());
+        let scale = self.dag.subtarget.stack_scale_log2();
+        let known = Known::at_most((MAX_FRAME_BYTES << scale) - 1);
+        let zeros = known.zeros | ((STACK_ALIGN << scale) - 1);
+        self.dag.assume(register, Known { zeros, ones: 0 });
+        self.dag.lshr(register, scale)
     }
 }

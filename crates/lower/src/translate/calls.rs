@@ -7,7 +7,7 @@ use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Place, Site, Ty, Value};
 use wavec_ir::{self as ir, Align, CallId, Inst, ParamAttrs, ParamFlags, Type};
 use wavec_target::access::{Access, AddressSpace};
-use wavec_target::{Bank, PhysReg};
+use wavec_target::{Bank, PhysReg, Subtarget};
 
 use super::{Parts, Result, Translator, memory};
 use crate::Inputs;
@@ -49,11 +49,13 @@ struct Slots {
 }
 
 impl Slots {
-    fn next(&mut self, attributes: &ParamAttrs) -> Slot {
-        if attributes.flags.contains(ParamFlags::INREG) && self.sgprs < 18 {
-            // s4 to s15 hold the dispatch's inputs.
+    fn next(&mut self, attributes: &ParamAttrs, subtarget: &Subtarget) -> Slot {
+        let taken = if subtarget.has_architected_scratch() { 0 } else { 4 };
+        if attributes.flags.contains(ParamFlags::INREG) && taken + self.sgprs < 18 {
+            // s0 to s3 may hold the scratch resource, and s4 to s15 the dispatch's inputs.
+            let index = taken + self.sgprs;
             self.sgprs += 1;
-            Slot::Register(PhysReg::sgpr(self.sgprs - 1 + if self.sgprs > 4 { 12 } else { 0 }))
+            Slot::Register(PhysReg::sgpr(index + if index >= 4 { 12 } else { 0 }))
         } else if self.vgprs < ITEM_IDS.index() {
             self.vgprs += 1;
             Slot::Register(PhysReg::vgpr(self.vgprs - 1))
@@ -72,7 +74,10 @@ impl Slots {
 impl Translator<'_> {
     /// Whether a member's elements each have dwords of their own. Only halves share.
     fn passes_apart(&self, member: Type) -> bool {
-        !(self.is_packed(member) && self.pairs_up(member))
+        let types = &self.module.types;
+        !(self.is_packed(member)
+            && types.bits(types.scalar(member)) == 16
+            && types.bits(member) > 16)
     }
 
     fn dword_count(&self, ty: Type) -> Result<u32> {
@@ -141,7 +146,7 @@ impl Translator<'_> {
     pub(super) fn receive_call(&mut self) -> Result<()> {
         let (function, mut slots) = (self.function, Slots::default());
         if self.dword_count(function.result)? > RESULT_DWORDS {
-            slots.next(&ParamAttrs::default());
+            slots.next(&ParamAttrs::default(), &self.dag.subtarget);
             self.entry.result_address = Some(self.input(PhysReg::vgpr(0), 1));
         }
         for (index, param) in function.params.iter().enumerate() {
@@ -154,7 +159,7 @@ impl Translator<'_> {
                 }
             }
             for _ in dwords.len() as u32..self.dword_count(param.ty)? {
-                let dword = match slots.next(&param.attrs) {
+                let dword = match slots.next(&param.attrs, &self.dag.subtarget) {
                     Slot::Register(reg) => self.input(reg, 1),
                     Slot::Stack(offset) => {
                         let address = self.frame_address(offset);
@@ -213,7 +218,11 @@ impl Translator<'_> {
             (Slots::default(), self.dword_count(ty)?, None);
         if result_dwords > RESULT_DWORDS {
             let address = self.frame_slot(self.module.types.alloc_size(ty), Align::new(4))?;
-            self.pass(address, slots.next(&ParamAttrs::default()), &mut passed)?;
+            self.pass(
+                address,
+                slots.next(&ParamAttrs::default(), &self.dag.subtarget),
+                &mut passed,
+            )?;
             (result_dwords, result_address) = (0, Some(address));
         }
         for (index, &argument) in operands[1..].iter().enumerate() {
@@ -238,7 +247,7 @@ impl Translator<'_> {
             }
             let parts = self.get(argument)?;
             for dword in self.dwords_to_pass(&parts, self.type_of(argument), attributes)? {
-                self.pass(dword, slots.next(attributes), &mut passed)?;
+                self.pass(dword, slots.next(attributes, &self.dag.subtarget), &mut passed)?;
             }
         }
         let fits_registers = slots.stack_bytes == 0 && slots.sgprs == 0 && result_address.is_none();

@@ -1,8 +1,7 @@
 //! Casts between integers, floats and address spaces.
 
-use wavec_dag::{Flags, Op, Ty, Value};
+use wavec_dag::{Op, Ty, Value};
 use wavec_ir::{AddrSpace, CastOp, Type};
-use wavec_target::PhysReg;
 
 use super::{Element, Parts, Result, Translator, wide};
 use crate::custom::conversion::{narrow_to_bfloat, narrow_to_odd};
@@ -120,22 +119,18 @@ impl Translator<'_> {
         self.convert_float(double, Element::Float(Ty::F64), to)
     }
 
-    /// The high dword of the flat addresses of LDS or scratch.
-    pub(super) fn aperture(&mut self, space: AddrSpace) -> Value {
-        let base =
-            if space == AddrSpace::LOCAL { PhysReg::SHARED_BASE } else { PhysReg::PRIVATE_BASE };
-        let base =
-            self.dag.get_node(Op::Register, Ty::I64, &[], base.index().into(), Flags::empty());
-        self.dag.extract(base, 1)
-    }
-
     /// The null pointer of LDS and scratch is all ones.
-    fn change_space(&mut self, pointer: Value, from: AddrSpace, to: AddrSpace) -> Result<Value> {
+    pub(super) fn change_space(
+        &mut self,
+        pointer: Value,
+        from: AddrSpace,
+        to: AddrSpace,
+    ) -> Result<Value> {
         let is_segment = |space| matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE);
         Ok(match (from.pointer_bits(), to.pointer_bits()) {
             (64, 64) => pointer,
             (32, 64) if is_segment(from) && to == AddrSpace::FLAT => {
-                let (is_null, aperture) = (self.dag.eq(pointer, -1), self.aperture(from));
+                let (is_null, aperture) = (self.dag.eq(pointer, -1), self.aperture(from)?);
                 let halves =
                     [pointer, aperture].map(|half| self.dag.select(Ty::I32, is_null, 0, half));
                 self.dag.build(&halves)

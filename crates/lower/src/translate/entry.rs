@@ -1,23 +1,29 @@
 //! What a function is given: its arguments, and the ids and pointers of the dispatch.
 
 use wavec_dag::{Flags, Known, Op, Place, Ty, Value};
+use wavec_ir::{AddrSpace, Type};
 use wavec_target::PhysReg;
 use wavec_target::access::{Access, AddressSpace};
+use wavec_target::inputs::{HIDDEN_PRIVATE_BASE, HIDDEN_SHARED_BASE};
 
 use super::{Parts, Result, Translator, calls, memory};
-use crate::{Inputs, KernelArguments};
+use crate::{InitialRegisters, Inputs, KernelArguments};
 
 /// The most kernel-argument bytes that are compiled.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 19;
 
 #[derive(Default)]
 pub(super) struct Entry {
-    /// What a kernel's descriptor enables, and where its hidden arguments start.
-    kernel: Option<(wavec_target::inputs::Inputs, u64)>,
+    /// A kernel's initial registers, and where its hidden arguments start.
+    kernel: Option<(InitialRegisters, u64)>,
     /// Where a result that does not fit the registers goes.
     pub result_address: Option<Value>,
     /// The target and arguments of a call that takes the place of the return.
     pub tail_call: Option<Vec<(Value, Place)>>,
+}
+
+fn argument_access(align_log2: u8) -> Access {
+    Access { space: AddressSpace::Global, align_log2, invariant: true, ..Access::default() }
 }
 
 impl Translator<'_> {
@@ -35,15 +41,10 @@ impl Translator<'_> {
             return self
                 .refuse(format_args!("more than {MAX_ARGUMENT_BYTES} bytes of kernel arguments"));
         }
-        self.entry.kernel =
-            Some((inputs.enabled(&arguments, &self.dag.subtarget), arguments.hidden_offset));
-        let segment = Access {
-            space: AddressSpace::Global,
-            align_log2: 4,
-            invariant: true,
-            ..Access::default()
-        };
-        for (index, (param, &(offset, _))) in
+        let registers = InitialRegisters::new(inputs, &arguments, &self.dag.subtarget);
+        self.entry.kernel = Some((registers, arguments.hidden_offset));
+        let segment = argument_access(4);
+        for (index, (param, &(offset, size))) in
             function.params.iter().zip(&arguments.explicit).enumerate()
         {
             let start = self.dispatch_input(Inputs::KERNARG_POINTER);
@@ -53,6 +54,13 @@ impl Translator<'_> {
                 Some(_) => {
                     return self
                         .refuse("a `byref` kernel argument outside the constant address space");
+                }
+                None if size != 0 && offset + size <= u64::from(4 * registers.preloaded_dwords) => {
+                    let (first, bytes) = (
+                        registers.enabled.user_input_sgprs(),
+                        self.module.types.store_size(param.ty),
+                    );
+                    self.preloaded(first, offset as u32, bytes as u32, param.ty)?
                 }
                 None => self.load_value(address, memory::at_offset(segment, offset), param.ty)?,
             };
@@ -82,8 +90,8 @@ impl Translator<'_> {
                 let start = self.dispatch_input(Inputs::KERNARG_POINTER);
                 return self.advance(start, offset);
             }
-            Some((enabled, _)) => {
-                enabled.register(input.in_descriptor(), 0, &self.dag.subtarget).index()
+            Some((registers, _)) => {
+                registers.place(input.in_descriptor(), &self.dag.subtarget).index()
             }
             None => match calls::INPUT_SGPRS.iter().find(|(passed, _)| *passed == input) {
                 Some(&(_, sgpr)) => sgpr,
@@ -95,6 +103,38 @@ impl Translator<'_> {
             self.dag.assume(value, Known { zeros: 7, ones: 0 });
         }
         value
+    }
+
+    /// The high dword of the flat addresses of LDS or scratch.
+    pub(super) fn aperture(&mut self, space: AddrSpace) -> Result<Value> {
+        let (register, offset) = match space {
+            AddrSpace::LOCAL => (PhysReg::SHARED_BASE, HIDDEN_SHARED_BASE),
+            _ => (PhysReg::PRIVATE_BASE, HIDDEN_PRIVATE_BASE),
+        };
+        if self.dag.subtarget.has_aperture_registers() {
+            let number = register.index().into();
+            let base = self.dag.get_node(Op::Register, Ty::I64, &[], number, Flags::empty());
+            return Ok(self.dag.extract(base, 1));
+        }
+        let hidden = self.dispatch_input(Inputs::HIDDEN_ARGUMENTS);
+        let address = self.advance(hidden, offset.into());
+        Ok(self.load_bytes(address, argument_access(2), 4)?[0])
+    }
+
+    /// An argument of `bytes` at `offset`, from the SGPRs that start with `first`.
+    fn preloaded(&mut self, first: u32, offset: u32, bytes: u32, ty: Type) -> Result<Parts> {
+        let sgpr = first + offset / 4;
+        let mut dwords = match bytes {
+            8 if sgpr.is_multiple_of(2) => {
+                let pair = self.input(PhysReg::sgpr(sgpr), 2);
+                self.dag.dwords(pair).into_iter().collect()
+            }
+            _ => (0..bytes.div_ceil(4))
+                .map(|dword| self.input(PhysReg::sgpr(sgpr + dword), 1))
+                .collect::<Parts>(),
+        };
+        dwords[0] = self.dag.lshr(dwords[0], 8 * (offset % 4));
+        self.unpack(&dwords, ty)
     }
 
     fn group_id_from_trap_registers(&mut self, dimension: usize) -> Value {

@@ -200,15 +200,16 @@ impl Settings {
         let info = self.opcode.info();
         let other_name =
             if reader.symbols.subtarget.is_rdna() { "row_newbcast" } else { "row_share" };
+        let selects_result = info.format != Format::Vopc && !info.has(Flags::SDWA_SOURCE_ONLY);
         let mut select = || {
             Ok(Select::ALL
                 [usize::from(reader.cursor.one_of("`DWORD`, `WORD_n` or `BYTE_n`", &SELECTS)?)])
         };
         match name {
-            "dst_sel" if info.format != Format::Vopc => self.sdwa.dst = select()?,
+            "dst_sel" if selects_result => self.sdwa.dst = select()?,
             "src0_sel" => self.sdwa.src[0] = select()?,
             "src1_sel" if info.format != Format::Vop1 => self.sdwa.src[1] = select()?,
-            "dst_unused" if info.format != Format::Vopc => {
+            "dst_unused" if selects_result => {
                 self.sdwa.unused =
                     Unused::ALL[usize::from(reader.cursor.one_of("an `UNUSED_` mode", &UNUSED)?)];
             }

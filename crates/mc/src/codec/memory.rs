@@ -106,7 +106,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             && self.info.has(Flags::TO_LDS)
             && self.switch(13, Switches::LDS, &mut inst.mods.switches);
         if self.info.has(Flags::LOADS | Flags::STORES) && generation > Generation::Gfx8 {
-            let end = *self.subtarget.offset_range(format).end();
+            // Scratch and global accesses have the same field.
+            let like = if format == Format::Scratch { Format::Global } else { format };
+            let end = *self.subtarget.offset_range(like).end();
             let signed = format != Format::Flat || is_gfx12;
             let width = end.count_ones() + u32::from(signed);
             self.offset(if is_gfx12 { 72 } else { 0 }, width, signed, &mut inst.mods.offset);

@@ -164,6 +164,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         self.fixed(0, SDWA);
         let mut control = Sdwa::unpack(take(&mut inst.mods.control));
         if format != Format::Vopc {
+            if self.info.has(Flags::SDWA_SOURCE_ONLY) {
+                control.unused = Unused::Pad;
+            }
             control.dst = self.choice(40, 3, &Select::ALL, control.dst as u32);
             control.unused = self.choice(43, 2, &Unused::ALL, control.unused as u32);
             if self.subtarget.has_sdwa_scalars() && self.info.has(Flags::OMOD) {

@@ -321,7 +321,7 @@ impl Printer<'_, '_> {
     }
 
     fn sdwa(&mut self, control: Sdwa) -> Result {
-        if self.info.format != Format::Vopc {
+        if self.info.format != Format::Vopc && !self.info.has(Flags::SDWA_SOURCE_ONLY) {
             let (dst, unused) = (SELECTS[control.dst as usize], UNUSED[control.unused as usize]);
             write!(self.f, " dst_sel:{dst} dst_unused:{unused}")?;
         }

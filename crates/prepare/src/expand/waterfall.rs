@@ -26,8 +26,15 @@ pub fn scalar_operands(function: &Function, inst: Inst) -> impl Iterator<Item = 
         }
         Op::Intrinsic(
             StructPtrBufferLoad | StructBufferLoad | StructPtrBufferStore | StructBufferStore,
-        ) => [from_end(5), from_end(2)],
-        Op::Intrinsic(RawPtrBufferLoadLds | RawPtrBufferLoadAsyncLds) => [Some(0), Some(4)],
+        )
+        | Op::Intrinsic(StructPtrBufferAtomic | StructBufferAtomic)
+        | Op::Intrinsic(StructPtrBufferAtomicCmpswap | StructBufferAtomicCmpswap) => {
+            [from_end(5), from_end(2)]
+        }
+        Op::Intrinsic(RawPtrBufferLoadLds | RawPtrBufferLoadAsyncLds | RawBufferLoadLds) => {
+            [Some(0), Some(4)]
+        }
+        Op::Intrinsic(SBufferLoad) => [Some(0), None],
         _ => [None; 2],
     };
     indices.into_iter().flatten().filter(|&index| operands[index].as_const().is_none())

@@ -205,10 +205,14 @@ impl Emitter {
         {
             cycle.push(next);
         }
-        if copy.bytes == 4 && cycle.iter().all(|&it| copy.pieces[it].to.bank() == Bank::Vector) {
+        if copy.bytes == 4
+            && op::V_SWAP_B32.is_available(&self.subtarget)
+            && cycle.iter().all(|&it| copy.pieces[it].to.bank() == Bank::Vector)
+        {
             // Each swap completes one piece, and the last completes two.
             for pair in cycle.windows(2) {
-                self.swap(copy.pieces[pair[0]].to, copy.pieces[pair[1]].to);
+                let (a, b) = (copy.pieces[pair[0]].to, copy.pieces[pair[1]].to);
+                self.emit(op::V_SWAP_B32, &[(a, 4), (b, 4)], &[reg(b, 4), reg(a, 4)]);
             }
             cycle.iter().for_each(|&it| copy.pieces[it].is_done = true);
             return;
@@ -217,16 +221,6 @@ impl Emitter {
         self.move_dword(scratch, From::Reg(from.whole()));
         copy.stop_reading(index);
         copy.pieces[index].from = From::Reg(scratch.advance(from.byte()));
-    }
-
-    fn swap(&mut self, a: PhysReg, b: PhysReg) {
-        if op::V_SWAP_B32.is_available(&self.subtarget) {
-            self.emit(op::V_SWAP_B32, &[(a, 4), (b, 4)], &[reg(b, 4), reg(a, 4)]);
-            return;
-        }
-        for to in [a, b, a] {
-            self.emit(op::V_XOR_B32, &[(to, 4)], &[reg(a, 4), reg(b, 4)]);
-        }
     }
 
     fn write_piece(&mut self, copy: &mut Sequencer, index: usize) {

@@ -74,7 +74,8 @@ impl Frame {
         let first_byte = function.frame_bytes.next_multiple_of(4);
         let saved_bytes = 4 * (whole_wave.len() + self.saved_vectors.len()) as u32;
         function.frame_bytes = (first_byte + saved_bytes).next_multiple_of(STACK_ALIGNMENT);
-        let (stack, size) = ([(STACK_POINTER, 4)], Operand::c32(function.frame_bytes));
+        let stack = [(STACK_POINTER, 4)];
+        let size = Operand::c32(function.frame_bytes << function.subtarget.stack_scale_log2());
 
         self.transfer_vectors(emitter, Direction::Store, &whole_wave, first_byte)?;
         self.transfer_scalars(emitter, Direction::Store, first_lane);

@@ -119,6 +119,9 @@ impl Emitter {
         if budget.follows_convention {
             scalars = scalars - RegSet::range(30, 4);
         }
+        if !subtarget.has_architected_scratch() {
+            scalars = scalars - RegSet::range(PhysReg::SCRATCH_RESOURCE.index(), 4);
+        }
         let sgpr = PhysReg::sgpr(scalars.first_run(2, 2).ok_or_else(exhausted)?);
         let mut vectors = !touched[File::Vector as usize];
         let mut vgpr = PhysReg::NULL;

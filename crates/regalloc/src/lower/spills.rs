@@ -90,17 +90,24 @@ impl Emitter {
             op::SCRATCH_LOAD_B96,
             op::SCRATCH_LOAD_B128,
         ];
-        if !op::SCRATCH_LOAD_B32.is_available(&self.subtarget) {
-            return Err(Error::new(
-                "spilling to scratch memory is not supported on this processor",
-            ));
-        }
         debug_assert!(first.bank() != Bank::Scalar);
         let (address, offset) = self.frame_address(base, offset, 4 * dwords);
-        for done in (0..dwords).step_by(4) {
-            let (count, value) = ((dwords - done).min(4), first.advance(4 * done));
+        // As a buffer, scratch interleaves the lanes dword by dword.
+        let is_buffer = !self.subtarget.has_architected_scratch();
+        let (widest, resource) =
+            (if is_buffer { 1 } else { 4 }, reg(PhysReg::SCRATCH_RESOURCE, 16));
+        for done in (0..dwords).step_by(widest as usize) {
+            let (count, value) = ((dwords - done).min(widest), first.advance(4 * done));
             let (index, bytes) = (count as usize - 1, 4 * count);
             let inst = match direction {
+                Direction::Store if is_buffer => {
+                    let sources = [Operand::OFF, resource, address, reg(value, bytes)];
+                    self.emit(op::BUFFER_STORE_B32, &[], &sources)
+                }
+                Direction::Load if is_buffer => {
+                    let sources = [Operand::OFF, resource, address];
+                    self.emit(op::BUFFER_LOAD_B32, &[(value, bytes)], &sources)
+                }
                 Direction::Store => {
                     self.emit(STORES[index], &[], &[Operand::OFF, address, reg(value, bytes)])
                 }
@@ -127,19 +134,22 @@ impl Emitter {
             .subtarget
             .offset_range(wavec_target::Format::Scratch)
             .contains(&((offset + bytes) as i32));
-        let needs_no_address = self.subtarget.has_architected_scratch() || self.subtarget.is_rdna();
+        let scaled = Operand::c32(offset << self.subtarget.stack_scale_log2());
         let (address, saved_scc) = (self.scratch.sgpr, self.scratch.sgpr.advance(4));
         match base {
             Some(base) if fits => return (reg(base, 4), offset),
-            None if fits && needs_no_address => return (Operand::OFF, offset),
-            None => _ = self.emit(op::S_MOV_B32, &[(address, 4)], &[Operand::c32(offset)]),
+            None if fits && self.subtarget.has_architected_scratch() => {
+                return (Operand::OFF, offset);
+            }
+            None if fits => return (Operand::c32(0), offset),
+            None => _ = self.emit(op::S_MOV_B32, &[(address, 4)], &[scaled]),
             Some(base) => {
                 self.emit(
                     op::S_CSELECT_B32,
                     &[(saved_scc, 4)],
                     &[Operand::c32(1), Operand::c32(0)],
                 );
-                self.emit(op::S_ADD_U32, &[(address, 4)], &[reg(base, 4), Operand::c32(offset)]);
+                self.emit(op::S_ADD_U32, &[(address, 4)], &[reg(base, 4), scaled]);
                 self.emit(op::S_CMP_LG_U32, &[], &[reg(saved_scc, 4), Operand::c32(0)]);
             }
         }

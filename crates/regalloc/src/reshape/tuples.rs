@@ -52,7 +52,8 @@ pub fn normalize(function: &mut Function) -> Traits {
         traits: Traits::default(),
     };
     let is_awkward = |class: &RegClass| class.bytes < 4 || class.bank == Bank::Accumulator;
-    pass.traits.needs_scratch_vgpr = function.temps.iter().any(is_awkward);
+    pass.traits.needs_scratch_vgpr =
+        function.temps.iter().any(is_awkward) || !op::V_SWAP_B32.is_available(&function.subtarget);
     let vectors = function.temps.iter().filter(|class| class.bank == Bank::Vector);
     pass.traits.widest_vector = vectors.map(|class| class.dwords()).max().unwrap_or(0);
     for id in function.block_ids() {

@@ -230,7 +230,7 @@ impl Tracker {
     fn require_for(&self, inst: &Inst, wait: &mut Wait) {
         let info = inst.opcode.info();
         let in_order = info.unit == Unit::Vmem
-            && info.format != Format::Flat
+            && !may_reach_lds(inst)
             && self.subtarget.loads_write_in_order()
             && !self.is_disordered(Counter::Load);
         // A `d16` load does not read the half that it keeps: an earlier load may still be filling it.
@@ -244,9 +244,7 @@ impl Tracker {
             self.require(range.clone(), kept.as_ref() == Some(&range) && !is_address(&range), wait)
         });
         writes(inst).for_each(|range| self.require(range, in_order, wait));
-        if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES)
-            || info.format == Format::Flat
-        {
+        if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES) || may_reach_lds(inst) {
             self.require(LDS..LDS + 1, false, wait);
         }
         if let Some(class) = self.unsettled {
@@ -326,7 +324,7 @@ impl Tracker {
             Unit::Valu | Unit::Trans | Unit::Matrix | Unit::Pseudo => {}
             Unit::Vmem if info.has(Flags::LOADS | Flags::STORES) => {
                 // A flat access counts twice, and finishes at once in the memory that it misses.
-                let is_flat = info.format == Format::Flat;
+                let is_flat = may_reach_lds(inst);
                 let to_lds = inst.mods.switches.contains(Switches::LDS)
                     || info.has(Flags::TO_LDS) && info.defs().is_empty();
                 let is_load = !inst.defs.is_empty() || to_lds;
@@ -378,6 +376,12 @@ impl Tracker {
             self.perform(explicit_wait(inst, &self.subtarget));
         }
     }
+}
+
+/// Without global instructions, flat ones stand in for them.
+fn may_reach_lds(inst: &Inst) -> bool {
+    inst.opcode.info().format == Format::Flat
+        && inst.access.is_none_or(|access| access.space != AddressSpace::Global)
 }
 
 /// gfx12's instruction for each counter.

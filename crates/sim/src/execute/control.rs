@@ -13,6 +13,8 @@ use crate::wave::{Status, UNDEFINED, Wave};
 
 const HW_REG_MODE: u16 = 1;
 const HW_REG_MEM_BASES: u16 = 15;
+const HW_REG_SHADER_CYCLES: u16 = 29;
+const HW_REG_SHADER_CYCLES_HI: u16 = 30;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Control {
@@ -265,6 +267,8 @@ fn hardware_register(wave: &Wave, register: u16) -> Bits {
     match register {
         HW_REG_MODE => Bits::known(wave.mode.0.into()),
         HW_REG_MEM_BASES => Bits::known((SHARED_APERTURE | PRIVATE_APERTURE >> 16).into()),
+        HW_REG_SHADER_CYCLES => Bits::known(wave.clock.cycles).field(0, 32),
+        HW_REG_SHADER_CYCLES_HI => Bits::known(wave.clock.cycles).field(32, 32),
         _ => UNDEFINED.field(0, 32),
     }
 }

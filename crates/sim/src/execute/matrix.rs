@@ -2,61 +2,17 @@
 //!
 //! A lane holds part of one row of A, and the same part of one column of B. The products are
 //! summed in double precision and rounded once; hardware's order of rounding is not published.
+//! A sparse A has two of every four elements, and two bits of index for each that say where.
 
-use wavec_device::float::{Byte, Format, power_of_two};
+use wavec_device::float::{Format, power_of_two};
 use wavec_device::memory::Bits;
-use wavec_device::sign_extend;
 use wavec_mc::{Inst, Operand};
-use wavec_target::{Generation, Isa, Matrix, Subtarget};
+use wavec_target::{Generation, Matrix, Subtarget};
 
+use super::element::{Element, read_field, write_field};
 use super::operand::read_dword;
 use crate::fault::{Fault, FaultKind};
 use crate::wave::Wave;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Element {
-    Float(Format),
-    Byte(Byte),
-    Integer { bits: u32, signed: bool },
-}
-
-impl Element {
-    /// `signed` settles the integers that may be either.
-    fn parse(word: &str, signed: bool, subtarget: &Subtarget) -> Option<Self> {
-        Some(match word {
-            "f16" => Self::Float(Format::F16),
-            "bf16" => Self::Float(Format::BF16),
-            "f32" | "xf32" => Self::Float(Format::F32),
-            "f64" => Self::Float(Format::F64),
-            "fp8" | "bf8" => Self::Byte(Byte {
-                wide_exponent: word == "bf8",
-                unsigned_zero: subtarget.isa() == Isa::Gfx942,
-            }),
-            "i32" => Self::Integer { bits: 32, signed: true },
-            "i8" => Self::Integer { bits: 8, signed: true },
-            "iu8" => Self::Integer { bits: 8, signed },
-            "iu4" => Self::Integer { bits: 4, signed },
-            _ => return None,
-        })
-    }
-
-    fn bits(self) -> u32 {
-        match self {
-            Self::Float(format) => format.bits(),
-            Self::Byte(_) => 8,
-            Self::Integer { bits, .. } => bits,
-        }
-    }
-
-    fn value(self, bits: u64) -> f64 {
-        match self {
-            Self::Float(format) => format.value(bits),
-            Self::Byte(format) => format.value(bits),
-            Self::Integer { bits: width, signed: true } => sign_extend(bits, width) as f64,
-            Self::Integer { .. } => bits as f64,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Layout {
@@ -75,6 +31,8 @@ pub struct Product {
     /// How many separate products there are.
     blocks: usize,
     control: Matrix,
+    /// For a sparse product, which set of indices in the register counts.
+    index_set: Option<u32>,
     factors: [Element; 2],
     result: Element,
 }
@@ -83,7 +41,9 @@ impl Product {
     pub fn new(inst: &Inst, subtarget: &Subtarget) -> Option<Self> {
         let name = inst.opcode.name().trim_end_matches("_rdna4").trim_end_matches("_1k");
         let words: Vec<_> = name.split('_').filter(|&word| word != "scale").collect();
-        let ["v", family @ ("wmma" | "mfma"), result, shape, ref rest @ ..] = words[..] else {
+        let ["v", family @ ("wmma" | "mfma" | "swmmac" | "smfmac"), result, shape, ref rest @ ..] =
+            words[..]
+        else {
             return None;
         };
         // The older names join the factors' type to the shape.
@@ -95,9 +55,8 @@ impl Product {
             (rest.iter().copied().find(|word| !word.ends_with('b')), rest.last().copied());
         // `f8f6f4` keeps each factor's format where the others keep its lane pattern.
         let control = Matrix::unpack(inst.mods.control);
-        let named = |format: u8| {
-            Some(["fp8", "bf8"].get(usize::from(format)).copied().unwrap_or("narrower"))
-        };
+        let named =
+            |format: u8| ["fp8", "bf8", "fp6", "bf6", "fp4"].get(usize::from(format)).copied();
         let has_formats = last == Some("f8f6f4");
         let (first, last) =
             if has_formats { (named(control.cbsz), named(control.blgp)) } else { (first, last) };
@@ -106,14 +65,19 @@ impl Product {
         };
         let mut product = Self {
             layout: match (family, subtarget.generation()) {
-                ("mfma", _) => Layout::Cdna,
+                ("mfma" | "smfmac", _) => Layout::Cdna,
                 (_, Generation::Gfx11) => Layout::Rdna3,
                 _ => Layout::Rdna4,
             },
             size: size.parse().ok()?,
             depth: depth.parse().ok()?,
             blocks: 1,
-            control: if has_formats { Matrix::default() } else { control },
+            control: if has_formats || family == "smfmac" { Matrix::default() } else { control },
+            index_set: match family {
+                "swmmac" => Some(inst.mods.imm.into()),
+                "smfmac" => Some(if control.cbsz == 0 { control.abid.into() } else { 0 }),
+                _ => None,
+            },
             factors: [factor(0, first)?, factor(1, last)?],
             result: Element::parse(result, true, subtarget)?,
         };
@@ -121,7 +85,9 @@ impl Product {
             product.blocks =
                 64 * 8 * usize::from(bytes) / product.result.bits() as usize / product.size.pow(2);
         }
-        Some(product)
+        // Which elements a lane holds is not known here for gfx950's deeper sparse products.
+        let is_deep = product.depth * product.size * product.factors[1].bits() as usize > 64 * 128;
+        (family != "smfmac" || !is_deep).then_some(product)
     }
 
     /// The block and the row of the `index`th result of a lane.
@@ -173,46 +139,74 @@ impl Product {
                 },
                 _ => lane,
             };
-            let bits = read_field(
-                wave,
-                inst.srcs[which],
-                index as u32 * element.bits(),
-                element.bits(),
-                from,
-            );
+            let (from, index) = match self.index_set.filter(|_| which == 0) {
+                Some(set) => match self.kept(inst, wave, set, lane, index)? {
+                    Some(place) => place,
+                    None => return Some(0.0),
+                },
+                None => (from, index),
+            };
+            let at = index as u32 * element.bits();
+            let bits = read_field(wave, inst.srcs[which], at, element.bits(), from);
             let sign = if negations >> which & 1 != 0 { -1.0 } else { 1.0 };
-            let scale =
-                self.scale(which, inst, wave, lane, index).filter(|_| bits.undefined == 0)?;
-            Some(element.value(bits.value) * sign * scale)
+            (bits.undefined == 0).then(|| element.value(bits.value) * sign)
         };
-        (0..wave.lanes * share).map(|at| value(at / share, at % share)).collect()
+        // Beside a narrower factor, whose lanes hold runs of 32, one of bytes holds two runs of 16.
+        let has_two_runs = share == 32 && self.layout == Layout::Cdna && element.bits() == 8;
+        let in_order = |lane: usize, index: usize| {
+            let (along, half) = (32 * (lane / self.size) + index, self.depth / 2);
+            match has_two_runs {
+                true => (
+                    along % half / 16 * self.size + lane % self.size,
+                    along / half * 16 + along % 16,
+                ),
+                false => (lane, index),
+            }
+        };
+        let scaled = |at: usize| {
+            let (lane, index) = in_order(at / share, at % share);
+            Some(value(lane, index)? * self.scale(which, inst, wave, at / share)?)
+        };
+        (0..wave.lanes * share).map(scaled).collect()
+    }
+
+    /// The lane and place of the element of a sparse A that meets a lane's element `index` of B,
+    /// if there is one. Nothing is known if the indices are undefined.
+    fn kept(
+        &self,
+        inst: &Inst,
+        wave: &Wave,
+        set: u32,
+        mut lane: usize,
+        mut index: usize,
+    ) -> Option<Option<(usize, usize)>> {
+        let mut share = self.share(wave.lanes);
+        // Where a lane's part of A would be half a dword, the low lanes hold that of the high too.
+        if share * self.factors[0].bits() as usize == 32 {
+            (lane, index, share) = (lane % 32, index + lane / 32 * share, 2 * share);
+        }
+        let at = (set * share as u32 + (index as u32 & !3)) % 32;
+        let places = read_dword(wave, inst.srcs[2], 0, lane).field(at, 4);
+        let found = (0..2).find(|&kept| places.value as usize >> (2 * kept) & 3 == index % 4);
+        (places.undefined == 0).then_some(found.map(|kept| (lane, index / 4 * 2 + kept)))
     }
 
     /// The power of two that a scaled MFMA gives each 32 elements along a row of A or column of B.
-    /// A lane's two runs of 16 elements lie half the depth apart.
-    fn scale(
-        &self,
-        which: usize,
-        inst: &Inst,
-        wave: &Wave,
-        lane: usize,
-        index: usize,
-    ) -> Option<f64> {
+    fn scale(&self, which: usize, inst: &Inst, wave: &Wave, lane: usize) -> Option<f64> {
         let operand = inst.srcs[3 + which];
-        if operand.is_off() {
+        if operand.is_off() || self.index_set.is_some() {
             return Some(1.0);
         }
-        let block = (16 * (lane / self.size) + self.depth / 2 * (index / 16)) / 32;
         let byte = (inst.mods.op_sel >> which & 1) + 2 * (inst.mods.op_sel_hi >> which & 1);
-        let bits = read_dword(wave, operand, 0, block * self.size + lane % self.size)
-            .field(8 * u32::from(byte), 8);
+        let bits = read_dword(wave, operand, 0, lane).field(8 * u32::from(byte), 8);
         (bits.undefined == 0).then(|| {
             if bits.value == 0xff { f64::NAN } else { power_of_two(bits.value as i32 - 127) }
         })
     }
 
     fn addend(&self, inst: &Inst, wave: &Wave, at: u32, lane: usize) -> Option<f64> {
-        let bits = read_field(wave, inst.srcs[2], at, self.result.bits(), lane);
+        let addend = if self.index_set.is_some() { inst.defs[0] } else { inst.srcs[2] };
+        let bits = read_field(wave, addend, at, self.result.bits(), lane);
         let value = self.result.value(bits.value);
         let (negations, magnitudes) = match (self.result, self.layout) {
             (Element::Float(Format::F64), _) => (self.control.blgp, 0),
@@ -271,28 +265,8 @@ impl Product {
             results.push((lane, at, Bits { value, undefined: if sum.is_some() { 0 } else { !0 } }));
         }
         for (lane, at, result) in results {
-            for part in 0..bits.div_ceil(32) {
-                let merged = wave.dword(def, at / 32 + part, lane).with_field(
-                    at % 32,
-                    bits.min(32),
-                    result.field(32 * part, 32),
-                );
-                wave.set_dword(def, at / 32 + part, lane, merged);
-            }
+            write_field(wave, def, at, bits, lane, result);
         }
         Ok(())
-    }
-}
-
-/// `bits` bits of an operand from bit `at`. A constant stands for every element.
-fn read_field(wave: &Wave, operand: Operand, at: u32, bits: u32, lane: usize) -> Bits {
-    match operand.constant() {
-        Some(value) => Bits::known(value).field(0, bits),
-        None if bits == 64 => read_dword(wave, operand, at / 32, lane).with_field(
-            32,
-            32,
-            read_dword(wave, operand, at / 32 + 1, lane),
-        ),
-        None => read_dword(wave, operand, at / 32, lane).field(at % 32, bits),
     }
 }

@@ -15,6 +15,7 @@ use wavec_target::{Flags, Format, PhysReg, Switches};
 use super::Machine;
 use super::address::Location;
 use super::atomic::Atomic;
+use super::element::{read_field, write_field};
 use super::operand::{read_dword, write};
 use crate::fault::{Fault, FaultKind};
 use crate::wave::{UNDEFINED, Wave};
@@ -144,8 +145,8 @@ impl Access {
             }
             ["append"] => (Kind::Count(1), 4),
             ["consume"] => (Kind::Count(-1), 4),
-            ["read", "b64", "tr", word @ ("b8" | "b16")] => {
-                (Kind::Transposed(8 * element(word)?.0), 8)
+            ["read", size, "tr", word] => {
+                (Kind::Transposed(word[1..].parse().ok()?), element(size)?.0)
             }
             _ => {
                 let atomic = Atomic::parse(&words.join("_")).filter(|_| format != Format::Smem)?;
@@ -197,7 +198,7 @@ impl Machine<'_> {
             self.access_lane(access, wave, store).map_err(|fault| fault.in_lane(lane))?;
         }
         if let Kind::Transposed(bits) = access.kind {
-            transpose(inst.defs[0], bits, wave);
+            transpose(inst.defs[0], bits, 8 * access.bytes / bits, wave);
         }
         Ok(())
     }
@@ -510,17 +511,15 @@ impl Machine<'_> {
 }
 
 /// Each 16 lanes have loaded the rows of a matrix that is 16 elements wide; each gets one column.
-fn transpose(def: Operand, bits: u32, wave: &mut Wave) {
-    let loaded: Vec<_> =
-        (0..wave.lanes).map(|lane| super::operand::read(wave, def, lane)).collect();
-    let per_lane = (64 / bits) as usize;
-    for lane in set_bits(wave.exec()) {
-        let column = (0..per_lane).fold(Bits::default(), |column, row| {
-            let position = 16 * row + lane % 16;
-            let element = loaded[lane / 16 * 16 + position / per_lane]
-                .field(bits * (position % per_lane) as u32, bits);
-            column.with_field(bits * row as u32, bits, element)
-        });
-        write(wave, def, lane, column);
+fn transpose(def: Operand, bits: u32, per_lane: u32, wave: &mut Wave) {
+    let Some(first) = def.reg() else { return };
+    let element = |(lane, row): (usize, u32)| {
+        let position = 16 * row + lane as u32 % 16;
+        let from = lane / 16 * 16 + (position / per_lane) as usize;
+        (lane, row, read_field(wave, def, position % per_lane * bits, bits, from))
+    };
+    let places = set_bits(wave.exec()).flat_map(|lane| (0..per_lane).map(move |row| (lane, row)));
+    for (lane, row, value) in places.map(element).collect::<Vec<_>>() {
+        write_field(wave, first, row * bits, bits, lane, value);
     }
 }

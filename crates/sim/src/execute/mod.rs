@@ -8,9 +8,11 @@ mod alu;
 mod atomic;
 mod control;
 mod cross_lane;
+mod element;
 mod matrix;
 mod memory;
 mod operand;
+mod scaled;
 
 use wavec_device::memory::{Bits, Bytes, Memory};
 use wavec_mc::{Decoded, Inst};
@@ -31,6 +33,7 @@ pub enum Action {
     Control(control::Control, Inst),
     CrossLane(cross_lane::CrossLane, Inst),
     Matrix(matrix::Product, Inst),
+    Scaled(scaled::Conversion, Inst),
     Memory(Box<memory::Access>),
 }
 
@@ -49,6 +52,9 @@ impl Action {
         }
         if let Some(cross_lane) = cross_lane::CrossLane::new(&inst) {
             return Ok(Self::CrossLane(cross_lane, inst));
+        }
+        if let Some(conversion) = scaled::Conversion::new(&inst, subtarget) {
+            return Ok(Self::Scaled(conversion, inst));
         }
         let action = match inst.opcode.info().unit {
             Unit::Matrix => {
@@ -93,6 +99,10 @@ impl Machine<'_> {
                 Ok(())
             }
             Action::Matrix(product, inst) => product.execute(inst, wave, self.options.strict),
+            Action::Scaled(conversion, inst) => {
+                conversion.execute(inst, wave);
+                Ok(())
+            }
             Action::Memory(access) => self.access(access, wave, offset),
         }
     }

@@ -62,7 +62,9 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
                 "releasing the VGPRs needs an s_nop before it".to_owned()
             }
             Kind::LastValu if earlier().unit == Unit::Matrix => {
-                let reads_as_factor = earlier().writes.meets(&this.source(0)) || earlier().writes.meets(&this.source(1));
+                // The indices of a sparse product count as a factor.
+                let factors = 2 + usize::from(this.name().starts_with("v_swmmac"));
+                let reads_as_factor = (0..factors).any(|index| earlier().writes.meets(&this.source(index)));
                 (this.unit == Unit::Matrix && reads_as_factor).then_some("a WMMA result is a factor of the next; it needs v_nop")?.to_owned()
             }
             Kind::LastValu if this.name().starts_with("v_permlane") => {

@@ -163,7 +163,9 @@ fn writes_part_of_dword(this: &Effects) -> bool {
         Form::Sdwa => Sdwa::unpack(inst.mods.control).dst != Select::Dword,
         // LLVM pads these too: it keeps both selects in one bit. Nothing shows that to be needless.
         _ if inst.opcode.has(Flags::PACKED | Flags::MIX) && inst.mods.op_sel_hi & 1 != 0 => true,
-        _ if this.name().starts_with("v_cvt_sr_") => inst.mods.op_sel & 0b1100 != 0,
+        _ if this.name().contains("_sr_") || this.name().contains("_pk_fp4_") => {
+            inst.mods.op_sel & 0b1100 != 0
+        }
         _ => inst.mods.op_sel & 8 != 0 || inst.opcode == op::V_FMA_MIXHI_F16,
     }
 }
@@ -261,6 +263,15 @@ fn timing(this: &Effects, subtarget: &Subtarget) -> (Pipeline, u8) {
     }
 }
 
+/// A sparse product has its indices in the usual place, and adds to its own result.
+fn addend_index(this: &Effects) -> usize {
+    2 + usize::from(this.name().starts_with("v_smfmac"))
+}
+
+fn addend(this: &Effects) -> Registers {
+    if addend_index(this) == 2 { this.source(2) } else { this.writes }
+}
+
 fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Rule> {
     let (pipeline, passes) = timing(first, subtarget);
     let (is_gfx950, is_gfx90a) = (subtarget.isa() == Isa::Gfx950, !subtarget.has_scope_bits());
@@ -295,7 +306,7 @@ fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec
                 "an MFMA result is overwritten",
             ),
             (
-                pipeline == Pipeline::Dense && first.source(2).meets(&second.writes),
+                pipeline == Pipeline::Dense && addend(first).meets(&second.writes),
                 passes - 1,
                 "the addend of an MFMA is overwritten",
             ),
@@ -308,9 +319,9 @@ fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec
         ];
     }
     let next = timing(second, subtarget).0;
-    let addend = match (pipeline, next) {
+    let as_addend = match (pipeline, next) {
         (Pipeline::Double, Pipeline::Double) if passes == 2 => 4,
-        _ if first.writes == second.source(2) => {
+        _ if first.writes == addend(second) => {
             2 * u8::from(!is_gfx90a && passes == 2 && pipeline != Pipeline::Double)
         }
         (Pipeline::Double | Pipeline::Single, Pipeline::Dense) => 0,
@@ -330,10 +341,12 @@ fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec
     };
     vec![
         (
-            first.writes.meets(&second.source(0)) || first.writes.meets(&second.source(1)),
+            (0..5).any(|index| {
+                index != addend_index(second) && first.writes.meets(&second.source(index))
+            }),
             result,
             "an MFMA result is a factor of another",
         ),
-        (first.writes.meets(&second.source(2)), addend, "an MFMA result is the addend of another"),
+        (first.writes.meets(&addend(second)), as_addend, "an MFMA result is the addend of another"),
     ]
 }

@@ -1,4 +1,6 @@
-//! Buffer resources, and raw loads, stores and atomics through them.
+//! Buffer resources, and loads, stores and atomics through them.
+//!
+//! The vector address of a structured access is a pair: the index, and then the offset.
 
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
@@ -12,6 +14,8 @@ use crate::translate::{Parts, Result, Translator};
 /// The bit of the cache-policy operand that marks a volatile access.
 const VOLATILE: u64 = 1 << 31;
 const POLICY_BITS: u64 = 0x1f;
+/// Before gfx12, the bit that says that a buffer is swizzled. It only forbids merging.
+const SWIZZLED: u64 = 1 << 3;
 
 impl Translator<'_> {
     pub(super) fn buffer_intrinsic(&mut self, call: Call) -> Result<Option<Parts>> {
@@ -19,12 +23,16 @@ impl Translator<'_> {
             MakeBufferRsrc if self.element(call.ty)?.bits() == 128 => {
                 smallvec![self.resource(call)?]
             }
-            RawPtrBufferLoad | RawBufferLoad => self.buffer_load(call)?,
-            RawPtrBufferStore | RawBufferStore => self.buffer_store(call)?,
-            RawPtrBufferAtomicCmpswap | RawBufferAtomicCmpswap => {
-                self.buffer_atomic(call, AtomicOp::CompareSwap)?
+            RawPtrBufferLoad | RawBufferLoad | StructPtrBufferLoad | StructBufferLoad
+            | SBufferLoad => self.buffer_load(call)?,
+            RawPtrBufferStore | RawBufferStore | StructPtrBufferStore | StructBufferStore => {
+                self.buffer_store(call)?
             }
-            RawPtrBufferAtomic | RawBufferAtomic => {
+            RawPtrBufferAtomicCmpswap
+            | RawBufferAtomicCmpswap
+            | StructPtrBufferAtomicCmpswap
+            | StructBufferAtomicCmpswap => self.buffer_atomic(call, AtomicOp::CompareSwap)?,
+            RawPtrBufferAtomic | RawBufferAtomic | StructPtrBufferAtomic | StructBufferAtomic => {
                 let operation =
                     self.name(call).split('.').skip_while(|word| *word != "atomic").nth(1);
                 let atomic = match operation.unwrap_or_default() {
@@ -64,10 +72,30 @@ impl Translator<'_> {
         Ok(self.dag.build(&[low, high, records, flags]))
     }
 
-    /// The resource and offsets among the last four arguments, and what is known of the access.
+    /// The resource's place among the arguments. The parts of the address and the policy follow it.
+    fn resource_index(&self, call: Call) -> usize {
+        call.args.len()
+            - match call.intrinsic {
+                SBufferLoad => 3,
+                _ if self.name(call).starts_with("amdgcn.struct.") => 5,
+                _ => 4,
+            }
+    }
+
+    /// A vector address, `bytes` on.
+    fn further(&mut self, vector: Value, bytes: u32) -> Value {
+        if self.dag.ty(vector) == Ty::I32 {
+            return self.dag.add(vector, bytes);
+        }
+        let (index, offset) = self.dag.halves(vector);
+        let offset = self.dag.add(offset, bytes);
+        self.dag.pair(index, offset)
+    }
+
+    /// The resource, the vector address and the scalar offset, and what is known of the access.
     fn buffer_operands(&mut self, call: Call, reads: bool) -> Result<([Value; 3], Memory)> {
-        let [resource, vector, scalar] =
-            [4, 3, 2].map(|from_end| call.args[call.args.len() - from_end]);
+        let first = self.resource_index(call);
+        let resource = call.args[first];
         let policy = self.immediate(call, call.args.len() - 1)?;
         let mut facts = MemAccess::aligned(Align::new(4));
         facts.flags.set(MemFlags::VOLATILE, policy & VOLATILE != 0);
@@ -81,8 +109,20 @@ impl Translator<'_> {
         };
         // A load that bypasses a cache is there to see what others write.
         access.invariant &= policy == 0;
-        let operands = [self.packed(resource)?, self.scalar(vector)?, self.scalar(scalar)?];
-        Ok((operands, Memory { access, policy: (policy & POLICY_BITS) as u8, ..Memory::default() }))
+        let address = &call.args[first + 1..call.args.len() - 1];
+        let address: Parts =
+            address.iter().map(|&part| self.scalar(part)).collect::<Result<_>>()?;
+        let (vector, scalar) = match address[..] {
+            [index, offset, scalar] => (self.dag.pair(index, offset), scalar),
+            [offset, scalar] => (offset, scalar),
+            _ => (address[0], self.dag.i32(0)),
+        };
+        let unencoded = if self.dag.subtarget.has_temporal_hints() { 0 } else { SWIZZLED };
+        let policy = (policy & POLICY_BITS & !unencoded) as u8;
+        Ok((
+            [self.packed(resource)?, vector, scalar],
+            Memory { access, policy, ..Memory::default() },
+        ))
     }
 
     fn byte_size(&self, call: Call, ty: ir::Type) -> Result<u32> {
@@ -97,7 +137,7 @@ impl Translator<'_> {
         let mut fields = SmallVec::<[(Value, u32); 8]>::new();
         for (offset, access) in self.pieces(memory.access, self.byte_size(call, call.ty)?, false)? {
             let (vector, ty) =
-                (self.dag.add(vector, offset), Ty::dwords(u32::from(access.bytes).div_ceil(4)));
+                (self.further(vector, offset), Ty::dwords(u32::from(access.bytes).div_ceil(4)));
             let load = self.chains.read(self.dag, access, |dag, chain| {
                 dag.memory_node(
                     Op::BufferLoad,
@@ -120,7 +160,7 @@ impl Translator<'_> {
         for (offset, access) in self.pieces(memory.access, bytes, false)? {
             let operands = [
                 resource,
-                self.dag.add(vector, offset),
+                self.further(vector, offset),
                 scalar,
                 self.piece_of(&dwords, offset, access),
             ];
@@ -134,7 +174,7 @@ impl Translator<'_> {
         let (ty, mut operands) =
             (self.atomic_type(atomic, call.args[0])?, Parts::from_slice(&address));
         (memory.atomic, memory.access.bytes) = (Some(atomic), (ty.bits() / 8) as u8);
-        for &data in &call.args[..call.args.len() - 4] {
+        for &data in &call.args[..self.resource_index(call)] {
             operands.push(self.packed(data)?);
         }
         let old = self.write(Op::BufferAtomic, ty, &operands, memory);

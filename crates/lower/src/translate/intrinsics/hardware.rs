@@ -1,12 +1,12 @@
 //! Intrinsics that stand for one arithmetic instruction.
 
 use smallvec::smallvec;
-use wavec_dag::{Machine, Op, Ty};
+use wavec_dag::{Op, Ty};
 use wavec_ir::Intrinsic::{self, *};
 use wavec_ir::Type;
 use wavec_target::{Modifiers, Opcode, op};
 
-use super::Call;
+use super::{Call, with};
 use crate::translate::{Parts, Result, Translator};
 
 /// The instruction that takes the intrinsic's arguments in order. `ty` is that of the first.
@@ -39,6 +39,13 @@ fn direct(intrinsic: Intrinsic, ty: Type) -> Option<Opcode> {
         (SadHiU8, _) => op::V_SAD_HI_U8,
         (SadU16, _) => op::V_SAD_U16,
         (MsadU8, _) => op::V_MSAD_U8,
+        (QsadPkU16U8, _) => op::V_QSAD_PK_U16_U8,
+        (MqsadPkU16U8, _) => op::V_MQSAD_PK_U16_U8,
+        (MqsadU32U8, _) => op::V_MQSAD_U32_U8,
+        (AshrPkI8I32, _) => op::V_ASHR_PK_I8_I32,
+        (AshrPkU8I32, _) => op::V_ASHR_PK_U8_I32,
+        (Prng, _) => op::V_PRNG_B32,
+        (CvtOffF32I4, _) => op::V_CVT_OFF_F32_I4,
         (CvtPkrtz, _) => op::V_CVT_PK_RTZ_F16_F32,
         (CvtPknormI16, _) => op::V_CVT_PK_NORM_I16_F32,
         (CvtPknormU16, _) => op::V_CVT_PK_NORM_U16_F32,
@@ -73,6 +80,13 @@ impl Translator<'_> {
                 let scaled = self.machine(call, opcode, self.dag.ty(n), &[chosen, d, n])?;
                 smallvec![scaled, self.dag.result(scaled, 1, Ty::I1, self.dag.is_divergent(scaled))]
             }
+            Bitop3 if matches!(ty, Type::I16 | Type::I32) => {
+                let table = Modifiers::with_imm(self.immediate(call, 3)? as u16 & 0xff);
+                self.instruction(call, with(op::V_BITOP3_B32, table), &[0, 1, 2])?
+            }
+            Dot4F32 => {
+                self.instruction(call, with(self.namesake(call)?, Modifiers::packed()), &[0, 1, 2])?
+            }
             _ => return self.dot_product(call),
         }))
     }
@@ -87,7 +101,7 @@ impl Translator<'_> {
         };
         let (opcode, neg) = match call.intrinsic {
             Fdot2 => (op::V_DOT2_F32_F16, 0),
-            Fdot2F32Bf16 => (op::V_DOT2_F32_BF16, 0),
+            Fdot2F32Bf16 | Fdot2cF32Bf16 => (op::V_DOT2_F32_BF16, 0),
             Sdot2 => (op::V_DOT2_I32_I16, 0),
             Udot2 => (op::V_DOT2_U32_U16, 0),
             Udot4 => (op::V_DOT4_U32_U8, 0),
@@ -101,8 +115,7 @@ impl Translator<'_> {
             _ => return Ok(None),
         };
         let clamp = self.immediate(call, call.args.len() - 1)? != 0;
-        let machine =
-            Machine { modifiers: Modifiers { neg, clamp, ..Modifiers::packed() }, ..opcode.into() };
+        let machine = with(opcode, Modifiers { neg, clamp, ..Modifiers::packed() });
         self.instruction(call, machine, if call.args.len() == 6 { &[1, 3, 4] } else { &[0, 1, 2] })
             .map(Some)
     }

@@ -6,12 +6,8 @@ use wavec_ir::Intrinsic::*;
 use wavec_ir::{self as ir, FloatPredicate, IntPredicate};
 use wavec_target::{Dpp8, Dpp16, Form, Modifiers, Opcode, op};
 
-use super::Call;
+use super::{Call, across};
 use crate::translate::{Parts, Result, Translator};
-
-fn across(opcode: Opcode, modifiers: Modifiers) -> Machine {
-    Machine { modifiers, divergence: Divergence::Always, ..opcode.into() }
-}
 
 impl Translator<'_> {
     pub(super) fn lane_intrinsic(&mut self, call: Call) -> Result<Option<Parts>> {
@@ -86,7 +82,29 @@ impl Translator<'_> {
             StrictWwm | Wwm => {
                 self.dwordwise(args, |this, it| this.dag.make(Op::WholeWave, Ty::I32, it[0]))?
             }
-            Wmma => self.matrix_product(call)?,
+            Permlane16Swap => self.swap_lanes(call, op::V_PERMLANE16_SWAP_B32)?,
+            Permlane32Swap => self.swap_lanes(call, op::V_PERMLANE32_SWAP_B32)?,
+            WaveReduce => self.reduce_wave(call)?,
+            WaveShuffle if self.dag.subtarget.permutes_span_wave() => {
+                let lane = self.scalar(args[1])?;
+                let (address, machine) =
+                    (self.dag.shl(lane, 2), across(op::DS_BPERMUTE_B32, plain));
+                self.each_dword(call, machine, &args[..1], |it| smallvec![address, it[0]])?
+            }
+            DsBpermuteFi => {
+                self.instruction(call, across(op::DS_BPERMUTE_FI_B32, plain), &[0, 1])?
+            }
+            SBitreplicate | SQuadmask | SWqm => {
+                let opcode = match (call.intrinsic, call.ty == ir::Type::I64) {
+                    (SBitreplicate, _) => op::S_BITREPLICATE_B64_B32,
+                    (SQuadmask, false) => op::S_QUADMASK_B32,
+                    (SQuadmask, true) => op::S_QUADMASK_B64,
+                    (_, false) => op::S_WQM_B32,
+                    (_, true) => op::S_WQM_B64,
+                };
+                let machine = Machine { divergence: Divergence::Never, ..opcode.into() };
+                self.instruction(call, machine, &[0])?
+            }
             _ => return Ok(None),
         }))
     }
@@ -153,27 +171,19 @@ impl Translator<'_> {
         self.each_dword(call, machine, values, Parts::from_slice)
     }
 
-    /// `llvm.amdgcn.wmma.RESULT.SHAPE.OPERANDS...` is `v_wmma_RESULT_SHAPE_OPERANDS`.
-    fn matrix_product(&mut self, call: Call) -> Result<Parts> {
-        let words: Vec<&str> = self.name(call).split('.').skip(1).collect();
-        let length =
-            if words.get(3).is_some_and(|word| matches!(*word, "fp8" | "bf8")) { 5 } else { 4 };
-        let name = format!("v_{}", words[..length.min(words.len())].join("_"));
-        let found = Opcode::spelled(&name).find(|opcode| opcode.is_available(&self.dag.subtarget));
-        let Some(opcode) = found.filter(|_| !words.contains(&"tied")) else {
+    fn swap_lanes(&mut self, call: Call, opcode: Opcode) -> Result<Parts> {
+        let op_sel = (self.immediate(call, 2)? | self.immediate(call, 3)? << 1) as u8;
+        let members = self.members(call.ty)?;
+        if members.len() != 2 || members.iter().any(|member| member.0 != wavec_ir::Type::I32) {
             return self.refuse_call(call);
-        };
-        let mut modifiers = Modifiers::default();
-        let sources = if words[3].starts_with("iu") {
-            modifiers.neg = (self.immediate(call, 0)? | self.immediate(call, 2)? << 1) as u8;
-            modifiers.clamp = self.immediate(call, 5)? != 0;
-            [1, 3, 4]
-        } else {
-            if call.args.len() > 3 && opcode.has(wavec_target::Flags::OP_SEL) {
-                modifiers.op_sel = (self.immediate(call, 3)? as u8) << 2;
-            }
-            [0, 1, 2]
-        };
-        self.instruction(call, across(opcode, modifiers), &sources)
+        }
+        let sources = [self.scalar(call.args[1])?, self.scalar(call.args[0])?];
+        let first = self.machine(
+            call,
+            across(opcode, Modifiers { op_sel, ..Modifiers::default() }),
+            Ty::I32,
+            &sources,
+        )?;
+        Ok(smallvec![first, self.dag.result(first, 1, Ty::I32, true)])
     }
 }

@@ -1,16 +1,20 @@
 //! Intrinsics, a file for each family. A family answers `None` for what is not its own.
 
 mod buffers;
-mod cdna;
 mod floats;
 mod hardware;
 mod integers;
 mod lanes;
+mod loads;
+mod matrix;
+mod narrow_floats;
+mod reductions;
 mod system;
 
-use wavec_dag::{Machine, Op, Ty, Value};
+use wavec_dag::{Divergence, Machine, Op, Ty, Value};
 use wavec_ir::{self as ir, Inst, Intrinsic};
 use wavec_target::access::AddressSpace;
+use wavec_target::{Modifiers, Opcode};
 
 use super::{Parts, Result, Translator};
 
@@ -21,6 +25,15 @@ struct Call<'a> {
     intrinsic: Intrinsic,
     args: &'a [ir::Value],
     ty: ir::Type,
+}
+
+fn with(opcode: Opcode, modifiers: Modifiers) -> Machine {
+    Machine { modifiers, ..opcode.into() }
+}
+
+/// An instruction whose result differs between lanes, whatever its operands.
+fn across(opcode: Opcode, modifiers: Modifiers) -> Machine {
+    Machine { divergence: Divergence::Always, ..with(opcode, modifiers) }
 }
 
 impl<'a> Translator<'a> {
@@ -38,7 +51,9 @@ impl<'a> Translator<'a> {
             Self::lane_intrinsic,
             Self::buffer_intrinsic,
             Self::hardware_intrinsic,
-            Self::cdna_intrinsic,
+            Self::matrix_intrinsic,
+            Self::narrow_float_intrinsic,
+            Self::load_intrinsic,
         ];
         for family in families {
             if let Some(parts) = family(self, call)? {
@@ -54,6 +69,26 @@ impl<'a> Translator<'a> {
 
     fn refuse_call<T>(&self, call: Call) -> Result<T> {
         self.refuse(format_args!("`llvm.{}` on {}", self.name(call), self.dag.subtarget.name()))
+    }
+
+    /// The processor's instruction whose mnemonic is `prefix` and then `words`.
+    fn spelled<'w>(
+        &self,
+        call: Call,
+        prefix: &str,
+        words: impl Iterator<Item = &'w str>,
+    ) -> Result<Opcode> {
+        let name = words.fold(prefix.to_owned(), |name, word| name + "_" + word);
+        let found = Opcode::spelled(&name).find(|opcode| opcode.is_available(&self.dag.subtarget));
+        found.map_or_else(|| self.refuse_call(call), Ok)
+    }
+
+    /// The instruction that the intrinsic is named after: `amdgcn.s.dcache.wb` after `s_dcache_wb`,
+    /// and `amdgcn.prng.b32` after `v_prng_b32`.
+    fn namesake(&self, call: Call) -> Result<Opcode> {
+        let mut words = self.name(call).split('.').skip(1).peekable();
+        let prefix = words.next_if(|&word| matches!(word, "s" | "ds" | "buffer")).unwrap_or("v");
+        self.spelled(call, prefix, words)
     }
 
     /// An argument that the signature requires to be a constant.
@@ -73,14 +108,15 @@ impl<'a> Translator<'a> {
     ) -> Result<Value> {
         let (machine, subtarget): (Machine, _) = (machine.into(), &self.dag.subtarget);
         let info = machine.opcode.info();
-        let fits = |slot: &wavec_target::OperandInfo, ty: Ty| {
-            ty == Ty::I1 || slot.bytes(subtarget).div_ceil(4) == ty.dword_count()
+        let fits = |bytes: u32, ty: Ty| ty == Ty::I1 || bytes.div_ceil(4) == ty.dword_count();
+        let sources = &args[machine.keeps_old_value.into()..];
+        let source_fits = |index| {
+            fits(info.src_bytes(index, &machine.modifiers, subtarget), self.dag.ty(sources[index]))
         };
-        let sources = args.iter().skip(machine.keeps_old_value.into());
         if !machine.opcode.is_available(subtarget)
             || sources.len() < info.srcs().len()
-            || !info.srcs().iter().zip(sources).all(|(slot, &arg)| fits(slot, self.dag.ty(arg)))
-            || !info.defs().first().is_none_or(|slot| fits(slot, ty))
+            || !(0..info.srcs().len()).all(source_fits)
+            || !info.defs().first().is_none_or(|slot| fits(slot.bytes(subtarget), ty))
         {
             return self.refuse_call(call);
         }

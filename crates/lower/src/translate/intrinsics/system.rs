@@ -1,7 +1,7 @@
 //! Ids and pointers, barriers, hints and hardware state.
 
 use smallvec::smallvec;
-use wavec_dag::{Divergence, Flags, Machine, Op, Ty};
+use wavec_dag::{Divergence, Flags, Machine, Op, Ty, Value};
 use wavec_ir::Intrinsic::*;
 use wavec_ir::{AddrSpace, Type};
 use wavec_target::{Modifiers, Opcode, PhysReg, op};
@@ -46,9 +46,18 @@ impl Translator<'_> {
             IsShared | IsPrivate if self.type_of(call.args[0]) == Type::FLAT_PTR => {
                 let space =
                     if call.intrinsic == IsShared { AddrSpace::LOCAL } else { AddrSpace::PRIVATE };
-                let (pointer, aperture) = (self.scalar(call.args[0])?, self.aperture(space));
+                let (pointer, aperture) = (self.scalar(call.args[0])?, self.aperture(space)?);
                 let high = self.dag.extract(pointer, 1);
                 self.dag.eq(high, aperture)
+            }
+            AddrspacecastNonnull => {
+                let [from, to] = [self.type_of(call.args[0]), call.ty]
+                    .map(|ty| ty.addr_space().unwrap_or_default());
+                let pointer = self.scalar(call.args[0])?;
+                self.change_space(pointer, from, to)?
+            }
+            Readcyclecounter if !op::S_MEMTIME.is_available(&subtarget) => {
+                self.cycle_count(call)?
             }
             IsConstant => self.dag.boolean(call.args[0].as_const().is_some()),
             Objectsize => {
@@ -66,6 +75,30 @@ impl Translator<'_> {
         Ok(Some(smallvec![value]))
     }
 
+    /// gfx11 counts 20 bits. On gfx12 the high half is read twice, to see a carry in between.
+    fn cycle_count(&mut self, call: Call) -> Result<Value> {
+        const CYCLES: u64 = 29;
+        const CYCLES_HIGH: u64 = 30;
+        let has_high_half = self.dag.subtarget.has_64_bit_cycle_counter();
+        let mut read = |register: u64, bits: u64| {
+            self.machine(
+                call,
+                with_imm(op::S_GETREG_B32, register | (bits - 1) << 11),
+                Ty::I32,
+                &[],
+            )
+        };
+        if !has_high_half {
+            let low = read(CYCLES, 20)?;
+            return Ok(self.dag.widen(low, false));
+        }
+        let (before, low, high) =
+            (read(CYCLES_HIGH, 32)?, read(CYCLES, 32)?, read(CYCLES_HIGH, 32)?);
+        let is_steady = self.dag.eq(before, high);
+        let low = self.dag.select(Ty::I32, is_steady, low, 0);
+        Ok(self.dag.pair(low, high))
+    }
+
     fn effect(&mut self, call: Call) -> Result<Option<Parts>> {
         const TRAP: u64 = 2;
         const DEBUG_TRAP: u64 = 3;
@@ -81,7 +114,9 @@ impl Translator<'_> {
                 .is_some_and(|(_, most)| most <= subtarget.wave_size());
         let (machine, arguments): (Machine, &[usize]) = match call.intrinsic {
             LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | Stackrestore
-            | SchedGroupBarrier | IglpOpt => return Ok(Some(Parts::new())),
+            | SchedGroupBarrier | IglpOpt | SPrefetchData | SBufferPrefetchData => {
+                return Ok(Some(Parts::new()));
+            }
             SBarrier | SBarrierSignal | SBarrierWait if is_one_wave => {
                 (op::P_SCHED_BARRIER.into(), &[])
             }
@@ -97,9 +132,15 @@ impl Translator<'_> {
             Trap | Ubsantrap => (with_imm(op::S_TRAP, TRAP), &[]),
             Debugtrap => (with_imm(op::S_TRAP, DEBUG_TRAP), &[]),
             SWaitcnt => (with_first(op::S_WAITCNT)?, &[]),
-            SSleep => (with_first(op::S_SLEEP)?, &[]),
-            SNop => (with_first(op::S_NOP)?, &[]),
-            SSetprio => (with_first(op::S_SETPRIO)?, &[]),
+            SSleep | SNop | SSetprio | SWait | SIncperflevel | SDecperflevel | STtracedataImm => {
+                (with_first(self.namesake(call)?)?, &[])
+            }
+            SSleepVar | STtracedata => (self.namesake(call)?.into(), &[0]),
+            SMemtime | SMemrealtime | SDcacheInv | SDcacheInvVol | SDcacheWb | SDcacheWbVol
+            | BufferWbinvl1 | BufferWbinvl1Vol => (with_imm(self.namesake(call)?, 0), &[]),
+            SSendmsgRtn if call.ty == Type::I64 => (with_first(op::S_SENDMSG_RTN_B64)?, &[]),
+            SSendmsgRtn => (with_first(op::S_SENDMSG_RTN_B32)?, &[]),
+            Readcyclecounter => (with_imm(op::S_MEMTIME, 0), &[]),
             SSendmsg => (with_first(op::S_SENDMSG)?, &[1]),
             SSendmsghalt => (with_first(op::S_SENDMSGHALT)?, &[1]),
             SSetreg => (with_first(op::S_SETREG_B32)?, &[1]),
