@@ -55,7 +55,7 @@ pub struct Spill {
     pub kind: &'static str,
     pub origin: Origin,
     pub bytes: u32,
-    /// `lanes`, `agprs` or `scratch`; `remade` for a constant, which is never stored.
+    /// `lanes`, `agprs` or `scratch`; `remade` for a value that is computed again, and never stored.
     pub place: &'static str,
     /// Counts of places in the code, not of executions.
     pub stores: u32,

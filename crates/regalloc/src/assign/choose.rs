@@ -17,7 +17,7 @@ impl Assigner<'_> {
     pub(super) fn fits(&self, temp: Temp, address: Address, keeps_rest: bool) -> bool {
         let class = self.class(temp);
         let bank = self.bank(class);
-        address & (class.alignment(&self.function.subtarget) - 1) == 0
+        address & (self.alignment(class) - 1) == 0
             && bank.allowed.contains_range(address / 4, class.dwords())
             && (address.is_multiple_of(4) || self.affinities.hints[temp.index()].can_be_high)
             && bank
@@ -137,7 +137,7 @@ impl Assigner<'_> {
         let is_crowded = self.is_crowded[class.file() as usize];
         let mut starts = free;
         if size > 1 {
-            let align = class.alignment(&self.function.subtarget) / 4;
+            let align = self.alignment(class) / 4;
             starts = free.run_starts(size) & RegSet::multiples_of(align);
         }
         if self.budget.follows_convention {
@@ -178,7 +178,7 @@ impl Assigner<'_> {
         let mut open = (u64::MAX >> (64 - class.dwords())) << first;
         if self.bases[hint.leader.index()] == NONE {
             let Some(base) = self.address(temp).checked_sub(hint.offset.into()) else { return };
-            let is_usable = base & (whole.alignment(&self.function.subtarget).max(4) - 1) == 0
+            let is_usable = base & (self.alignment(whole).max(4) - 1) == 0
                 && self.bank(whole).allowed.contains_range(base / 4, whole.dwords());
             if !is_usable {
                 return;

@@ -85,6 +85,9 @@ struct Assigner<'a> {
     is_in_loop: bool,
     /// Whether tuples are common enough, and room is scarce enough, that gaps matter.
     is_crowded: [bool; 4],
+    /// Vector tuples of 4, 8 or more registers start at multiples of 4 or 8. Room for one can then
+    /// always be made by moving smaller values, however full the file is.
+    aligns_tuples: bool,
     /// The register of the last result that could be half of a VOPD pair.
     last_dual: Option<u32>,
     stress: bool,
@@ -136,6 +139,9 @@ pub fn run(
         beside_linear: vec![RegSet::EMPTY; linear.most as usize + 1],
         linear,
         is_in_loop: false,
+        aligns_tuples: !budget.is_retry()
+            && !budget.follows_convention
+            && demand[File::Vector] >= budget.roomy_limit().max(64),
         last_dual: None,
         stress,
     };
@@ -193,6 +199,17 @@ impl Assigner<'_> {
     #[inline]
     fn class(&self, temp: Temp) -> RegClass {
         self.function.class(temp)
+    }
+
+    /// What a temporary's byte address is made a multiple of.
+    #[inline]
+    fn alignment(&self, class: RegClass) -> u32 {
+        match class.bytes {
+            16 | 32 | 64 | 128 if self.aligns_tuples && class.file() == File::Vector => {
+                class.bytes.min(32).into()
+            }
+            _ => class.alignment(&self.function.subtarget),
+        }
     }
 
     #[inline]

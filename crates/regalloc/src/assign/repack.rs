@@ -249,7 +249,7 @@ impl Assigner<'_> {
                 moved.or_else(|| if self.is_in_loop && !self.stress { None } else { compacted() });
             if solution.is_some() {
                 break solution;
-            } else if !self.grow(file) {
+            } else if !self.grow(file) && !std::mem::take(&mut self.aligns_tuples) {
                 break Layout::new(&items)
                     .by_compacting(false)
                     .or_else(|| Layout::new(&items).by_moving());
@@ -287,7 +287,7 @@ impl Assigner<'_> {
             _ => clobbers,
         };
         let item = |role, class: RegClass, moments, place, is_fixed| {
-            let align = class.alignment(subtarget).div_ceil(4);
+            let align = self.alignment(class).div_ceil(4);
             let allowed = bank.allowed - forbidden(moments);
             Item { role, size: class.dwords(), align, moments, allowed, place, is_fixed }
         };

@@ -18,6 +18,8 @@ use crate::budget::Budget;
 use crate::linear::LinearRange;
 use crate::{Error, Spill};
 
+const LEAST_TO_RELOAD_EARLY: i32 = 16;
+
 /// What spilling needs beyond the registers of temporaries.
 #[derive(Debug, Default)]
 pub struct Spills {
@@ -51,7 +53,16 @@ pub fn run(
             File::Vector if demand > budget.spill_limit(file) => budget.roomy_limit().max(least),
             _ => budget.spill_limit(file),
         };
-        let limits = walk::Limits { base: limit, across_calls: budget.call_limit(file), range };
+        let reloads_early = file == File::Vector
+            && limit >= LEAST_TO_RELOAD_EARLY
+            && !budget.traits.has_calls
+            && demand - limit > budget.spare_accumulators() as i32;
+        let limits = walk::Limits {
+            reloads_early,
+            base: limit,
+            across_calls: budget.call_limit(file),
+            range,
+        };
         let first_record = spills.records.len();
         changed |= walk::spill_file(function, liveness, limits, file, &mut spills);
         slots::lay_out(function, file, budget.spare_accumulators(), &mut spills, first_record);

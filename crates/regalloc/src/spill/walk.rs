@@ -1,7 +1,7 @@
 //! Decides, instruction by instruction, which values of one file are in registers.
 
 use wavec_mir::*;
-use wavec_target::{PhysReg, op};
+use wavec_target::{Flags, PhysReg, op};
 
 use super::next_use::NextUses;
 use crate::edit::{Point, insert_all};
@@ -9,6 +9,10 @@ use crate::linear::LinearRange;
 use crate::{Spill, SpillPlace};
 
 const ABSENT: u32 = u32::MAX;
+/// For how many instructions a load is taken to be in flight. Storing its result would wait for it.
+const LOAD_SPAN: u32 = 128;
+/// How many instructions ahead of its use a vector is reloaded, if a register can be had.
+const RELOAD_LEAD: usize = 48;
 
 /// A value that is in a register.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +22,8 @@ pub struct Resident {
     pub is_stored: bool,
     /// Once it has been asked for, and until that use.
     pub next_use: Option<u32>,
+    /// The position until which the load that brings it may be in flight.
+    arrives: u32,
 }
 
 pub enum Edit {
@@ -30,6 +36,8 @@ pub enum Edit {
 pub struct Limits {
     pub base: i32,
     pub across_calls: i32,
+    /// Reloads are slow, and registers are not too few to spend some on hiding that.
+    pub reloads_early: bool,
     /// For VGPRs: what the linear ones do not need is added to `base`.
     pub range: Option<LinearRange>,
 }
@@ -95,7 +103,19 @@ pub fn spill_file(
         if file.is_linear() || walk.function.block(id).logical {
             walk.limit = walk.limits.at(|range| range.on_entry(id));
             walk.enter_block(id);
-            for index in walk.function.block(id).phis().len()..walk.function.block(id).insts.len() {
+            let block = walk.function.block(id);
+            let (body, mut ahead) = (block.phis().len()..block.insts.len(), block.phis().len());
+            // There, exec is the block's own only after the first instruction.
+            let is_edge =
+                block.insts.iter().take(body.start + 1).any(|it| it.opcode == op::P_EDGE_BEGIN);
+            for index in body.clone() {
+                walk.limit = walk.limits.at(|range| range.need(Point::new(id, index)));
+                // Reloads go out in batches, so that one wait serves for several.
+                if walk.limits.reloads_early && !is_edge && ahead < index + RELOAD_LEAD {
+                    let batch = ahead..(index + 2 * RELOAD_LEAD).min(body.end);
+                    ahead = batch.end;
+                    walk.reload_ahead(Point::new(id, index), batch);
+                }
                 walk.visit(Point::new(id, index));
             }
             walk.leave_block(id);
@@ -125,7 +145,7 @@ impl Walk<'_> {
 
     pub fn admit(&mut self, temp: Temp, is_stored: bool) {
         self.places[temp.index()] = self.residents.len() as u32;
-        self.residents.push(Resident { temp, is_stored, next_use: None });
+        self.residents.push(Resident { temp, is_stored, next_use: None, arrives: 0 });
         self.weight += self.weight_of(temp);
     }
 
@@ -207,37 +227,85 @@ impl Walk<'_> {
         next_use
     }
 
-    /// Evicts until at most `limit` is left. With `keeps_sources`, those of the instruction stay.
-    fn shrink_to(&mut self, limit: i32, point: Point, keeps_sources: bool) {
-        if self.weight <= limit {
-            return;
-        }
-        let position = self.uses.loops.start(point.block) + point.index + 1;
+    fn position(&self, point: Point) -> u32 {
+        self.uses.loops.start(point.block) + point.index
+    }
+
+    /// Finds when each resident is next used, from `position` on.
+    fn look_ahead(&mut self, block: BlockId, position: u32) {
         for place in 0..self.residents.len() {
             let Resident { temp, next_use, .. } = self.residents[place];
             self.residents[place].next_use =
-                next_use.or_else(|| Some(self.spare_time(temp, point.block, position)));
+                next_use.or_else(|| Some(self.spare_time(temp, block, position)));
+        }
+    }
+
+    /// The resident that is best evicted at `point`. With `keeps_sources`, not one that is read there.
+    fn victim(&self, point: Point, keeps_sources: bool) -> Option<&Resident> {
+        let sources = &self.function.block(point.block).insts[point.index as usize].srcs;
+        let position = self.position(point);
+        let rank = |it: &Resident| (it.arrives <= position, it.next_use);
+        let mut best: Option<&Resident> = None;
+        for resident in &self.residents {
+            if best.is_none_or(|best| rank(resident) > rank(best))
+                && !(keeps_sources && sources.iter().any(|it| it.temp() == Some(resident.temp)))
+            {
+                best = Some(resident);
+            }
+        }
+        best
+    }
+
+    /// Evicts until at most `limit` is left.
+    fn shrink_to(&mut self, limit: i32, point: Point, keeps_sources: bool) {
+        if self.weight > limit {
+            self.look_ahead(point.block, self.position(point) + 1);
         }
         while self.weight > limit {
-            let sources = &self.function.block(point.block).insts[point.index as usize].srcs;
-            let mut best: Option<&Resident> = None;
-            for resident in &self.residents {
-                let is_better = best.is_none_or(|best| resident.next_use > best.next_use);
-                if is_better
-                    && !(keeps_sources && sources.iter().any(|it| it.temp() == Some(resident.temp)))
-                {
-                    best = Some(resident);
-                }
-            }
-            let Some(victim) = best.map(|it| it.temp).and_then(|temp| self.dismiss(temp)) else {
-                return;
-            };
+            let Some(&victim) = self.victim(point, keeps_sources) else { return };
+            self.dismiss(victim.temp);
             self.evict(point, victim);
         }
     }
 
+    /// Reloads at `point` what some later instructions of its block read, in place of values that
+    /// are needed much later still.
+    fn reload_ahead(&mut self, point: Point, later: std::ops::Range<usize>) {
+        let start = self.uses.loops.start(point.block);
+        let (position, horizon) = (self.position(point), start + (later.end + RELOAD_LEAD) as u32);
+        for index in later {
+            for operand in 0..self.function.block(point.block).insts[index].srcs.len() {
+                let source = self.function.block(point.block).insts[index].srcs[operand];
+                let is_away = |&temp: &Temp| {
+                    self.in_file(temp)
+                        && self.uses.defs[temp.index()] < point
+                        && !self.is_resident(temp)
+                };
+                let Some(temp) = source.temp().filter(is_away).filter(|&it| !self.is_constant(it))
+                else {
+                    continue;
+                };
+                while self.weight + self.weight_of(temp) > self.limit {
+                    self.look_ahead(point.block, position);
+                    let can_wait =
+                        |it: &&Resident| it.next_use > Some(horizon) && it.arrives <= position;
+                    let Some(&victim) = self.victim(point, true).filter(can_wait) else { return };
+                    self.dismiss(victim.temp);
+                    self.evict(point, victim);
+                }
+                self.reload(point, temp);
+                self.admit(temp, true);
+                self.note_in_flight(start + index as u32);
+            }
+        }
+    }
+
+    /// For the resident that was admitted last.
+    fn note_in_flight(&mut self, until: u32) {
+        self.residents.last_mut().into_iter().for_each(|it| it.arrives = until);
+    }
+
     fn visit(&mut self, point: Point) {
-        self.limit = self.limits.at(|range| range.need(point));
         let inst = &self.function.block(point.block).insts[point.index as usize];
         let in_file = |temp: &Temp| self.in_file(*temp);
         let mut sources = smallvec::SmallVec::<[(Temp, bool); 4]>::new();
@@ -250,6 +318,7 @@ impl Walk<'_> {
         }
         let defs = inst.defs.iter().filter(|def| !def.dead).filter_map(Def::temp).filter(in_file);
         let defs: smallvec::SmallVec<[Temp; 2]> = defs.collect();
+        let is_load = inst.opcode.has(Flags::LOADS);
         let early = self.function.demand_before_reading(inst)[self.file];
         let (results, is_call) =
             (self.function.result_demand(inst)[self.file], inst.opcode == op::P_CALL);
@@ -262,7 +331,8 @@ impl Walk<'_> {
                 self.reload(point, temp);
                 self.admit(temp, true);
             }
-            self.residents[self.places[temp.index()] as usize].next_use = None;
+            let resident = &mut self.residents[self.places[temp.index()] as usize];
+            (resident.next_use, resident.arrives) = (None, 0);
             if kill {
                 self.dismiss(temp);
             }
@@ -277,7 +347,10 @@ impl Walk<'_> {
             self.shrink_to(self.limits.across_calls.max(0), point, false);
         }
         self.shrink_to(self.limit - results, point, false);
-        defs.iter().for_each(|&temp| self.admit(temp, false));
+        for temp in defs {
+            self.admit(temp, false);
+            self.note_in_flight(if is_load { self.position(point) + LOAD_SPAN } else { 0 });
+        }
     }
 
     /// Chooses where each value is stored, and makes the edits.
