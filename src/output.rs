@@ -11,6 +11,8 @@ pub struct Output {
     pub kernels: Vec<KernelUsage>,
     pub dumps: Vec<Dump>,
     pub warnings: Vec<String>,
+    /// The work-items in a wave of this code: 32 or 64. Zero if no code was made.
+    pub wave_size: u32,
 }
 
 /// What one kernel needs, with all that it calls.

@@ -31,7 +31,12 @@ KERNELS = {
     "empty": ("", "", ""),
     "plain": ("ptr addrspace(1) %p, i8 %b", "store i8 %b, ptr addrspace(1) %p", ""),
     "preloaded": ("ptr addrspace(1) inreg %p, i8 inreg %b", "store i8 %b, ptr addrspace(1) %p", ""),
-    "lds": ("", "store volatile i32 1, ptr addrspace(3) @lds", ""),
+    "shared": ("", "store volatile i32 1, ptr addrspace(3) @lds", ""),
+    "hidden": (
+        "",
+        f"%p = call {POINTER} @llvm.amdgcn.implicitarg.ptr()\n%v = load i32, {POINTER} %p\n{KEEP}(i32 %v)",
+        "",
+    ),
     "flushing": ("", "", '"denormal-fp-math-f32"="preserve-sign,preserve-sign"'),
     "flushing_all": ("", "", '"denormal-fp-math"="preserve-sign,preserve-sign"'),
     "loose": ("", "", '"amdgpu-ieee"="false" "amdgpu-dx10-clamp"="false"'),
@@ -41,7 +46,6 @@ KERNELS = {
         *((f"work{kind}.id.{axis}", "i32") for kind in ("item", "group") for axis in "xyz"),
         ("dispatch.ptr", POINTER),
         ("dispatch.id", "i64"),
-        ("implicitarg.ptr", POINTER),
         ("queue.ptr", POINTER),
     ]
 }

@@ -37,7 +37,7 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
             data::body(module, variable)?,
         ));
     }
-    let mut output = Output::default();
+    let mut output = Output { wave_size: job.subtarget.wave_size(), ..Output::default() };
     let totals = totals::with_callees(job.layout, &functions);
     for ((id, compiled), resources) in module.function_ids().zip(functions).zip(totals) {
         let function = &module[id];

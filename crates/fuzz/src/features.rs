@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const WHOLE_WAVE = 1 << 27;
         const CALLS = 1 << 28;
         const PRESSURE = 1 << 29;
+        /// Fast-math flags, on arithmetic that is exact however it is rearranged.
+        const FAST_MATH = 1 << 30;
     }
 }
 

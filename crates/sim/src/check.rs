@@ -17,13 +17,19 @@ use crate::start::{PRELOAD_ENTRY_OFFSET, descriptor_problem};
 
 /// Every fault that the code object `bytes` has on some path, in the order of their addresses.
 pub fn check(bytes: &[u8]) -> Result<Vec<Fault>, LoadError> {
+    check_in(bytes, false)
+}
+
+/// The same, with the wave size for an object that has no kernel to tell it.
+pub fn check_in(bytes: &[u8], wave64: bool) -> Result<Vec<Fault>, LoadError> {
     let object = CodeObject::load(bytes)?;
     let mut faults = Vec::new();
     for function in &object.functions {
         let kernel = object.kernels.iter().find(|kernel| kernel.entry == function.extent.start);
         // Only kernels record a wave size; a function has that of the kernels that could call it.
-        let wave64 =
-            kernel.or(object.kernels.first()).is_some_and(|kernel| kernel.descriptor.is_wave64());
+        let wave64 = kernel
+            .or(object.kernels.first())
+            .map_or(wave64, |kernel| kernel.descriptor.is_wave64());
         let program = Program::new(object.subtarget.with_wave64(wave64));
         let problem = kernel.and_then(|kernel| descriptor_problem(kernel, &program.subtarget));
         faults.extend(

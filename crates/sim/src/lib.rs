@@ -16,7 +16,7 @@ mod start;
 mod stats;
 mod wave;
 
-pub use check::check;
+pub use check::{check, check_in};
 pub use fault::{Fault, FaultKind, Site};
 pub use object::LoadError;
 pub use run::{Options, Outcome, Simulator};

@@ -81,20 +81,25 @@ fn run(flags: &Flags) -> Result<(), String> {
         None => {}
     }
     if options.verify && options.stop_after.is_none() {
-        check_code(&mut linker, &options, &output.bytes)
+        check_code(&mut linker, &options, &output)
             .map_err(|fault| format!("{name}: error: {fault}"))?;
     }
     flags.output().map_or(Ok(()), |path| write(&path, &output.bytes))
 }
 
 /// Runs the simulator's static check of waits and hazards on the encoded output.
-fn check_code(linker: &mut Linker, options: &Options, output: &[u8]) -> Result<(), String> {
+fn check_code(
+    linker: &mut Linker,
+    options: &Options,
+    output: &wavec::Output,
+) -> Result<(), String> {
+    let check = |bytes: &[u8]| wavec_sim::check_in(bytes, output.wave_size == 64);
     let faults = if matches!(options.file_type, FileType::Object | FileType::Loadable) {
-        wavec_sim::check(output)
+        check(&output.bytes)
     } else {
         let mut as_object = options.clone();
         (as_object.file_type, as_object.dumps) = (FileType::Object, Default::default());
-        wavec_sim::check(&linker.compile(&as_object).map_err(|error| error.to_string())?.bytes)
+        check(&linker.compile(&as_object).map_err(|error| error.to_string())?.bytes)
     };
     match faults.map_err(|error| error.to_string())?.first() {
         Some(fault) => Err(format!("internal error: the output fails its check: {fault}")),

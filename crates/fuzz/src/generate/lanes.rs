@@ -41,6 +41,13 @@ impl Generator {
         let (result, uniform) = match self.random.below(10) {
             _ if !self.has(Features::CROSS_LANE) => (self.whole_wave(&word), false),
             0 if self.has(Features::WHOLE_WAVE) => (self.whole_wave(&word), false),
+            1 if ty != Ty::F32 && self.random.percent(40) => {
+                let op = self.random.of(&["add", "and", "or", "xor", "min", "max", "umin", "umax"]);
+                (
+                    self.intrinsic(&format!("amdgcn.wave.reduce.{op}"), &[&value, &Value::i32(0)]),
+                    true,
+                )
+            }
             0 | 1 => {
                 let condition = self.condition(0);
                 (

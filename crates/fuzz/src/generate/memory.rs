@@ -239,9 +239,7 @@ impl Generator {
             4 | 5 if self.has(Features::TABLES) => self.table(ty),
             6 if self.has(Features::MEMCPY) => self.copy(&area),
             7 | 8 if self.has(Features::LDS) && self.body.whole_group => self.exchange(ty),
-            9 | 10 if self.has(Features::BUFFERS) && self.subtarget.has_global_instructions() => {
-                self.buffer_load()
-            }
+            9 | 10 if self.has(Features::BUFFERS) => self.buffer_load(),
             11 if self.body.whole_group && self.group_size <= 32 => self.uniform_memory(),
             19 if self.has(Features::LOOPS) => self.walk(&area),
             12..16 => {

@@ -8,6 +8,7 @@ mod arithmetic;
 mod calls;
 mod control;
 mod idioms;
+mod kernels;
 mod lanes;
 mod memory;
 mod types;
@@ -158,6 +159,8 @@ impl Generator {
             33..38 if !self.callees.is_empty() => self.call(),
             38..41 if self.has(Features::AGGREGATES) => self.aggregate(),
             41..47 if self.has(Features::HARDWARE) => self.hardware(),
+            47..50 if self.has(Features::LOOPS) => self.counted_loop(),
+            50..53 if self.has(Features::FAST_MATH) => self.fast_arithmetic(),
             _ => self.arithmetic(),
         }
         self.wants_uniform = false;

@@ -67,6 +67,10 @@ impl Uses {
                     | Op::Intrinsic(Intrinsic::AddrspacecastNonnull) => {
                         uses.inputs |= for_cast(module.value_type(function, operands[0]));
                     }
+                    // From code object version 5 on, the queue is also a hidden argument.
+                    Op::Intrinsic(Intrinsic::QueuePtr) => {
+                        uses.inputs |= Inputs::QUEUE_POINTER | Inputs::HIDDEN_ARGUMENTS;
+                    }
                     Op::Intrinsic(intrinsic) => uses.inputs |= Inputs::read_by(intrinsic),
                     Op::Call(_) => match module.as_function(operands[0]) {
                         Some(callee)
