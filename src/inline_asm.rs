@@ -34,6 +34,8 @@ pub fn bytes(asm: &InlineAsm, inst: &Inst, subtarget: &Subtarget) -> Result<Vec<
         || assembly.object.sections.iter().any(|section| section.size() != 0)
     {
         return Err("it cannot refer to outside symbols or fill other sections".into());
+    } else if code.bytes.len() > 1 << 20 {
+        return Err("one statement cannot give more than 1 MiB of code".into());
     }
     if !code.bytes.len().is_multiple_of(4) {
         return Err("its size is not a whole number of dwords".into());

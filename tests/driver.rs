@@ -76,9 +76,16 @@ fn the_code_object_version_is_the_flags_or_else_the_modules() {
     let five = format!(
         "{SAXPY}!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 500}}\n"
     );
-    for (flags, input, version) in
-        [("", SAXPY, 6), ("", &five, 5), ("-amdhsa-code-object-version=6", &five, 6)]
-    {
+    let four = five.replace("i32 500", "i32 400");
+    let implicit = four.replace("  ret void", "%p = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()\nload volatile i8, ptr addrspace(4) %p\nret void");
+    let errors = llc_in(Path::new("."), "", &implicit).stderr;
+    assert!(String::from_utf8_lossy(&errors).contains("version 4 is not supported"));
+    for (flags, input, version) in [
+        ("", SAXPY, 6),
+        ("", &five, 5),
+        ("", &four, 5),
+        ("-amdhsa-code-object-version=6", &five, 6),
+    ] {
         assert!(llc(flags, input).0.contains(&format!(".amdhsa_code_object_version {version}")));
     }
 }
@@ -162,4 +169,105 @@ fn products_fuse_without_flags_only_on_request() {
     let module = "define float @f(float %a, float %b) {\n%p = fmul float %a, %a\n%r = fadd float %p, %b\nret float %r\n}";
     assert!(llc("-fp-contract=fast", module).0.contains("v_fma"));
     assert!(!llc("", module).0.contains("v_fma"));
+}
+
+#[test]
+fn a_stop_gives_machine_ir_that_the_next_pass_takes_up() {
+    let (stopped, _) = llc("-stop-after=split", SAXPY);
+    let (scheduled, printed) = llc("-stop-after=schedule -print-after=split", SAXPY);
+    assert_eq!(printed.trim_end(), format!("; saxpy after split\n{stopped}").trim_end());
+    assert_eq!(llc("-run-pass=schedule", &stopped).0, scheduled);
+    for pass in wavec::passes() {
+        let (text, _) = llc(&format!("-stop-after={}", pass.name), SAXPY);
+        assert!(text.contains("saxpy") && !text.contains(".amdhsa_kernel"), "{}", pass.name);
+    }
+}
+
+#[test]
+fn code_is_right_without_any_optional_pass_and_with_forced_waits() {
+    let launches = wavec_sim::LaunchFile::parse(include_str!("../examples/saxpy.json")).unwrap();
+    let optional = wavec::passes().filter(|pass| pass.is_optional);
+    let flags = optional.map(|pass| format!("-disable-pass={}", pass.name));
+    for flag in flags.chain(["-force-waits".into(), "-force-waits -mcpu=gfx1200".into()]) {
+        let code = llc_in(Path::new("."), &format!("-filetype=hsaco {flag}"), SAXPY).stdout;
+        wavec_sim::verify(&code, &launches.launches, &Default::default()).expect(&flag);
+    }
+    assert!(llc("", SAXPY).0.contains("s_delay_alu"));
+    assert!(!llc("-disable-pass=delays", SAXPY).0.contains("s_delay_alu"));
+    let (forced, _) = llc("-force-waits", SAXPY);
+    let lines: Vec<_> = forced.lines().collect();
+    let loads: Vec<_> = lines.windows(2).filter(|pair| pair[0].contains("_load_b")).collect();
+    assert!(loads.len() > 2 && loads.iter().all(|pair| pair[1].contains("s_waitcnt")), "{forced}");
+    for (flag, expected) in [("disable-pass=waits", "needs"), ("stop-after=x", "no pass `x`")] {
+        let errors = llc_in(Path::new("."), &format!("-{flag}"), SAXPY).stderr;
+        assert!(String::from_utf8_lossy(&errors).contains(expected));
+    }
+}
+
+#[test]
+fn the_trace_names_the_rule_for_each_node() {
+    let (_, trace) = llc("-trace-rules", SAXPY);
+    let has = |parts: [&str; 2]| trace.lines().any(|it| parts.iter().all(|part| it.contains(part)));
+    assert!(has(["merge or narrow an access: ", "load.i"]), "{trace}");
+    assert!(has(["fma.f32", "(float.txt:"]), "{trace}");
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_bytes() {
+    let folder = folder("saved");
+    let (assembly, _) = llc("", SAXPY);
+    let run = |program: &str, arguments: &str| {
+        let output = Command::new(program).current_dir(&folder).args(arguments.split(' ')).output();
+        let output = output.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    };
+    let ways: [fn(&str) -> Vec<u8>; 5] = [
+        |text| text.into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{}", text.trim_end()).into(),
+        |text| text.replace("\n  ", "\n\t").into(),
+        |text| {
+            let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+        },
+    ];
+    let results = ways.map(|save| {
+        let launches = include_str!("../examples/saxpy.json");
+        for (name, text) in [("k.ll", SAXPY), ("k.s", &assembly), ("k.json", launches)] {
+            fs::write(folder.join(name), save(text)).unwrap();
+        }
+        run(env!("CARGO_BIN_EXE_wavec-llc"), "k.ll -filetype=hsaco -o compiled");
+        run(env!("CARGO_BIN_EXE_wavec-mc"), "k.s -mcpu=gfx1100 -filetype=hsaco -o assembled");
+        run(env!("CARGO_BIN_EXE_wavec-sim"), "compiled k.json");
+        run(env!("CARGO_BIN_EXE_wavec-sim"), "k.ll k.json");
+        ["compiled", "assembled"].map(|name| fs::read(folder.join(name)).unwrap())
+    });
+    assert!(results.iter().all(|result| *result == results[0]));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_is_a_clean_error() {
+    let folder = folder("unwritable");
+    fs::write(folder.join("k.ll"), SAXPY).unwrap();
+    fs::write(folder.join("k.s"), "old").unwrap();
+    let fails = |mut command: Command, cause: &str| {
+        let output = command.current_dir(&folder).output().unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && errors.contains(cause), "{errors}");
+    };
+    let shell = |script: &str| {
+        let mut command = Command::new("sh");
+        command.args(["-c", script, env!("CARGO_BIN_EXE_wavec-llc")]);
+        command
+    };
+    fails(shell(r#""$0" k.ll -o - > /dev/full"#), "No space left");
+    // The limit on a file's size stands in for a disk that fills half way.
+    fails(shell(r#"trap '' XFSZ; ulimit -f 1; "$0" k.ll"#), "k.s: error: File too large");
+    assert_eq!(fs::read_to_string(folder.join("k.s")).unwrap(), "old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    let (mut closed, (reader, writer)) = (shell(r#""$0" k.ll -o -"#), std::io::pipe().unwrap());
+    drop(reader);
+    closed.stdout(writer);
+    fails(closed, "Broken pipe");
 }

@@ -6,6 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 opencl=(-x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -nogpulib -c -emit-llvm)
 
+llvm-as-22 < crates/ir/tests/every_record.ll | llvm-dis-22 | diff - <(llvm-dis-22 < crates/ir/tests/every_record.bc)
 python3 -B .ci/checks/bitcode.py --every "${EVERY:-2}" ../shared/corpus/*/
 
 # The processor is named only in the bitcode.

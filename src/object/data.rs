@@ -7,7 +7,26 @@ use wavec_mc::module::{Body, Data};
 
 use crate::Error;
 
-const MAX_INITIALISED_BYTES: u64 = 1 << 28;
+const MAX_STORED_BYTES: u64 = 1 << 28;
+
+fn is_blank(module: &Module, value: Const) -> bool {
+    *module.consts.kind(value) == ConstKind::Zero || module.consts.is_undefined(value)
+}
+
+/// A few words of IR can ask for a file of any size, so this comes before any is made.
+pub(super) fn check_total_size(module: &Module) -> Result<(), Error> {
+    let mut total = 0;
+    for variable in module.globals.iter().filter(|it| it.space.pointer_bits() == 64) {
+        if variable.initializer.is_some_and(|it| variable.is_constant || !is_blank(module, it)) {
+            total += module.types.alloc_size(variable.ty) + variable.align.bytes() - 1;
+        }
+        if total > MAX_STORED_BYTES {
+            let message = format!("with `@{}`, initial values take over 256 MiB", variable.name);
+            return Err(Error::new(variable.loc, message));
+        }
+    }
+    Ok(())
+}
 
 pub(super) fn body(module: &Module, variable: &Global) -> Result<Body, Error> {
     let Some(value) = variable.initializer.filter(|_| variable.space.pointer_bits() == 64) else {
@@ -17,10 +36,8 @@ pub(super) fn body(module: &Module, variable: &Global) -> Result<Body, Error> {
     let size = module.types.alloc_size(variable.ty);
     let is_constant = variable.is_constant && !variable.externally_initialized;
     let mut data = Data { size, align: variable.align.bytes(), is_constant, ..Data::default() };
-    if *module.consts.kind(value) == ConstKind::Zero || module.consts.is_undefined(value) {
+    if is_blank(module, value) {
         return Ok(Body::Data(data));
-    } else if size > MAX_INITIALISED_BYTES {
-        return Err(refuse("has an initial value of over 256 MiB"));
     }
     let mut symbolic = Vec::new();
     data.bytes = vec![0; size as usize];

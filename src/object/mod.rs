@@ -4,7 +4,7 @@ mod data;
 mod kernel;
 mod totals;
 
-use wavec_ir::{Linkage, Visibility};
+use wavec_ir::{Linkage, Op, Visibility};
 use wavec_mc::dwarf::SourceFile;
 use wavec_mc::elf;
 use wavec_mc::module::{Body, Global, Module};
@@ -15,8 +15,10 @@ use crate::{Error, FileType, Output};
 /// `functions` has an entry for each function of the module, which is empty for a declaration.
 pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Output, Error> {
     let module = job.module;
-    let version =
-        job.options.code_object_version.map(u32::from).or(module.flags.code_object_version);
+    // For code, version 4 differs from 5 only in where the implicit arguments are.
+    let own = module.flags.code_object_version;
+    let own = if own == Some(4) && !reads_implicit_arguments(module) { Some(5) } else { own };
+    let version = job.options.code_object_version.map(u32::from).or(own);
     let mut object = match version.unwrap_or(6) {
         version @ (5 | 6) => Module::new(job.subtarget, version as u8),
         other => {
@@ -28,6 +30,7 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
         directory: file.directory.as_bytes().into(),
         name: file.name.as_bytes().into(),
     }));
+    data::check_total_size(module)?;
     // Symbols are numbered as lowering numbers them: variables first.
     for variable in &module.globals {
         object.globals.push(global(
@@ -69,6 +72,11 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
     }
     .map_err(Error::general)?;
     Ok(output)
+}
+
+fn reads_implicit_arguments(module: &wavec_ir::Module) -> bool {
+    let mut ops = module.functions.iter().flat_map(|it| it.all_insts().map(|inst| it[inst].op));
+    ops.any(|op| matches!(op, Op::Intrinsic(it) if it.name() == "amdgcn.implicitarg.ptr"))
 }
 
 fn global(name: &str, linkage: Linkage, visibility: Visibility, body: Body) -> Global {

@@ -127,6 +127,7 @@ pub const MAX_INT_BITS: u32 = 4096;
 pub const MAX_VECTOR_LEN: u32 = 4096;
 /// How deep types, constants and metadata may nest; recursion over them is safe.
 pub const MAX_NESTING: u32 = 64;
+pub const MAX_TYPE_FIELDS: u32 = 1 << 16;
 pub const MAX_TYPE_BYTES: u64 = 1 << 48;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -152,6 +153,8 @@ struct Layout {
     offsets: u32,
     scalar: Type,
     depth: u16,
+    /// The types named in spelling it out. Shared parts can make this huge in a short text.
+    weight: u32,
     align: Align,
 }
 
@@ -192,7 +195,7 @@ impl Types {
         let first_class = |bits: u32, max_align: u64| {
             let store_size = u64::from(bits.div_ceil(8));
             let align = Align::new(store_size.next_power_of_two().min(max_align));
-            Layout { store_size, bits, offsets: 0, scalar: ty, depth: 0, align }
+            Layout { store_size, bits, offsets: 0, scalar: ty, depth: 0, weight: 1, align }
         };
         match self.kinds[ty.index()] {
             TypeKind::Void => first_class(0, 1),
@@ -209,6 +212,7 @@ impl Types {
                 store_size: self.alloc_size(element).saturating_mul(len),
                 align: self.align(element),
                 depth: self.layouts[element.index()].depth.saturating_add(1),
+                weight: self.layouts[element.index()].weight.saturating_add(1),
                 ..first_class(0, 1)
             },
             TypeKind::Struct { ref fields, packed } => {
@@ -221,6 +225,8 @@ impl Types {
                     layout.align = layout.align.max(align);
                     let depth = self.layouts[field.index()].depth.saturating_add(1);
                     layout.depth = layout.depth.max(depth);
+                    layout.weight =
+                        layout.weight.saturating_add(self.layouts[field.index()].weight);
                 }
                 layout.store_size = layout.align.round_up(layout.store_size);
                 layout
@@ -281,6 +287,9 @@ impl Types {
             _ if self.fields(ty).contains(&Type::VOID) => "a struct cannot hold void".into(),
             _ if self.depth(ty) > MAX_NESTING => {
                 format!("types nest deeper than {MAX_NESTING} levels")
+            }
+            _ if self.layouts[ty.index()].weight > MAX_TYPE_FIELDS => {
+                format!("a type has more than {MAX_TYPE_FIELDS} fields at all levels")
             }
             _ if self.store_size(ty) > MAX_TYPE_BYTES => "a type is larger than 2^48 bytes".into(),
             _ => return Ok(()),

@@ -45,6 +45,22 @@ fn files_read_the_same_however_they_were_saved() {
     }
 }
 
+#[test]
+fn old_atomic_intrinsics_are_read_as_instructions() {
+    let text = "define void @f(i32* %p, float addrspace(3)* %q) {
+      %a = call i32 @llvm.amdgcn.atomic.inc.i32.p0i32(i32* %p, i32 9, i32 4, i32 0, i1 true)
+      %b = call float @llvm.amdgcn.ds.fmin.f32(float addrspace(3)* %q, float 1.0, i32 0, i32 0, i1 false)
+      ret void
+    }";
+    let printed = read(text.as_bytes()).unwrap().to_string();
+    for expected in [
+        r#"atomicrmw volatile uinc_wrap ptr %p, i32 9 syncscope("agent") acquire, align 4, !amdgpu.no"#,
+        "atomicrmw fmin ptr addrspace(3) %q, float ",
+    ] {
+        assert!(printed.contains(expected), "no `{expected}` in\n{printed}");
+    }
+}
+
 /// Each body has a `^` where its error must point.
 #[test]
 fn faults_are_named_and_placed() {

@@ -462,7 +462,8 @@ impl Statement<'_, '_, '_> {
         let table = &self.lister.file.types;
         let (attributes, how) = (self.fields.next()?, self.fields.next()?);
         let fast_math = if how & HAS_FAST_MATH != 0 { self.fields.next()? } else { 0 };
-        let (signature, (callee, _)) = (table.signature(self.fields.next()?)?, self.take()?);
+        let (signature, (callee, callee_type)) =
+            (table.signature(self.fields.next()?)?, self.take()?);
         let result = table.get(signature.result)?;
         self.push(match () {
             _ if how & MUST_TAIL != 0 => "musttail call",
@@ -472,6 +473,9 @@ impl Statement<'_, '_, '_> {
         self.flags(FAST_MATH, fast_math);
         self.lister.calling_convention(how >> 1 & 0x3ff);
         self.lister.attributes(attributes, RESULT)?;
+        if let Some(AddrSpace(space @ 1..)) = callee_type.addr_space() {
+            put!(self.lister.out, " addrspace({space})");
+        }
         self.ty(" ", result);
         self.value(" ", callee)?;
         self.push("(");

@@ -197,7 +197,7 @@ impl Reader<'_> {
                     self.attribute_groups.uses.extend(function.map(|function| (function, group)));
                 }
                 b'!' if has_body => self.function_attachment(function)?,
-                b'a'..=b'z' | b'"' if has_body || !self.at_line_start() => {
+                b'a'..=b'z' | b'"' if has_body || !self.at_next_statement() => {
                     let fresh = || Gathered { attrs: Default::default(), has_f32_mode: false };
                     self.function_attr(gathered.get_or_insert_with(fresh))?;
                 }
@@ -208,6 +208,27 @@ impl Reader<'_> {
             self.function.attrs = gathered.attrs;
         }
         Ok(())
+    }
+
+    /// Unknown attributes are skipped, so their list must end at a new line or a known word.
+    fn at_next_statement(&self) -> bool {
+        const OPENERS: [&str; 14] = [
+            "ret",
+            "br",
+            "switch",
+            "unreachable",
+            "call",
+            "tail",
+            "musttail",
+            "notail",
+            "load",
+            "store",
+            "fence",
+            "define",
+            "declare",
+            "attributes",
+        ];
+        self.at_line_start() || OPENERS.iter().any(|word| word.as_bytes() == self.peek_word())
     }
 
     fn string_attribute(&mut self) -> Result<(&[u8], Box<str>)> {

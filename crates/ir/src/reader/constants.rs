@@ -4,7 +4,7 @@ use super::cursor::decimal;
 use super::{Reader, Result, to_string};
 use crate::*;
 
-const MAX_EXPANDED_ELEMENTS: u64 = 1 << 28;
+const MAX_EXPANDED_ELEMENTS: u64 = 1 << 26;
 
 /// Whether `word` starts a value, supported or not, rather than an attribute.
 pub(super) fn is_value_word(word: &[u8]) -> bool {

@@ -437,6 +437,8 @@ impl<'a> Reader<'a> {
         }
         if matches!(op, Op::Call(_)) {
             self.function.calls.push(site);
+        } else if op == Op::Intrinsic(Intrinsic::Unknown) {
+            self.unknown_calls.push(inst);
         }
         Ok(Some(inst))
     }

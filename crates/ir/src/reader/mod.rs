@@ -14,6 +14,7 @@ mod instruction;
 mod metadata;
 mod symbols;
 mod types;
+mod upgrade;
 
 use std::borrow::Cow;
 
@@ -86,6 +87,9 @@ struct Reader<'a> {
     module: Module,
     named_types: types::NamedTypes<'a>,
     symbols: FxHashMap<Name<'a>, symbols::Symbol>,
+    aliases: symbols::Aliases<'a>,
+    /// The present function's calls of intrinsics that are not known.
+    unknown_calls: Vec<Inst>,
     intrinsics: FxHashMap<Name<'a>, (Intrinsic, u32)>,
     /// Elements that splats and zero vectors have expanded to, which a short text can make many.
     expanded_elements: u64,

@@ -1,5 +1,7 @@
 //! Global variables, aliases and function headers, and uses of them ahead of their definitions.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::attributes::Before;
 use super::{Name, Reader, Result, to_string};
 use crate::*;
@@ -9,6 +11,14 @@ pub(super) struct Symbol {
     address: Const,
     /// Where it was first used, until it is defined.
     undefined_use: Option<Loc>,
+}
+
+/// A use of an alias is read as its target, so an alias that is used early is read early.
+#[derive(Default)]
+pub(super) struct Aliases<'a> {
+    /// Where those that are still unread start, once they have been looked for.
+    ahead: Option<FxHashMap<Name<'a>, u32>>,
+    read_early: FxHashSet<Loc>,
 }
 
 /// What comes between `=` or `define` and the type.
@@ -27,6 +37,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn address_of(&mut self, loc: Loc, name: Name<'a>, ty: Type) -> Result<Const> {
+        if !self.symbols.contains_key(&name) {
+            self.read_alias_early(&name)?;
+        }
         // A distinct stand-in, which the definition overwrites.
         let stand_in = ConstKind::Global(GlobalId(u32::MAX - self.symbols.len() as u32));
         let symbol = self.symbols.entry(name).or_insert_with(|| Symbol {
@@ -36,6 +49,41 @@ impl<'a> Reader<'a> {
         let address = symbol.address;
         self.check_type(loc, self.module.consts.ty(address), ty)?;
         Ok(address)
+    }
+
+    fn read_alias_early(&mut self, name: &[u8]) -> Result<()> {
+        if self.aliases.ahead.is_none() {
+            self.aliases.ahead = Some(self.find_aliases());
+        }
+        if let Some(pos) = self.aliases.ahead.as_mut().and_then(|ahead| ahead.remove(name)) {
+            self.at(pos, Self::global_definition)?;
+            self.aliases.read_early.insert(Loc(pos));
+        }
+        Ok(())
+    }
+
+    fn find_aliases(&mut self) -> FxHashMap<Name<'a>, u32> {
+        let (resume, mut found, mut searched) = (self.pos, FxHashMap::default(), self.pos);
+        for word in memchr::memmem::find_iter(self.rest(), b" alias ").map(|at| resume + at) {
+            let newline = memchr::memrchr(b'\n', &self.text[searched..word]);
+            let Some(line) = newline.map(|at| at + searched) else {
+                searched = word;
+                continue;
+            };
+            (self.pos, searched) = (line, word);
+            self.skip_space();
+            let start = self.pos as u32;
+            if self.peek() == b'@'
+                && let Ok(name) = self.name()
+                && self.eat(b'=')
+                && self.prefix().is_ok()
+                && self.eat_word("alias")
+            {
+                found.insert(name, start);
+            }
+        }
+        self.pos = resume;
+        found
     }
 
     fn define_symbol(&mut self, loc: Loc, name: Name<'a>, ty: Type, kind: ConstKind) -> Result<()> {
@@ -82,6 +130,10 @@ impl<'a> Reader<'a> {
 
     pub(super) fn global_definition(&mut self) -> Result<()> {
         let loc = self.loc();
+        if self.aliases.read_early.contains(&loc) {
+            self.skip_line();
+            return Ok(());
+        }
         let name = self.name()?;
         self.expect(b'=')?;
         let prefix = self.prefix()?;
@@ -140,7 +192,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// An alias stands for its target in the text that follows. It gets no symbol of its own.
+    /// An alias stands for its target. It gets no symbol of its own.
     fn alias(&mut self, loc: Loc, name: Name<'a>, linkage: Linkage) -> Result<()> {
         self.ty()?;
         self.expect(b',')?;
@@ -148,7 +200,7 @@ impl<'a> Reader<'a> {
         self.module.aliases.push(Alias { name: to_string(&name), linkage, address });
         match self.symbols.insert(name, Symbol { address, undefined_use: None }) {
             None => Ok(()),
-            Some(_) => Err(Error::new(loc, "an alias must come before any other use of its name")),
+            Some(_) => Err(Error::new(loc, "this alias is defined twice, or by itself")),
         }
     }
 
@@ -188,6 +240,9 @@ impl<'a> Reader<'a> {
         self.function_attrs(Some(id), is_definition)?;
         if is_definition {
             self.body()?;
+            for call in self.unknown_calls.drain(..) {
+                super::upgrade::old_atomic(&self.module, &mut self.function, call);
+            }
         }
         self.module.functions.push(std::mem::take(&mut self.function));
         Ok(())

@@ -27,6 +27,7 @@ mod wide;
 pub use asm::AsmConstraint;
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{Dag, Op, Value};
+use wavec_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
 use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
 use wavec_ir::{self as ir, Error, FuncId, Function, Inst, Loc, Module, Type, ValueKind};
 
@@ -134,6 +135,12 @@ impl Translator<'_> {
         let (data, operands) = (&self.function[inst], self.function.operands(inst));
         match data.op {
             ir::Op::Binary(op) if op.is_float() => self.float_binary(inst, op),
+            // Each element becomes hundreds of instructions.
+            ir::Op::Binary(op @ (UDiv | SDiv | URem | SRem))
+                if self.module.types.bits(data.ty) > 1 << 14 =>
+            {
+                self.refuse(format_args!("`{}` on a vector of more than 16384 bits", op.keyword()))
+            }
             ir::Op::Binary(op) => self.integer_binary(inst, op),
             ir::Op::FNeg => self.float_operation(inst, Op::FNeg, operands),
             ir::Op::Cast(op) => {

@@ -9,7 +9,7 @@ use crate::elf::{Binding, Section, Symbol, SymbolKind, Visibility};
 use crate::module::target_name;
 
 /// The most bytes that the sections may hold together, and that one without bytes may reserve.
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_BYTES: u64 = 1 << 28;
 const MAX_RESERVED: u64 = 1 << 40;
 const MAX_ALIGN_LOG2: i64 = 24;
 
