@@ -225,7 +225,7 @@ fn files_as_people_save_them_give_the_same_bytes() {
         |text| text.into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| format!("\u{feff}{}", text.trim_end()).into(),
-        |text| text.replace("\n  ", "\n\t").into(),
+        |text| text.replace(" = ", "\t=\t").replace(", v", ",\tv").replace("\": ", "\":\t").into(),
         |text| {
             let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
             text.encode_utf16().flat_map(u16::to_le_bytes).collect()

@@ -73,7 +73,11 @@ fn a_fault_is_shown_in_its_own_input() {
         (&[&strong, &strong], &[], "module1:1:1: error: '@factor' is defined twice"),
         (&[CALLER, "@scale = global i8 0"], &[], "module1:1:1: error: '@scale' is a function"),
         (&[CALLER, SCALE, &strong], &[], "module1:5:25: error: `@missing` is called"),
-        (&[CALLER, "define i64 @scale(float %x) { ret i64 0 }"], &[], "module0:6:3: error: "),
+        (
+            &[CALLER, "define i64 @scale(float %x) { ret i64 0 }"],
+            &[],
+            "module0:3:1: error: '@scale' is `i64 (float)`",
+        ),
     ] {
         let message = link(modules, libraries).unwrap_err();
         assert!(message.starts_with(expected), "{message}");

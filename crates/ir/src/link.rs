@@ -107,7 +107,7 @@ pub fn link(units: &[Unit]) -> Result<Module, Error> {
         out: Module::new(),
     };
     linker.choose_definitions()?;
-    linker.find_used();
+    linker.find_used()?;
     linker.number_kept();
     (0..units.len()).try_for_each(|unit| linker.copy(unit))?;
     linker.rename_clashes();
@@ -156,7 +156,26 @@ impl<'a> Linker<'a> {
         if header.linkage.is_local() { (unit, item) } else { self.winners[header.name].1 }
     }
 
-    fn find_used(&mut self) {
+    /// LLVM links these, and leaves the calls undefined.
+    fn check_same_type(&self, used: Symbol, defined: Symbol) -> Result<(), Error> {
+        let signature = |(unit, item): Symbol| {
+            let (Item::Function(id), module) = (item, &self.units[unit].module) else {
+                return None;
+            };
+            let text = |ty| module.types.display(ty).to_string();
+            let params: Vec<_> = module[id].params.iter().map(|param| text(param.ty)).collect();
+            Some(format!("{} ({})", text(module[id].result), params.join(", ")))
+        };
+        match (signature(used), signature(defined)) {
+            (Some(here), Some(there)) if here != there => {
+                let Header { name, loc, .. } = self.units[used.0].header(used.1);
+                Err(Error::new(loc, format!("'@{name}' is `{there}` in another input")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn find_used(&mut self) -> Result<(), Error> {
         let (mut symbols, mut constants) = (Vec::new(), Vec::new());
         for (index, unit) in self.units.iter().enumerate().filter(|(_, unit)| !unit.is_library) {
             let defined = unit.items().filter(|&item| unit.header(item).is_defined);
@@ -171,8 +190,11 @@ impl<'a> Linker<'a> {
                     constants.extend(unit.module.consts.parts(constant).map(|part| (index, part)));
                 }
             }
-            let Some(symbol) = symbols.pop() else { return };
+            let Some(symbol) = symbols.pop() else { return Ok(()) };
             let (index, item) = self.resolve(symbol);
+            if (index, item) != symbol {
+                self.check_same_type(symbol, (index, item))?;
+            }
             let module = &self.units[index].module;
             match item {
                 _ if self.kept.insert((index, item), item).is_some() => {}
