@@ -64,10 +64,15 @@ fn in_lockstep(region: &Region) -> Option<Vec<u32>> {
                 heights[node] = heights[node].max(effect);
                 load = load.max(heights[node]);
             }
+            // Going past the next effect would leave the loads that it reads behind.
+            Kind::Pure if heights[node] == 0 => heights[node] = effect,
             _ => {}
         }
         for producer in region.producers(node as u32) {
-            heights[producer as usize] = heights[producer as usize].max(heights[node] + 1);
+            // A load comes between the step before its reader and its reader's own.
+            let step =
+                if matches!(region.nodes[producer as usize].kind, Kind::Load(..)) { 1 } else { 2 };
+            heights[producer as usize] = heights[producer as usize].max(heights[node] + step);
         }
     }
     let mut order: Vec<u32> = (0..region.nodes.len() as u32).collect();
