@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wavec_dag::{Dag, Rebuilder};
 use wavec_ir::{FuncId, Loc, Module, SourcePlace};
-use wavec_lower::{InitialRegisters, KernelArguments, Liberties, ModuleLayout};
+use wavec_lower::{Illegal, InitialRegisters, KernelArguments, Liberties, ModuleLayout};
 use wavec_mc::Code;
 use wavec_mc::module::Resources;
 use wavec_mir::{Function, FunctionKind};
@@ -86,9 +86,10 @@ impl Job<'_> {
             sweep("combine", wavec_dag::combine, dag, recorder);
         }
         recorder.dag(DagStage::Combined, dag, &no_note)?;
-        if wavec_lower::needs_legalising(dag) {
+        let illegal = wavec_lower::find_illegal(dag);
+        if illegal != Illegal::Nothing {
             sweep("lower", wavec_lower::legalise, dag, recorder);
-            if combines {
+            if combines && illegal == Illegal::Operations {
                 sweep("combine", wavec_dag::combine, dag, recorder);
             }
         }

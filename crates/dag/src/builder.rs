@@ -126,10 +126,6 @@ impl Dag {
         self.machine_node(Op::Machine, ty, values.as_ref(), machine.into())
     }
 
-    pub fn constant(&mut self, ty: Ty, bits: u64) -> Value {
-        self.get_node(Op::Const, ty.storage(), &[], bits & ty.mask(), Flags::empty())
-    }
-
     pub fn i32(&mut self, bits: u32) -> Value {
         self.constant(Ty::I32, bits.into())
     }

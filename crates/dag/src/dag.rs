@@ -45,6 +45,8 @@ pub struct Dag {
     pub(crate) shared: HashTable<(u32, Value)>,
     memories: IndexSet<Memory, FxBuildHasher>,
     machines: IndexSet<Machine, FxBuildHasher>,
+    /// Recent constants by a hash of their bits. An entry may be from an earlier arena.
+    constants: [Value; 128],
     /// Folds make nodes, which fold in turn: this bounds the recursion.
     fold_depth: u8,
 }
@@ -74,6 +76,7 @@ impl Dag {
             shared: HashTable::new(),
             memories: IndexSet::default(),
             machines: IndexSet::default(),
+            constants: [Value::FIRST; 128],
             fold_depth: 0,
         }
     }
@@ -146,6 +149,28 @@ impl Dag {
             arg_count: args.len() as u16,
         };
         self.share(node, args)
+    }
+
+    #[inline]
+    pub fn constant(&mut self, ty: Ty, bits: u64) -> Value {
+        let (ty, bits) = (ty.storage(), bits & ty.mask());
+        let slot = (bits ^ u64::from(ty.bits()) << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 57;
+        let recent = self.constants[slot as usize];
+        let is_it = |node: &Node| (node.op, node.ty, node.imm) == (Op::Const, ty, bits);
+        if !self.graph.nodes.get(recent.index()).is_some_and(is_it) {
+            self.constants[slot as usize] = self.get_node(Op::Const, ty, &[], bits, Flags::empty());
+        }
+        self.constants[slot as usize]
+    }
+
+    /// `get_node` for a node of an earlier arena whose operands look as they did there, so that its
+    /// folds and facts would come out the same.
+    #[inline]
+    pub(crate) fn get_again(&mut self, node: &Node, args: &[Value]) -> Value {
+        let legal = self.legaliser.and_then(|it| it(self, node.op, node.ty, args, node.flags));
+        legal.unwrap_or_else(|| {
+            self.share(Node { first_arg: self.graph.args.len() as u32, ..*node }, args)
+        })
     }
 
     /// Commutative operands are ordered by this, highest first, which puts constants last.
@@ -227,7 +252,12 @@ impl Dag {
             }
         }
         self.graph.nodes.push(node);
-        self.graph.args.extend_from_slice(args);
+        match *args {
+            [] => {}
+            [only] => self.graph.args.push(only),
+            [a, b] => self.graph.args.extend([a, b]),
+            _ => self.graph.args.extend_from_slice(args),
+        }
         value
     }
 

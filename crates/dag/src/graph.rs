@@ -62,6 +62,7 @@ pub struct Graph {
 }
 
 impl Graph {
+    #[inline]
     pub fn node_count(&self) -> usize {
         self.nodes.len()
     }
@@ -99,6 +100,7 @@ impl Graph {
     }
 
     /// The operands other than chains.
+    #[inline]
     pub fn data_args(&self, value: Value) -> &[Value] {
         match self.op(value) {
             Op::TokenFactor => &[],
@@ -133,16 +135,19 @@ impl Graph {
     }
 
     /// How many top bits equal the sign bit, itself included.
+    #[inline]
     pub fn sign_bits(&self, value: Value) -> u32 {
         self.node(value).sign_bits.into()
     }
 
     /// The width of the narrowest signed integer that holds the value.
+    #[inline]
     pub fn signed_bits(&self, value: Value) -> u32 {
         self.ty(value).bits() + 1 - self.sign_bits(value)
     }
 
     /// The width of the narrowest unsigned integer that holds the value.
+    #[inline]
     pub fn active_bits(&self, value: Value) -> u32 {
         self.known(value).active_bits()
     }

@@ -7,6 +7,9 @@ use smallvec::SmallVec;
 use crate::dump::describe;
 use crate::{BlockId, Dag, Graph, Known, Node, Op, Usage, Value};
 
+/// How many levels of operands a fold looks through.
+const FOLD_REACH: u8 = 3;
+
 /// The arenas of a sweep, kept between sweeps and functions.
 #[derive(Default)]
 pub struct Rebuilder {
@@ -16,6 +19,8 @@ pub struct Rebuilder {
     old: Graph,
     values: Vec<Value>,
     chains: Vec<Value>,
+    /// For each old node, how many levels of users may fold differently than they did.
+    changes: Vec<u8>,
 }
 
 /// One old node on its way into the new arena.
@@ -64,26 +69,42 @@ impl Rebuilder {
             map.clear();
             map.resize(size, Value(u32::MAX));
         }
+        self.changes.clear();
+        self.changes.resize(size, 0);
         let mut phis = Vec::new();
         let mut args = SmallVec::<[Value; 32]>::new();
         for value in self.old.values().filter(|&value| self.usage.is_live(value)) {
             let node = *self.old.node(value);
             (dag.block, dag.loc) = (node.block, node.loc);
             if node.op == Op::Phi {
-                self.values[value.index()] = self.copy_phi(dag, value, &mut phis);
+                let new = self.copy_phi(dag, value, &mut phis);
+                self.values[value.index()] = new;
+                self.changes[value.index()] =
+                    if is_alike(dag.node(new), &node) { 0 } else { FOLD_REACH };
                 continue;
             }
             args.clear();
-            let chained = self.old.args(value).len() - self.old.data_args(value).len();
-            let (chains, data) = self.old.args(value).split_at(chained);
-            let live = chains.iter().filter(|&&chain| self.usage.is_live(chain));
-            args.extend(live.map(|chain| self.chains[chain.index()]));
-            args.extend(data.iter().map(|arg| self.values[arg.index()]));
+            let (all, data) = (self.old.args(value), self.old.data_args(value));
+            for &chain in &all[..all.len() - data.len()] {
+                if self.usage.is_live(chain) {
+                    args.push(self.chains[chain.index()]);
+                }
+            }
+            // A token factor loses its dead loads.
+            let (mut change, fresh) =
+                (u8::from(args.len() + data.len() != all.len()), dag.node_count());
+            for arg in data {
+                args.push(self.values[arg.index()]);
+                change = change.max(self.changes[arg.index()]);
+            }
             let (old, usage, values) = (&self.old, &self.usage, &self.values[..]);
             let mut visit =
                 Visit { old, usage, value, node, args: &args, values, chain: None, rule: "" };
             let rewritten = rewrite(dag, &mut visit);
             let new = rewritten.unwrap_or_else(|| {
+                if change == 0 {
+                    return dag.get_again(&visit.node, visit.args);
+                }
                 let new = visit.copy(dag);
                 if matches!(node.op, Op::Input | Op::Load) {
                     dag.assume(new, node.known);
@@ -97,6 +118,10 @@ impl Rebuilder {
                 let (old, became) = (&before[value.index()], describe(dag, new));
                 trace.push(format!("{rule}: {value}: {old}  => {new}: {became}"));
             }
+            let is_copy =
+                rewritten.is_none() && new.index() == fresh && is_alike(dag.node(new), &node);
+            self.changes[value.index()] =
+                if is_copy { change.saturating_sub(1) } else { FOLD_REACH };
             self.chains[value.index()] = visit.chain.unwrap_or(new);
             self.values[value.index()] = new;
         }
@@ -130,4 +155,10 @@ impl Rebuilder {
         unfinished.push(phi);
         new
     }
+}
+
+#[inline]
+fn is_alike(a: &Node, b: &Node) -> bool {
+    let facts = |it: &Node| (it.op, it.ty, it.block, it.divergent, it.sign_bits, it.known);
+    facts(a) == facts(b)
 }

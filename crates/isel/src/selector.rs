@@ -99,7 +99,9 @@ impl<'a> Selector<'a> {
     }
 
     fn flush(&mut self, block: &mut SelectedBlock, loc: u32) {
-        block.insts.extend(self.buffer.drain(..).rev().map(|inst| Inst { loc, ..inst }));
+        while let Some(inst) = self.buffer.pop() {
+            block.insts.push(Inst { loc, ..inst });
+        }
     }
 
     /// Emits a node's instructions, and names the pattern that gave them, if one did.
@@ -202,13 +204,18 @@ impl<'a> Selector<'a> {
         }
     }
 
+    #[inline]
     pub fn temp(&mut self, value: Value) -> Temp {
-        let class = self.class(value);
-        *self.temps[value.index()].get_or_insert_with(|| self.function.new_temp(class))
+        self.temps[value.index()].unwrap_or_else(|| {
+            let temp = self.function.new_temp(self.class(value));
+            *self.temps[value.index()].insert(temp)
+        })
     }
 
+    #[inline]
     pub fn def(&mut self, value: Value) -> Def {
-        Def::from_temp(self.temp(value), self.class(value).bytes.into())
+        let temp = self.temp(value);
+        Def::from_temp(temp, self.function.class(temp).bytes.into())
     }
 
     /// The definition of a node's value, if anything has asked for it.

@@ -57,13 +57,27 @@ fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) -> Option<
     }
 }
 
-/// Whether any node has an action, or an address whose constant its instruction cannot hold.
-pub fn needs_legalising(dag: &Dag) -> bool {
-    dag.values().any(|value| {
+/// What [`legalise`] would change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Illegal {
+    Nothing,
+    /// Only addresses whose constants their instructions cannot hold.
+    Offsets,
+    Operations,
+}
+
+pub fn find_illegal(dag: &Dag) -> Illegal {
+    let mut found = Illegal::Nothing;
+    for value in dag.values() {
         let node = dag.node(value);
-        !matches!(action(node.op, node.ty, &dag.subtarget), Action::Legal)
-            || node.op.is_chained() && custom::offsets::excess(dag, node, dag.args(value)).is_some()
-    })
+        if !matches!(action(node.op, node.ty, &dag.subtarget), Action::Legal) {
+            return Illegal::Operations;
+        }
+        if node.op.is_chained() && custom::offsets::excess(dag, node, dag.args(value)).is_some() {
+            found = Illegal::Offsets;
+        }
+    }
+    found
 }
 
 /// Replaces every node that is not legal, and keeps later ones legal.

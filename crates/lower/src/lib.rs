@@ -10,6 +10,6 @@ mod custom;
 mod module;
 mod translate;
 
-pub use actions::{legalise, needs_legalising};
+pub use actions::{Illegal, find_illegal, legalise};
 pub use module::{FunctionLayout, InitialRegisters, Inputs, KernelArguments, ModuleLayout, Symbol};
 pub use translate::{AsmConstraint, Liberties, build};

@@ -20,6 +20,7 @@ pub struct Inst {
 
 impl Inst {
     /// In its full form, with no modifiers and no location.
+    #[inline]
     pub fn new(opcode: Opcode, defs: &[Def], srcs: &[Operand]) -> Self {
         Self {
             opcode,
@@ -31,8 +32,8 @@ impl Inst {
             },
             access: None,
             loc: 0,
-            defs: SmallVec::from_slice(defs),
-            srcs: SmallVec::from_slice(srcs),
+            defs: small(defs),
+            srcs: small(srcs),
         }
     }
 
@@ -65,5 +66,17 @@ impl Inst {
             || self.mods.switches.contains(wavec_target::Switches::LDS)
             || self.access.is_some_and(|access| !access.is_simple())
             || self.defs.iter().any(writes_register)
+    }
+}
+
+/// Copies a few items without a call to `memcpy`.
+#[inline]
+fn small<T: Copy, const N: usize>(items: &[T]) -> SmallVec<[T; N]> {
+    match items.len() {
+        0 => SmallVec::new(),
+        count if count <= N => {
+            SmallVec::from_buf_and_len(std::array::from_fn(|it| items[it.min(count - 1)]), count)
+        }
+        _ => SmallVec::from_slice(items),
     }
 }

@@ -114,9 +114,10 @@ impl Liveness {
             stamps.fill(NONE);
         }
         liveness.index_by_block(function.blocks.len());
-        let mut live_out = vec![0; liveness.batches.len()];
+        let mut counted = vec![(0, Demand::default()); liveness.batches.len()];
         for block in function.block_ids() {
-            let demand = liveness.mark_block(function, block, &mut live_out, &mut stamps);
+            let start = liveness.demand_in(function, block, &mut counted);
+            let demand = liveness.mark_block(function, block, start, &mut stamps);
             liveness.max = liveness.max.max(demand.max);
             liveness.demands.push(demand);
         }
@@ -220,7 +221,8 @@ impl Liveness {
         function: &Function,
         last_seen_in: &mut [u32],
     ) -> (Events, Events) {
-        let (mut uses, mut defs) = (Vec::new(), Vec::with_capacity(function.temps.len()));
+        let (mut uses, mut defs) =
+            (Vec::with_capacity(function.blocks.len()), Vec::with_capacity(function.temps.len()));
         for (id, block) in function.block_ids().zip(&function.blocks) {
             let mut read = |temp: Temp, last_seen_in: &mut [u32]| {
                 if std::mem::replace(&mut last_seen_in[temp.index()], id.0) != id.0 {
@@ -239,7 +241,7 @@ impl Liveness {
                     defs.push((temp.0, id.0));
                 }
             }
-            self.phi_sources(function, id).for_each(|temp| read(temp, last_seen_in));
+            self.for_each_phi_source(function, id, |temp| read(temp, last_seen_in));
         }
         let mut open = [usize::MAX; 2];
         uses.iter_mut().for_each(|(it, _)| *it = self.number(function, Temp(*it), &mut open));
@@ -304,12 +306,22 @@ impl Liveness {
         self.block_starts = starts;
     }
 
-    fn for_each_live_out(&self, function: &Function, id: BlockId, mut visit: impl FnMut(&Members)) {
-        for linear in [false, true] {
-            let all =
-                function.block(id).succs_in(linear).iter().flat_map(|&succ| self.members(succ));
-            all.filter(|it| it.linear == linear).for_each(&mut visit);
+    /// [`Liveness::phi_sources`] without its adapters, which cost more than most blocks do.
+    #[inline]
+    fn for_each_phi_source(&self, function: &Function, id: BlockId, mut visit: impl FnMut(Temp)) {
+        for (linear, opcode) in [(false, op::P_PHI), (true, op::P_LINEAR_PHI)] {
+            let Some(merge) = function.block(id).only_succ(linear) else { continue };
+            for phi in function.block(merge).insts.iter().take_while(|inst| inst.is_phi()) {
+                let source =
+                    phi.srcs.get(self.edge_index(id, linear)).filter(|_| phi.opcode == opcode);
+                source.and_then(|source| source.temp()).into_iter().for_each(&mut visit);
+            }
         }
+    }
+
+    fn is_live_out(&self, function: &Function, id: BlockId, temp: Temp) -> bool {
+        let successors = function.block(id).succs_in(function.class(temp).is_linear());
+        successors.iter().any(|&successor| self.is_live_in(successor, temp))
     }
 
     /// Walks a block backwards to set its flags and follow its demand. A stamp is twice the block,
@@ -318,7 +330,7 @@ impl Liveness {
         &self,
         function: &mut Function,
         id: BlockId,
-        live_out: &mut [u64],
+        mut start: Demand,
         stamps: &mut [u32],
     ) -> BlockDemand {
         let mut insts = std::mem::take(&mut function.block_mut(id).insts);
@@ -327,8 +339,7 @@ impl Liveness {
             insts.split_at_mut(count)
         };
         let (dead, live) = (id.0 * 2, id.0 * 2 + 1);
-        self.for_each_live_out(function, id, |it| live_out[it.batch as usize] |= it.bits);
-        self.phi_sources(function, id).for_each(|temp| stamps[temp.index()] = live);
+        self.for_each_phi_source(function, id, |temp| stamps[temp.index()] = live);
         // Its own phis are out of the function just now.
         if function.block(id).linear_succs.contains(&id) {
             let edges = [false, true].map(|linear| self.edge_index(id, linear));
@@ -337,12 +348,13 @@ impl Liveness {
             });
             own.for_each(|temp| stamps[temp.index()] = live);
         }
-        let is_live = |stamps: &[u32], temp: Temp| match stamps[temp.index()] {
-            stamp if stamp | 1 == live => stamp == live,
-            _ => match self.numbers[temp.index()] {
-                NONE => false,
-                number => live_out[number as usize / 64] >> (number % 64) & 1 != 0,
-            },
+        let is_live = |stamps: &mut [u32], temp: Temp| {
+            let stamp = &mut stamps[temp.index()];
+            if *stamp | 1 != live {
+                let crosses = self.numbers[temp.index()] != NONE;
+                *stamp = dead + u32::from(crosses && self.is_live_out(function, id, temp));
+            }
+            *stamp == live
         };
         let demand_of = |temp: Temp| Demand::of(function.class(temp), &function.subtarget);
         // Relative to the end of the block, until the start gives the base.
@@ -373,7 +385,6 @@ impl Liveness {
                 demand + function.inst_demand(inst).peak
             });
         }
-        let mut start = self.demand_in(function, id);
         for phi in phis {
             for def in &mut phi.defs {
                 def.dead = def.temp().is_none_or(|temp| !is_live(stamps, temp));
@@ -383,18 +394,23 @@ impl Liveness {
                 .iter_mut()
                 .for_each(|it| it.kill = it.temp().is_some_and(|temp| !self.is_live_in(id, temp)));
         }
-        self.for_each_live_out(function, id, |it| live_out[it.batch as usize] = 0);
         function.block_mut(id).insts = insts;
         BlockDemand { start, end: start - demand, max: max + start - demand }
     }
 
-    fn demand_in(&self, function: &Function, id: BlockId) -> Demand {
+    /// `counted` has the bits that each batch had when it was last met, and their demand.
+    fn demand_in(&self, function: &Function, id: BlockId, counted: &mut [(u64, Demand)]) -> Demand {
         let mut live = Demand::default();
         for members in self.members(id) {
-            for &(class, bits) in &self.batches[members.batch as usize].classes {
-                live[class.file()] +=
-                    class.weight(&function.subtarget) * (bits & members.bits).count_ones() as i32;
+            let (known, demand) = &mut counted[members.batch as usize];
+            if std::mem::replace(known, members.bits) != members.bits {
+                *demand = Demand::default();
+                for &(class, bits) in &self.batches[members.batch as usize].classes {
+                    demand[class.file()] += class.weight(&function.subtarget)
+                        * (bits & members.bits).count_ones() as i32;
+                }
             }
+            live += *demand;
         }
         live
     }

@@ -5,6 +5,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod flags;
+mod heap;
 mod timing;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,9 @@ use wavec::{Error, FileType, Linker, Options};
 
 use self::common::report;
 use self::flags::Flags;
+
+#[global_allocator]
+static HEAP: heap::Heap = heap::Heap;
 
 fn main() -> ExitCode {
     let flags = match Flags::try_parse_from(common::arguments()) {

@@ -9,8 +9,12 @@ pub const FIRST_VECTOR: usize = PhysReg::vgpr(0).dword();
 pub const VCC: Range<usize> = PhysReg::VCC.dwords(8);
 pub const EXEC: Range<usize> = PhysReg::EXEC.dwords(8);
 
+#[inline]
 fn touched(reg: PhysReg, bytes: u8) -> Range<usize> {
     let range = reg.dwords(bytes.into());
+    if range.start >= FIRST_VECTOR && range.end <= PhysReg::DWORDS {
+        return range;
+    }
     // The null register and the apertures hold nothing that code can write.
     let is_value =
         reg == PhysReg::NULL || reg.is_scalar() && reg.index() >= 128 && reg != PhysReg::SCC;
