@@ -33,6 +33,7 @@ pub enum SpillPlace {
 /// A value that left its register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spill {
+    /// The temporary that its slot is named for.
     pub temp: Temp,
     /// The source-location id of its definition.
     pub loc: u32,

@@ -99,7 +99,7 @@ impl Frame {
             let Some(ret) = block.insts.pop_if(|inst| inst.opcode == op::P_RETURN) else {
                 continue;
             };
-            emitter.loc = ret.loc;
+            (emitter.loc, emitter.held_address) = (ret.loc, None);
             if self.moves_stack {
                 emitter.emit(op::S_MOV_B32, &stack, &[reg(FRAME_POINTER, 4)]);
             }

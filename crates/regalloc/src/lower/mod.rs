@@ -41,6 +41,8 @@ struct Emitter {
     /// Where the frame starts, unless at address zero, and where the spill slots start in it.
     frame_base: Option<PhysReg>,
     first_spill_byte: u32,
+    /// The base and the offset of the address that the scratch SGPR holds.
+    held_address: Option<(Option<PhysReg>, u32)>,
     sequencer: copies::Sequencer,
     verify: bool,
 }
@@ -152,6 +154,7 @@ impl Emitter {
             first_spill_accumulator: touched[File::Accumulator as usize].end(),
             frame_base: None,
             first_spill_byte: 0,
+            held_address: None,
             sequencer: copies::Sequencer::default(),
             verify,
         })
@@ -162,6 +165,7 @@ impl Emitter {
         inst.loc = self.loc;
         for &(reg, bytes) in defs {
             inst.defs.push(Def::from_reg(reg, bytes));
+            self.held_address.take_if(|_| reg.is_scalar());
             let touched = &mut self.touched[reg.bank() as usize];
             *touched = *touched | RegSet::range(reg.index(), bytes.div_ceil(4));
         }
@@ -263,12 +267,17 @@ impl Emitter {
                     if needs_sdwa(&inst) {
                         partial::select_halves(&mut inst);
                     }
+                    // A callee may change any scratch register, and the stack pointer is written outside SSA.
+                    let is_opaque = matches!(inst.opcode, op::P_CALL | op::P_INLINE_ASM);
+                    self.held_address
+                        .take_if(|_| is_opaque || inst.defs.iter().any(|it| it.temp().is_none()));
                     self.out.push(inst)
                 }
             }
         }
         // Back into the block's own buffer: fresh memory is slower than the copy.
         insts.append(&mut self.out);
+        self.held_address = None;
         Ok(())
     }
 

@@ -130,18 +130,23 @@ impl Emitter {
 
     /// A scalar address, and an offset from it that leaves room for `bytes` more.
     fn frame_address(&mut self, base: Option<PhysReg>, offset: u32, bytes: u32) -> (Operand, u32) {
-        let fits = self
-            .subtarget
-            .offset_range(wavec_target::Format::Scratch)
-            .contains(&((offset + bytes) as i32));
-        let scaled = Operand::c32(offset << self.subtarget.stack_scale_log2());
+        let reach = *self.subtarget.offset_range(wavec_target::Format::Scratch).end() as u32;
         let (address, saved_scc) = (self.scratch.sgpr, self.scratch.sgpr.advance(4));
+        let reaches = |from: u32| from <= offset && offset + bytes <= from + reach;
+        if let Some((_, from)) =
+            self.held_address.filter(|it| it.0 == base && reaches(it.1) && !reaches(0))
+        {
+            return (reg(address, 4), offset - from);
+        }
+        // Neighbours on either side can then use the same address.
+        let from = offset.saturating_sub(reach / 2) & !3;
+        let scaled = Operand::c32(from << self.subtarget.stack_scale_log2());
         match base {
-            Some(base) if fits => return (reg(base, 4), offset),
-            None if fits && self.subtarget.has_architected_scratch() => {
+            Some(base) if reaches(0) => return (reg(base, 4), offset),
+            None if reaches(0) && self.subtarget.has_architected_scratch() => {
                 return (Operand::OFF, offset);
             }
-            None if fits => return (Operand::c32(0), offset),
+            None if reaches(0) => return (Operand::c32(0), offset),
             None => _ = self.emit(op::S_MOV_B32, &[(address, 4)], &[scaled]),
             Some(base) => {
                 self.emit(
@@ -153,6 +158,7 @@ impl Emitter {
                 self.emit(op::S_CMP_LG_U32, &[], &[reg(saved_scc, 4), Operand::c32(0)]);
             }
         }
-        (reg(address, 4), 0)
+        self.held_address = Some((base, from));
+        (reg(address, 4), offset - from)
     }
 }

@@ -25,6 +25,33 @@ impl Walk<'_> {
         }
     }
 
+    /// Gives a loop's phi the slot of its first value, if that dies on the way in, and gives that
+    /// slot to its next value too, if the phi is dead by then. Memory is then not copied on edges.
+    pub fn share_slots(&mut self) {
+        let mut is_shared = vec![false; self.slots.len()];
+        for found in &self.uses.loops.all {
+            for phi in self.function.block(found.header).phis() {
+                let Some(result) = phi.defs[0].temp().filter(|&it| self.in_file(it)) else {
+                    continue;
+                };
+                for (source, is_next) in phi.srcs.iter().zip([false, true]) {
+                    let Some(temp) = source.temp().filter(|it| !is_shared[it.index()]) else {
+                        continue;
+                    };
+                    let def = self.uses.defs[temp.index()];
+                    let takes_over = || {
+                        self.uses.loops.around(def.block) == self.uses.loops.around(found.header)
+                            && !self.uses.is_used_from(result, self.position(def) + 1)
+                    };
+                    let is_apart = source.kill && (!is_next || takes_over());
+                    if is_apart && !self.definition(temp).is_phi() && !self.is_constant(temp) {
+                        (self.slots[temp.index()], is_shared[temp.index()]) = (result, true);
+                    }
+                }
+            }
+        }
+    }
+
     /// The result and the sources of each phi of this file that something reads.
     fn phis(&self, id: BlockId) -> impl Iterator<Item = (Temp, &[Operand])> {
         let phis = self.function.block(id).phis().iter();
@@ -166,7 +193,10 @@ impl Walk<'_> {
         for (temp, sources) in self.phis(id) {
             match sources[edge] {
                 source if !self.is_memory_phi[temp.index()] => needed.extend(source.temp()),
-                source if source.temp() == Some(temp) && !present.contains(&temp) => {}
+                source
+                    if source.temp().is_some_and(|it| {
+                        self.slots[it.index()] == temp && !present.contains(&it)
+                    }) => {}
                 source => stores.push((temp, source)),
             }
         }
@@ -179,14 +209,22 @@ impl Walk<'_> {
         // A phi's slot may still hold the last iteration's value, for another phi to read.
         let read =
             stores.iter().filter_map(|(_, source)| source.temp()).chain(needed.iter().copied());
-        let reloaded: FxHashSet<Temp> = read.filter(|temp| !present.contains(temp)).collect();
+        let mut readers = FxHashMap::<Temp, u32>::default();
+        for temp in read.filter(|temp| !present.contains(temp)) {
+            *readers.entry(self.slots[temp.index()]).or_default() += 1;
+        }
         let mut staged = Vec::new();
-        // Those in registers go first, which frees the registers.
-        stores.sort_by_key(|(_, source)| source.temp().is_none_or(|temp| reloaded.contains(&temp)));
+        // Those in registers go first, which frees the registers. Then go the slots that nothing reads.
+        stores.sort_by_cached_key(|(phi, source)| {
+            (source.temp().is_none_or(|temp| !present.contains(&temp)), readers.contains_key(phi))
+        });
         for (phi, mut source) in stores {
             let (class, loc) = (self.function.class(phi), self.definition(phi).loc);
             match source.temp() {
-                Some(temp) if reloaded.contains(&temp) => self.reload(point, temp),
+                Some(temp) if !present.contains(&temp) => {
+                    self.reload(point, temp);
+                    readers.entry(self.slots[temp.index()]).and_modify(|count| *count -= 1);
+                }
                 Some(_) => {}
                 None => {
                     let def = self.function.new_def(class);
@@ -194,7 +232,8 @@ impl Walk<'_> {
                     source = def.operand();
                 }
             }
-            let slot = if reloaded.contains(&phi) { self.function.new_temp(class) } else { phi };
+            let is_read = readers.get(&phi).is_some_and(|&count| count != 0);
+            let slot = if is_read { self.function.new_temp(class) } else { phi };
             staged.extend((slot != phi).then_some((slot, phi, loc)));
             self.insert(point, store(source, slot, loc));
         }

@@ -9,6 +9,7 @@
 mod blocks;
 mod next_use;
 mod slots;
+mod victims;
 mod walk;
 
 pub use slots::Area;

@@ -52,6 +52,10 @@ impl NextUses {
         uses.get(uses.partition_point(|&it| it < position)).copied()
     }
 
+    pub fn is_used_from(&self, temp: Temp, position: u32) -> bool {
+        self.first_from(temp, position).is_some()
+    }
+
     /// When `temp` is next used, seen from `position` in `block`. A use in the next iteration counts
     /// as if the loop were written out twice.
     pub fn after(&self, temp: Temp, block: BlockId, position: u32) -> u32 {

@@ -4,6 +4,7 @@ use wavec_mir::*;
 use wavec_target::{Flags, PhysReg, op};
 
 use super::next_use::NextUses;
+use super::victims::Victims;
 use crate::edit::{Point, insert_all};
 use crate::linear::LinearRange;
 use crate::{Spill, SpillPlace};
@@ -23,7 +24,7 @@ pub struct Resident {
     /// Once it has been asked for, and until that use.
     pub next_use: Option<u32>,
     /// The position until which the load that brings it may be in flight.
-    arrives: u32,
+    pub arrives: u32,
 }
 
 pub enum Edit {
@@ -60,6 +61,9 @@ pub struct Walk<'a> {
     /// Each temporary's place in `residents`.
     places: Vec<u32>,
     pub weight: i32,
+    pub victims: Victims,
+    /// Each temporary's slot, named by the temporary that owns it.
+    pub slots: Vec<Temp>,
     /// The residents at the end of each block, and at the start of each loop.
     pub exits: Vec<Vec<Resident>>,
     pub entries: Vec<Vec<Temp>>,
@@ -91,6 +95,8 @@ pub fn spill_file(
         residents: Vec::new(),
         places: vec![ABSENT; temps],
         weight: 0,
+        victims: Victims::default(),
+        slots: (0..temps as u32).map(Temp).collect(),
         exits: vec![Vec::new(); blocks],
         entries: vec![Vec::new(); blocks],
         is_memory_phi: vec![false; temps],
@@ -99,6 +105,7 @@ pub fn spill_file(
         loop_demands: Vec::new(),
     };
     walk.measure_loops();
+    walk.share_slots();
     for id in walk.function.block_ids() {
         if file.is_linear() || walk.function.block(id).logical {
             walk.limit = walk.limits.at(|range| range.on_entry(id));
@@ -146,6 +153,7 @@ impl Walk<'_> {
     pub fn admit(&mut self, temp: Temp, is_stored: bool) {
         self.places[temp.index()] = self.residents.len() as u32;
         self.residents.push(Resident { temp, is_stored, next_use: None, arrives: 0 });
+        self.victims.unranked.push(temp);
         self.weight += self.weight_of(temp);
     }
 
@@ -162,6 +170,7 @@ impl Walk<'_> {
     pub fn dismiss_all(&mut self) -> Vec<Resident> {
         self.residents.iter().for_each(|it| self.places[it.temp.index()] = ABSENT);
         self.weight = 0;
+        self.victims.clear();
         std::mem::take(&mut self.residents)
     }
 
@@ -193,10 +202,10 @@ impl Walk<'_> {
         self.insert(point, inst);
     }
 
-    pub fn load_slot(&self, slot: Temp) -> Inst {
-        let def = Def::from_temp(slot, self.function.class(slot).bytes.into());
+    pub fn load_slot(&self, temp: Temp) -> Inst {
+        let def = Def::from_temp(temp, self.function.class(temp).bytes.into());
         let mut inst = Inst::new(op::P_RELOAD, &[def], &[]);
-        inst.mods.control = slot.0;
+        inst.mods.control = self.slots.get(temp.index()).unwrap_or(&temp).0;
         inst
     }
 
@@ -227,42 +236,22 @@ impl Walk<'_> {
         next_use
     }
 
-    fn position(&self, point: Point) -> u32 {
+    #[inline]
+    pub fn resident(&mut self, temp: Temp) -> Option<&mut Resident> {
+        self.residents.get_mut(self.places[temp.index()] as usize)
+    }
+
+    pub fn position(&self, point: Point) -> u32 {
         self.uses.loops.start(point.block) + point.index
-    }
-
-    /// Finds when each resident is next used, from `position` on.
-    fn look_ahead(&mut self, block: BlockId, position: u32) {
-        for place in 0..self.residents.len() {
-            let Resident { temp, next_use, .. } = self.residents[place];
-            self.residents[place].next_use =
-                next_use.or_else(|| Some(self.spare_time(temp, block, position)));
-        }
-    }
-
-    /// The resident that is best evicted at `point`. With `keeps_sources`, not one that is read there.
-    fn victim(&self, point: Point, keeps_sources: bool) -> Option<&Resident> {
-        let sources = &self.function.block(point.block).insts[point.index as usize].srcs;
-        let position = self.position(point);
-        let rank = |it: &Resident| (it.arrives <= position, it.next_use);
-        let mut best: Option<&Resident> = None;
-        for resident in &self.residents {
-            if best.is_none_or(|best| rank(resident) > rank(best))
-                && !(keeps_sources && sources.iter().any(|it| it.temp() == Some(resident.temp)))
-            {
-                best = Some(resident);
-            }
-        }
-        best
     }
 
     /// Evicts until at most `limit` is left.
     fn shrink_to(&mut self, limit: i32, point: Point, keeps_sources: bool) {
         if self.weight > limit {
-            self.look_ahead(point.block, self.position(point) + 1);
+            self.rank_residents(point, self.position(point) + 1);
         }
         while self.weight > limit {
-            let Some(&victim) = self.victim(point, keeps_sources) else { return };
+            let Some(victim) = self.victim(point, keeps_sources) else { return };
             self.dismiss(victim.temp);
             self.evict(point, victim);
         }
@@ -286,10 +275,10 @@ impl Walk<'_> {
                     continue;
                 };
                 while self.weight + self.weight_of(temp) > self.limit {
-                    self.look_ahead(point.block, position);
+                    self.rank_residents(point, position);
                     let can_wait =
-                        |it: &&Resident| it.next_use > Some(horizon) && it.arrives <= position;
-                    let Some(&victim) = self.victim(point, true).filter(can_wait) else { return };
+                        |it: &Resident| it.next_use > Some(horizon) && it.arrives <= position;
+                    let Some(victim) = self.victim(point, true).filter(can_wait) else { return };
                     self.dismiss(victim.temp);
                     self.evict(point, victim);
                 }
@@ -318,7 +307,9 @@ impl Walk<'_> {
         }
         let defs = inst.defs.iter().filter(|def| !def.dead).filter_map(Def::temp).filter(in_file);
         let defs: smallvec::SmallVec<[Temp; 2]> = defs.collect();
-        let is_load = inst.opcode.has(Flags::LOADS);
+        let is_split = inst.opcode == op::P_SPLIT_VECTOR;
+        let mut arrives =
+            if inst.opcode.has(Flags::LOADS) { self.position(point) + LOAD_SPAN } else { 0 };
         let early = self.function.demand_before_reading(inst)[self.file];
         let (results, is_call) =
             (self.function.result_demand(inst)[self.file], inst.opcode == op::P_CALL);
@@ -332,7 +323,12 @@ impl Walk<'_> {
                 self.admit(temp, true);
             }
             let resident = &mut self.residents[self.places[temp.index()] as usize];
-            (resident.next_use, resident.arrives) = (None, 0);
+            // Taking a tuple apart reads none of it.
+            arrives = arrives.max(if is_split { resident.arrives } else { 0 });
+            if resident.next_use.take().is_some() {
+                self.victims.unranked.push(temp);
+            }
+            resident.arrives = 0;
             if kill {
                 self.dismiss(temp);
             }
@@ -349,13 +345,13 @@ impl Walk<'_> {
         self.shrink_to(self.limit - results, point, false);
         for temp in defs {
             self.admit(temp, false);
-            self.note_in_flight(if is_load { self.position(point) + LOAD_SPAN } else { 0 });
+            self.note_in_flight(arrives);
         }
     }
 
     /// Chooses where each value is stored, and makes the edits.
     fn apply(self, spills: &mut super::Spills) -> bool {
-        let Walk { function, edits, uses, reloads, is_memory_phi, file, .. } = self;
+        let Walk { function, edits, uses, reloads, is_memory_phi, file, slots, .. } = self;
         let frequency = |block: BlockId| crate::loops::frequency(function.block(block));
         let mut evictions = vec![(0u64, 0u32); reloads.len()];
         for (point, edit) in &edits {
@@ -369,7 +365,8 @@ impl Walk<'_> {
             let Point { block, index } = uses.defs[temp];
             function.block(block).insts[index as usize].loc
         };
-        let store_of = |temp: Temp| store(function.operand(temp), temp, loc(temp.index()));
+        let store_of =
+            |temp: Temp| store(function.operand(temp), slots[temp.index()], loc(temp.index()));
         let mut insertions = Vec::with_capacity(edits.len());
         for (index, &reloads) in reloads.iter().enumerate() {
             let (temp, def) = (Temp(index as u32), uses.defs[index]);
@@ -383,7 +380,7 @@ impl Walk<'_> {
                 let (bank, bytes) = (file.bank(), function.class(temp).bytes.into());
                 let place = SpillPlace::Remade;
                 spills.records.push(Spill {
-                    temp,
+                    temp: slots[index],
                     loc: loc(index),
                     bank,
                     bytes,
