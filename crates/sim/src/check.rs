@@ -11,7 +11,7 @@ use wavec_target::op;
 
 use crate::fault::{Fault, FaultKind};
 use crate::object::{CodeObject, Function, Kernel, LoadError};
-use crate::ordering::{Facts, Flow, advance, at_function_entry, join};
+use crate::ordering::{Facts, Flow, advance, after_other_code, at_function_entry, join};
 use crate::program::{Program, site};
 use crate::start::{PRELOAD_ENTRY_OFFSET, descriptor_problem};
 
@@ -60,7 +60,11 @@ impl Checker<'_> {
         let start = self.function.extent.start;
         let mut entering = BTreeMap::from([(
             start,
-            if self.kernel.is_some() { Facts::new() } else { at_function_entry() },
+            if self.kernel.is_some() {
+                Facts::new()
+            } else {
+                at_function_entry(&self.program.subtarget)
+            },
         )]);
         if self.kernel.is_some_and(|kernel| !kernel.descriptor.preloaded_dwords().is_empty()) {
             entering.insert(start + PRELOAD_ENTRY_OFFSET, Facts::new());
@@ -151,7 +155,7 @@ impl Checker<'_> {
                 program[index].check_registers(kernel.descriptor.registers(subtarget))
             });
             if program[index].flow == Flow::Call {
-                facts.clear();
+                *facts = after_other_code(subtarget);
             }
             if let Err(fault) = ordered.and(counted) {
                 self.report(offset, fault);

@@ -19,7 +19,7 @@ use crate::object::CodeObject;
 use crate::program::shown_address;
 
 pub use effects::{Counter, Effects, Flow};
-pub use waits::at_function_entry;
+pub use rdna::after_other_code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Kind {
@@ -66,6 +66,13 @@ pub type Facts = Vec<Fact>;
 fn normalise(facts: &mut Facts) {
     facts.sort();
     facts.dedup_by_key(|fact| (fact.kind, fact.key));
+}
+
+/// What holds when a function that is not a kernel starts.
+pub fn at_function_entry(subtarget: &Subtarget) -> Facts {
+    let mut facts = [waits::at_function_entry(), after_other_code(subtarget)].concat();
+    normalise(&mut facts);
+    facts
 }
 
 /// Adds what `other` knows. Returns whether that made `facts` demand more.

@@ -1,7 +1,7 @@
 //! The hazards of gfx11 and gfx12, which end after other VALU work or `s_waitcnt_depctr`.
 
 use wavec_mc::Operand;
-use wavec_target::{Generation, PhysReg, Type, Unit, op};
+use wavec_target::{Format, Generation, PhysReg, Subtarget, Type, Unit, op};
 
 use super::effects::{Effects, Registers, register};
 use super::{Fact, Facts, Kind, Position, Violation};
@@ -210,10 +210,17 @@ fn mask_write(facts: &mut Facts, at: Position<'_>) {
     }
 }
 
+/// What holds after code that is not in view: the VALU may have read any SGPR.
+pub fn after_other_code(subtarget: &Subtarget) -> Facts {
+    let pairs = (0..PhysReg::NULL.index()).step_by(2).filter(|_| subtarget.has_sgpr_read_hazard());
+    pairs.map(|key| Fact { kind: Kind::ValuReadSgpr, key, age: 0, origin: None }).collect()
+}
+
 /// gfx12: once the VALU has read a pair of SGPRs, a later write to it must be waited for.
 fn sgpr_read(facts: &mut Facts, at: Position<'_>) {
     let this = at.this;
-    let flushes_all = matches!(this.unit, Unit::Smem | Unit::Vmem);
+    let flushes_all =
+        matches!(this.inst().opcode.info().format, Format::Smem | Format::Mubuf | Format::Mtbuf);
     // The SALU itself waits for VALU writes: of VCC, or of all other SGPRs.
     let salu_reads =
         |vcc: bool| is_salu(this) && ordinary_sgprs(this.reads).any(|reg| is_vcc(reg) == vcc);

@@ -33,7 +33,9 @@ impl Translator<'_> {
             DsAppend | DsConsume
                 if self.type_of(call.args[0]).addr_space() == Some(AddrSpace::LOCAL) =>
             {
-                self.instruction(call, across(self.namesake(call)?, Modifiers::default()), &[0])?
+                let opcode =
+                    if call.intrinsic == DsAppend { op::DS_APPEND } else { op::DS_CONSUME };
+                self.instruction(call, across(opcode, Modifiers::default()), &[0])?
             }
             _ => return Ok(None),
         }))
