@@ -109,3 +109,34 @@ exit:
   store i32 %result, ptr addrspace(1) %to
   ret void
 }
+
+; What follows a gated load is done after the join, to the constant of the other lanes too.
+; launch: 2
+; in: i32 0x3f80c000
+; out: i32 0xbf80c000 0x3f80 0xc0000000 0x40000000 0 0
+define amdgpu_kernel void @gated_load(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+entry:
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %is.first = icmp eq i32 %lane, 0
+  br i1 %is.first, label %gate, label %join
+gate:
+  %word = load i32, ptr addrspace(1) %in
+  %float = bitcast i32 %word to float
+  %negated = fneg float %float
+  %high = lshr i32 %word, 16
+  %low = trunc i32 %word to i16
+  %half = bitcast i16 %low to half
+  %wide = fpext half %half to float
+  br label %join
+join:
+  %a = phi float [ %negated, %gate ], [ 2.0, %entry ]
+  %b = phi i32 [ %high, %gate ], [ 0, %entry ]
+  %c = phi float [ %wide, %gate ], [ 0.0, %entry ]
+  %to.a = getelementptr [3 x i32], ptr addrspace(1) %out, i32 %lane, i32 0
+  %to.b = getelementptr [3 x i32], ptr addrspace(1) %out, i32 %lane, i32 1
+  %to.c = getelementptr [3 x i32], ptr addrspace(1) %out, i32 %lane, i32 2
+  store float %a, ptr addrspace(1) %to.a
+  store i32 %b, ptr addrspace(1) %to.b
+  store float %c, ptr addrspace(1) %to.c
+  ret void
+}

@@ -12,6 +12,12 @@ pub(super) fn integers(dag: &mut Dag, op: Op, ty: Ty, a: Value, b: Value) -> Opt
     if let Some(holds) = by_known_bits(dag, op, a, b) {
         return Some(dag.boolean(holds));
     }
+    // Neighbours of a scaled index share their comparisons. A counter is left to die at its step.
+    if let (Op::Eq, Some((scaled, added)), Some(k)) = (op, dag.as_op_with_constant(a, Op::Add), dag.as_constant(b))
+        && dag.op(scaled) == Op::Shl
+    {
+        return Some(dag.eq(scaled, k.wrapping_sub(added)));
+    }
     if ty != Ty::I64 {
         return None;
     }

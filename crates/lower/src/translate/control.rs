@@ -70,6 +70,9 @@ impl Translator<'_> {
 
     pub(super) fn start_phi(&mut self, phi: Inst) -> Result<Parts> {
         let (ty, divergent) = (self.function[phi].ty, self.uniformity.is_divergent(phi.into()));
+        if let Some(value) = self.after_gated_load(phi, divergent) {
+            return Ok(Parts::from_slice(&[value]));
+        }
         let shape = match self.is_packed(ty) {
             true => vec![self.dag.undef(Ty::I32); self.module.types.bits(ty).div_ceil(32) as usize]
                 .into(),

@@ -16,6 +16,7 @@ mod counters;
 mod elements;
 mod entry;
 mod floats;
+mod gated_loads;
 mod indices;
 mod integers;
 mod intrinsics;
@@ -67,6 +68,7 @@ struct Translator<'a> {
     upcoming: &'a [Inst],
     entry: entry::Entry,
     phis: Vec<(Inst, Parts)>,
+    gated_loads: Vec<gated_loads::GatedLoad>,
 }
 
 /// Replaces the contents of `dag` with the DAGs of one defined function.
@@ -106,6 +108,7 @@ pub fn build(
         upcoming: &[],
         entry: entry::Entry::default(),
         phis: Vec::new(),
+        gated_loads: Vec::new(),
         dag,
     };
     translator.receive_arguments()?;

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 use wavec_mir::{Demand, File};
 use wavec_target::Unit;
-use wavec_target::access::{Access, AddressSpace};
+use wavec_target::access::Access;
 
 use super::region::{Kind, Region};
 
@@ -41,7 +41,7 @@ struct Mover<'a> {
 
 pub(super) struct Order {
     pub nodes: Vec<u32>,
-    /// More vector registers would have let a load from memory go further.
+    /// More vector registers would have let a load go further.
     pub was_cramped: bool,
 }
 
@@ -54,7 +54,9 @@ pub(super) fn order(region: &Region, mut budget: Demand) -> Order {
         .flat_map(|node| region.defines(node))
         .fold(0u64, |sizes, value| sizes | 1 << region.values[value as usize].weight);
     if sizes > 2 {
-        budget[File::Vector] -= budget[File::Vector] / if sizes.count_ones() > 1 { 8 } else { 16 };
+        let has_wide_tuples = region.values.iter().any(|value| value.weight >= 8);
+        let spread = if has_wide_tuples { budget[File::Vector] } else { budget[File::Vector].min(128) };
+        budget[File::Vector] -= spread / if sizes.count_ones() > 1 { 8 } else { 16 };
     }
     let nodes = 0..region.nodes.len() as u32;
     let mut mover = Mover {
@@ -106,7 +108,7 @@ impl Mover<'_> {
                 let demand = self.demands[above as usize] + slice.cost;
                 let exceeds = |file| slice.cost[file] > 0 && demand[file] > self.budget[file];
                 if exceeds(File::Vector) || exceeds(File::Scalar) || kind.holds_back(access) {
-                    self.was_cramped |= exceeds(File::Vector) && access.space != AddressSpace::Lds;
+                    self.was_cramped |= exceeds(File::Vector);
                     break;
                 }
                 self.demands[above as usize] = demand;

@@ -213,6 +213,7 @@ impl Scheduler<'_> {
             (self.slots[position % WINDOW].timing, self.arrivals[self.given[position] as usize]);
         match timing {
             Timing { issue: 0, .. } => 0,
+            Timing { is_memory: true, .. } if self.region.fills_in(self.given[position]) => 0,
             Timing { is_memory: true, .. } => sources.for_memory,
             _ => sources.for_alu,
         }

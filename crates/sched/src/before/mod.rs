@@ -49,8 +49,9 @@ pub fn schedule(function: &mut Function) {
     };
     let mut plans: Vec<_> =
         function.block_ids().filter(|&id| has_loads(function, id)).map(plan).collect();
-    let budget =
-        budget::for_waves(function, budget::trade(function, &mut plans, waves, most), most);
+    // Allocation may use all that this occupancy leaves, rather than move a load's result.
+    function.max_waves = budget::trade(function, &mut plans, waves, most);
+    let budget = budget::for_waves(function, function.max_waves, most);
     let mut plans = plans.into_iter().peekable();
     for id in function.block_ids() {
         let insts = &function.block(id).insts;

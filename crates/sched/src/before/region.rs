@@ -209,6 +209,13 @@ impl Region {
         self.reads(node).iter().filter_map(|&value| self.values[value as usize].producer)
     }
 
+    /// Whether the node loads into part of a register, behind the load of the rest.
+    #[inline]
+    pub fn fills_in(&self, node: u32) -> bool {
+        let node = &self.nodes[node as usize];
+        node.overwrites && matches!(node.kind, Kind::Load(_, Unit::Vmem))
+    }
+
     /// What running `node` does to demand, given how many readers each value has left.
     #[inline]
     pub fn change(&self, node: u32, readers_left: &[u32]) -> Demand {

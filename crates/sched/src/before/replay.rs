@@ -9,8 +9,8 @@ use wavec_target::{Unit, op};
 
 use super::region::is_movable_load;
 
-/// Beyond this many dwords of addresses, a new run starts. The scheduler leaves about as many free.
-const MOST_KEPT: u32 = 8;
+/// Beyond this many dwords of addresses, a new run starts.
+pub(super) const MOST_KEPT: u32 = 8;
 
 pub(super) fn keep_addresses(function: &mut Function) {
     let is_member = |inst: &Inst| {
