@@ -7,6 +7,7 @@ mod arithmetic;
 mod demanded;
 mod dots;
 mod merge;
+mod sink;
 mod strides;
 
 pub use merge::widest_access;
@@ -16,6 +17,7 @@ use crate::{Dag, Flags, Op, Rebuilder, Ty};
 pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
     rebuilder.usage.count_uses(dag);
     rebuilder.usage.find_demanded_bits(dag);
+    sink::fields(dag, &rebuilder.usage);
     let mut merges = merge::Plan::new(dag, &rebuilder.usage);
     let fusable = arithmetic::fusable_products(dag, &rebuilder.usage);
     // Whether a node's undemanded bits may have changed. Its users' promises were about those too.

@@ -13,7 +13,8 @@ pub(super) fn integers(dag: &mut Dag, op: Op, ty: Ty, a: Value, b: Value) -> Opt
         return Some(dag.boolean(holds));
     }
     // Neighbours of a scaled index share their comparisons. A counter is left to die at its step.
-    if let (Op::Eq, Some((scaled, added)), Some(k)) = (op, dag.as_op_with_constant(a, Op::Add), dag.as_constant(b))
+    if let (Op::Eq, Some((scaled, added)), Some(k)) =
+        (op, dag.as_op_with_constant(a, Op::Add), dag.as_constant(b))
         && dag.op(scaled) == Op::Shl
     {
         return Some(dag.eq(scaled, k.wrapping_sub(added)));

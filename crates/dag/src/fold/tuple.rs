@@ -30,7 +30,8 @@ pub(super) fn pack(dag: &mut Dag, low: Value, high: Value) -> Option<Value> {
     if (bare_low, bare_high) != (low, high) {
         return Some(dag.make(Op::Pack, Ty::I32, (bare_low, bare_high)));
     }
-    if let (Some([condition, new_low, old]), Some([other, new_high, old_high])) = (dag.as_op(low, Op::Select), dag.as_op(high, Op::Select))
+    if let (Some([condition, new_low, old]), Some([other, new_high, old_high])) =
+        (dag.as_op(low, Op::Select), dag.as_op(high, Op::Select))
         && condition == other
         && dag.as_op_with_constant(old_high, Op::Lshr) == Some((old, 16))
     {

@@ -22,7 +22,8 @@ pub(super) struct GatedLoad {
 impl Translator<'_> {
     /// The value of `phi`, if it is worth computing after the join.
     pub(super) fn after_gated_load(&mut self, phi: Inst, divergent: bool) -> Option<Value> {
-        let (&[a, b], &[from_a, from_b]) = (self.function.operands(phi), self.function.targets(phi))
+        let (&[a, b], &[from_a, from_b]) =
+            (self.function.operands(phi), self.function.targets(phi))
         else {
             return None;
         };
@@ -51,22 +52,31 @@ impl Translator<'_> {
             }
         }
         let load = self.dag.as_op(loaded, Op::Extract).map_or(loaded, |[tuple]| tuple);
-        let is_gated = self.dag.is_simple_load(self.dag.node(load)) && self.dag.node(load).block == gate;
+        let is_gated =
+            self.dag.is_simple_load(self.dag.node(load)) && self.dag.node(load).block == gate;
         if !is_gated || self.dag.op(otherwise) != Op::Const {
             return None;
         }
         let joined = self.gated_phi(loaded, otherwise, [gate, self.block_id(bypass)], divergent);
         Some(steps.iter().rfold(joined, |value, &step| {
-            let (node, mut args) = (*self.dag.node(step), SmallVec::<[Value; 3]>::from_slice(self.dag.args(step)));
+            let (node, mut args) =
+                (*self.dag.node(step), SmallVec::<[Value; 3]>::from_slice(self.dag.args(step)));
             args[0] = value;
             self.dag.get_node(node.op, node.ty, &args, 0, Default::default())
         }))
     }
 
-    fn gated_phi(&mut self, loaded: Value, otherwise: Value, from: [wavec_dag::BlockId; 2], divergent: bool) -> Value {
+    fn gated_phi(
+        &mut self,
+        loaded: Value,
+        otherwise: Value,
+        from: [wavec_dag::BlockId; 2],
+        divergent: bool,
+    ) -> Value {
         let is_same = |it: &&GatedLoad| {
             let node = self.dag.node(it.phi);
-            (it.loaded, it.otherwise, node.block, node.divergent) == (loaded, otherwise, self.dag.block, divergent)
+            (it.loaded, it.otherwise, node.block, node.divergent)
+                == (loaded, otherwise, self.dag.block, divergent)
         };
         if let Some(earlier) = self.gated_loads.iter().rev().take(WINDOW).find(is_same) {
             return earlier.phi;

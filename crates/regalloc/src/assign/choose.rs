@@ -145,7 +145,8 @@ impl Assigner<'_> {
             let wanted = if self.affinities.crosses_call(temp) { saved } else { !saved };
             starts = starts.preferring(wanted.run_starts(size));
         }
-        starts = starts.preferring((!(bank.busy[0] | bank.busy[1])).run_starts(size));
+        starts =
+            starts.preferring((!(bank.busy[0] | bank.busy[1] | bank.loading)).run_starts(size));
         if is_crowded {
             // Tuples at multiples of their size, and small values in the gaps, keep wide runs free.
             starts = starts.preferring(RegSet::multiples_of(size.next_power_of_two().min(8)));

@@ -8,6 +8,7 @@ use super::{Address, Assigner};
 use crate::Error;
 use crate::affinity::accumulated_source;
 use crate::copy::for_each_part;
+use crate::regset::RegSet;
 
 /// What an attempt has changed, so that it can be undone.
 #[derive(Default)]
@@ -243,6 +244,21 @@ impl Assigner<'_> {
         }
     }
 
+    fn follow_loads(&mut self, inst: &Inst) {
+        let loading = &mut self.banks[File::Vector as usize].loading;
+        let dwords = |reg: PhysReg, bytes: u8| match reg.bank() {
+            wavec_target::Bank::Vector => RegSet::range(reg.index(), u32::from(bytes).div_ceil(4)),
+            _ => RegSet::EMPTY,
+        };
+        if !loading.is_empty() {
+            let read = inst.srcs.iter().filter_map(|it| Some(dwords(it.register()?, it.bytes)));
+            *loading = read.fold(*loading, |left, read| left - read);
+        }
+        if let (Unit::Vmem, [result]) = (inst.opcode.info().unit, &inst.defs[..]) {
+            *loading = *loading | dwords(result.reg, result.bytes);
+        }
+    }
+
     fn mark_busy(&mut self, class: RegClass, address: Address) {
         let busy = &mut self.banks[class.file() as usize].busy[0];
         (address / 4..address / 4 + class.dwords()).for_each(|index| busy.insert(index));
@@ -270,6 +286,9 @@ impl Assigner<'_> {
                     self.mark_busy(self.class(temp), self.address(temp));
                 }
             }
+        }
+        if self.function.blocks.len() > 1 && info.unit != Unit::Pseudo {
+            self.follow_loads(inst);
         }
         let is_valu = info.unit == Unit::Valu || inst.opcode == op::P_PARALLELCOPY;
         if is_valu && self.function.subtarget.has_vopd() {

@@ -44,6 +44,9 @@ struct Bank {
     wanted_at: [u32; 256],
     /// Free registers that a recent load may still write or read again: newer, then older.
     busy: [RegSet; 2],
+    /// Results of loads from memory that nothing has read. To the other side of a branch they are
+    /// free, but using one there would wait for the load.
+    loading: RegSet,
 }
 
 /// Where a temporary is, and the first place that it was given.
@@ -115,6 +118,7 @@ pub fn run(
         reserved: RegSet::EMPTY,
         wanted_at: [0; 256],
         busy: [RegSet::EMPTY; 2],
+        loading: RegSet::EMPTY,
     });
     let mut assigner = Assigner {
         affinities: Affinities::new(function, &loops),

@@ -7,8 +7,8 @@
 use wavec_mir::{BlockId, Demand, File, Function};
 use wavec_target::Unit;
 
-use super::{early_loads, replay};
 use super::region::{Kind, Region};
+use super::{early_loads, replay};
 
 /// Left free for what demand does not count: alignment, and the copies of allocation.
 pub(super) const VECTOR_MARGIN: i32 = 4;
@@ -31,7 +31,8 @@ pub(super) fn for_waves(function: &Function, waves: u32, most: i32) -> Demand {
     // Where values spill anyway, a few more are a small price for loads that do not stall.
     // The price is smaller still where they spill to accumulator registers.
     if most > budget[File::Vector] {
-        budget[File::Vector] = most + ROOM_WHEN_SPILLING * if function.subtarget.has_accumulators() { 2 } else { 1 };
+        budget[File::Vector] =
+            most + ROOM_WHEN_SPILLING * if function.subtarget.has_accumulators() { 2 } else { 1 };
     }
     let kept = if function.subtarget.may_replay() { replay::MOST_KEPT as i32 / 2 } else { 0 };
     budget[File::Vector] -= VECTOR_MARGIN + kept;
@@ -66,7 +67,8 @@ pub(super) fn trade(function: &Function, plans: &mut [Plan], waves: u32, most: i
     };
     let least_time = issue + plans.iter().zip(&times).map(least).sum::<u64>();
     let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
-    let has_matrices = function.subtarget.has_accumulators() && insts.any(|inst| inst.opcode.info().unit == Unit::Matrix);
+    let has_matrices = function.subtarget.has_accumulators()
+        && insts.any(|inst| inst.opcode.info().unit == Unit::Matrix);
     let step_down = |&waves: &u32| {
         let own = limits(function, waves)[File::Vector];
         (function.min_waves..waves)

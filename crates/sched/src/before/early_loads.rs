@@ -55,7 +55,8 @@ pub(super) fn order(region: &Region, mut budget: Demand) -> Order {
         .fold(0u64, |sizes, value| sizes | 1 << region.values[value as usize].weight);
     if sizes > 2 {
         let has_wide_tuples = region.values.iter().any(|value| value.weight >= 8);
-        let spread = if has_wide_tuples { budget[File::Vector] } else { budget[File::Vector].min(128) };
+        let spread =
+            if has_wide_tuples { budget[File::Vector] } else { budget[File::Vector].min(128) };
         budget[File::Vector] -= spread / if sizes.count_ones() > 1 { 8 } else { 16 };
     }
     let nodes = 0..region.nodes.len() as u32;
