@@ -11,7 +11,9 @@ fn gfx1100() -> Subtarget {
 #[test]
 fn random_programs_give_one_result_whatever_the_order_of_work_items() {
     for seed in 0..8 {
-        let program = generate(seed, Features::all() - Features::PRESSURE, gfx1100());
+        // `vary` also changes the last place of a result with fast-math flags.
+        let features = Features::all() - Features::PRESSURE - Features::FAST_MATH;
+        let program = generate(seed, features, gfx1100());
         let module = wavec_ir::parse(program.text.as_bytes()).unwrap();
         wavec_ir::verify(&module).unwrap();
         let [forwards, backwards] = [None, Some(2)].map(|vary| {

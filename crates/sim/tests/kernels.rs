@@ -303,3 +303,12 @@ fn a_damaged_object_is_refused_or_faults_but_never_panics() {
         assert!(refused > 100, "{refused}");
     }
 }
+
+#[test]
+fn a_small_file_cannot_ask_for_a_huge_image() {
+    let mut bytes = object("gfx1100", "v_mov_b32 v1, 0", true);
+    let word = |at: usize| u32::from_le_bytes(bytes[at..at + 4].try_into().unwrap()) as usize;
+    let load = (word(0x20)..).step_by(56).find(|&header| word(header) == 1).unwrap();
+    bytes[load + 40..load + 48].copy_from_slice(&(1000u64 << 20).to_le_bytes());
+    assert!(check(&bytes).unwrap_err().to_string().contains("exceed 320 MiB"));
+}

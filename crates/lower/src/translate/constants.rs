@@ -8,7 +8,24 @@ use super::{Parts, Result, Translator};
 use crate::Symbol;
 
 impl Translator<'_> {
+    /// Only this recurses, as deep as constants nest, so its frame is kept small.
     pub(super) fn constant(&mut self, constant: Const) -> Result<Parts> {
+        let operands: &[Const] = match *self.module.consts.kind(constant) {
+            ConstKind::Aggregate(ref members) => members,
+            ConstKind::Offset(only, _) | ConstKind::Cast(_, only) => &[only],
+            ConstKind::Binary(_, left, right) => &[left, right],
+            _ => &[],
+        };
+        let mut parts = Parts::new();
+        for &operand in operands {
+            parts.extend(self.constant(operand)?);
+        }
+        self.constant_from(constant, parts)
+    }
+
+    /// `parts` are those of the constant's operands, one after another.
+    #[inline(never)]
+    fn constant_from(&mut self, constant: Const, parts: Parts) -> Result<Parts> {
         let ty = self.module.consts.ty(constant);
         Ok(match *self.module.consts.kind(constant) {
             ConstKind::Int(bits) => {
@@ -24,13 +41,7 @@ impl Translator<'_> {
             ConstKind::Undef | ConstKind::Poison => {
                 self.filled(ty, |this, ty| this.dag.undef(ty))?
             }
-            ConstKind::Aggregate(ref members) => {
-                let mut parts = Parts::new();
-                for &member in members {
-                    parts.extend(self.constant(member)?);
-                }
-                parts
-            }
+            ConstKind::Aggregate(_) => parts,
             ConstKind::Global(id) => match self.module[id].space {
                 AddrSpace::LOCAL => {
                     smallvec![self.dag.i32(self.layout.lds_address(self.id, id).unwrap_or(0))]
@@ -41,22 +52,20 @@ impl Translator<'_> {
                 space => return self.refuse(format_args!("a global in address space {}", space.0)),
             },
             ConstKind::Function(id) => smallvec![self.symbol(Symbol::Function(id))],
-            ConstKind::Offset(base, bytes) => {
-                let base = self.scalar(base.into())?;
-                if self.dag.ty(base).is_tuple() {
-                    return self.refuse("an offset from a buffer pointer");
-                }
-                smallvec![self.dag.add(base, bytes)]
-            }
+            ConstKind::Offset(_, bytes) => match parts[..] {
+                [base] if !self.dag.ty(base).is_tuple() => smallvec![self.dag.add(base, bytes)],
+                [_] => return self.refuse("an offset from a buffer pointer"),
+                _ => return self.refuse("a vector or aggregate in this place"),
+            },
             ConstKind::Cast(op, source) => {
-                let parts = self.constant(source)?;
                 self.cast(op, &parts, self.module.consts.ty(source), ty)?
             }
-            ConstKind::Binary(op, left, right) => {
-                let bits = self.element(ty)?.bits();
-                self.elementwise(&[left.into(), right.into()], |this, [a, b]| {
-                    this.integer_element(op, bits, a, b, Flags::empty())
-                })?
+            ConstKind::Binary(op, ..) => {
+                let (bits, (left, right)) =
+                    (self.element(ty)?.bits(), parts.split_at(parts.len() / 2));
+                (left.iter().zip(right))
+                    .map(|(&a, &b)| self.integer_element(op, bits, a, b, Flags::empty()))
+                    .collect::<Result<_>>()?
             }
         })
     }

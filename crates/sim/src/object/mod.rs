@@ -15,7 +15,8 @@ use wavec_target::Subtarget;
 
 pub use descriptor::Descriptor;
 
-const MAX_IMAGE_BYTES: u64 = 1 << 30;
+/// Above the 256 MiB of variables that the compiler allows. A launch holds three such images.
+const MAX_IMAGE_BYTES: u64 = 320 << 20;
 const OS_ABI_HSA: u8 = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -129,11 +130,12 @@ impl CodeObject {
         let Some(end) =
             offset.checked_add(size.max(data.len() as u64)).filter(|&end| end <= MAX_IMAGE_BYTES)
         else {
-            return refuse(format!("the loaded image would exceed {MAX_IMAGE_BYTES} bytes"));
+            return refuse(format!("the loaded image would exceed {} MiB", MAX_IMAGE_BYTES >> 20));
         };
         self.image.resize(self.image.len().max(end as usize), 0);
         self.image[offset as usize..][..data.len()].copy_from_slice(data);
-        self.executable.extend(executable.then_some(offset..end));
+        // Zeros that are not in the file would decode, and cost the static check gigabytes.
+        self.executable.extend(executable.then_some(offset..offset + data.len() as u64));
         self.writable.extend(writable.then_some(offset..end));
         Ok(())
     }
