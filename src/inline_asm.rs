@@ -5,16 +5,39 @@
 use wavec_ir::InlineAsm;
 use wavec_mc::asm::{Echo, assemble};
 use wavec_mir::Inst;
-use wavec_target::Subtarget;
+use wavec_target::{PhysReg, Subtarget};
+
+/// How many of the defs of `inst` are outputs. The rest are clobbers.
+pub fn output_count(asm: &InlineAsm, inst: &Inst) -> usize {
+    asm.constraints.split(',').filter(|it| it.starts_with('=')).take(inst.defs.len()).count()
+}
+
+/// Whether the statement may write a register, or a tuple, that starts at one that `is_watched`.
+pub fn may_write(
+    asm: &InlineAsm,
+    inst: &Inst,
+    subtarget: &Subtarget,
+    is_watched: impl Fn(PhysReg) -> bool,
+) -> bool {
+    // Emission reports a statement that does not assemble.
+    let code = bytes(asm, inst, subtarget).unwrap_or_default();
+    let mut rest = &code[..];
+    while let Ok(wavec_mc::Decoded { inst, size, .. }) = wavec_mc::decode(rest, subtarget) {
+        let is_opaque = inst.opcode.name().starts_with("s_movrel");
+        if is_opaque || inst.defs.iter().filter_map(|def| def.reg()).any(&is_watched) {
+            return true;
+        }
+        rest = &rest[size..];
+    }
+    !rest.is_empty()
+}
 
 /// The bytes that `inst`, a `p_inline_asm` for `asm`, stands for.
 pub fn bytes(asm: &InlineAsm, inst: &Inst, subtarget: &Subtarget) -> Result<Vec<u8>, String> {
-    let outputs =
-        asm.constraints.split(',').filter(|constraint| constraint.starts_with('=')).count();
     let results = inst
         .defs
         .iter()
-        .take(outputs)
+        .take(output_count(asm, inst))
         .map(|def| wavec_mc::register_name(def.reg, def.bytes.into(), subtarget));
     let inputs = inst.srcs.iter().map(|source| match source.constant() {
         Some(value) if source.bytes <= 4 => (value as i32).to_string(),

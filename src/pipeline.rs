@@ -135,7 +135,7 @@ impl Job<'_> {
         let allocation = timed("regalloc", || wavec_regalloc::allocate(&mut function, &limits))
             .map_err(|error| self.error_in(id, error.loc, error.message))?;
         recorder.machine("regalloc", &function, false)?;
-        if let Some(loc) = scratch_setup::conflicting_assembly(&function) {
+        if let Some(loc) = scratch_setup::conflicting_assembly(&function, &self.module.asms) {
             let message = "inline assembly names one of s0 to s3, which hold the scratch resource";
             return Err(self.error_in(id, Some(loc), message).into());
         }

@@ -4,10 +4,13 @@
 //! It runs after allocation, which settles whether there is a frame. The instructions go first in
 //! the kernel, where the initial registers are still intact.
 
+use wavec_ir::InlineAsm;
 use wavec_lower::InitialRegisters;
 use wavec_mir::{Def, Function, FunctionKind, Inst, Operand};
 use wavec_target::inputs::Inputs;
 use wavec_target::{Modifiers, Opcode, PhysReg, Subtarget, op};
+
+use crate::inline_asm;
 
 /// `hwreg(HW_REG_FLAT_SCR_LO)`, all 32 bits. The high half is the next register.
 const FLAT_SCRATCH_LOW: u16 = 20 | 31 << 11;
@@ -25,15 +28,20 @@ fn needs_resource(function: &Function) -> bool {
             || insts(function).any(|inst| inst.opcode == op::P_CALL))
 }
 
-/// The location of inline assembly that would overwrite the resource while it is needed.
-pub fn conflicting_assembly(function: &Function) -> Option<u32> {
+/// The location of inline assembly that would overwrite the resource while it is needed. A clobber
+/// alone does not: lists that name every register are common.
+pub fn conflicting_assembly(function: &Function, asms: &[InlineAsm]) -> Option<u32> {
     let resource = PhysReg::SCRATCH_RESOURCE.dwords(16);
+    let is_in_resource = |reg: PhysReg| resource.contains(&reg.dword());
     let conflicts = |inst: &&Inst| {
-        let sources = inst.srcs.iter().filter_map(Operand::register);
-        inst.opcode == op::P_INLINE_ASM
-            && sources
-                .chain(inst.defs.iter().map(|def| def.reg))
-                .any(|it| resource.contains(&it.dword()))
+        let asm = asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM);
+        asm.is_some_and(|asm| {
+            let (outputs, clobbers) = inst.defs.split_at(inline_asm::output_count(asm, inst));
+            let sources = inst.srcs.iter().filter_map(Operand::register);
+            sources.chain(outputs.iter().map(|def| def.reg)).any(is_in_resource)
+                || clobbers.iter().any(|def| is_in_resource(def.reg))
+                    && inline_asm::may_write(asm, inst, &function.subtarget, is_in_resource)
+        })
     };
     needs_resource(function).then(|| insts(function).find(conflicts))?.map(|inst| inst.loc)
 }

@@ -180,3 +180,13 @@ fn bad_input_is_refused_by_name_at_its_line() {
         }
     }
 }
+
+#[test]
+fn assembly_that_overwrites_the_scratch_resource_is_refused() {
+    let text = r#"define void @f() {
+        call void asm sideeffect "s_mov_b64 s[2:3], 0", "~{s2},~{s3}"()
+        ret void
+    }"#;
+    let error = wavec::compile_text(text, &Options::new("gfx900")).unwrap_err();
+    assert!(error.message().contains("scratch resource"), "{error}");
+}

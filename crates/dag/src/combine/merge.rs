@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavec_target::access::{Access, AddressSpace};
+use wavec_target::access::{Access, AddressSpace, Ordering};
 
 use crate::{BlockId, Dag, Flags, Memory, Op, Ty, Usage, Value, Visit};
 
@@ -206,7 +206,10 @@ pub fn widest_access(subtarget: &wavec_target::Subtarget, access: Access) -> u32
     let alignment = 1 << access.align_log2.min(4);
     match access.space {
         AddressSpace::Global => 16,
-        AddressSpace::Flat if !subtarget.has_wide_flat_scratch() => alignment.min(4),
+        AddressSpace::Flat if !subtarget.has_wide_flat_scratch() => {
+            // An atomic access cannot be split, and is not meant for scratch.
+            alignment.min(if access.ordering == Ordering::NotAtomic { 4 } else { 8 })
+        }
         // A wide flat access that lands in LDS must be aligned.
         AddressSpace::Flat if alignment >= 4 => 16,
         AddressSpace::Flat if subtarget.has_architected_scratch() => 4,
