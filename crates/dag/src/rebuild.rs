@@ -2,8 +2,6 @@
 //! rewrite replace each. Combining and lowering are both such sweeps, so no node is ever changed
 //! in place and none needs a list of users.
 
-use smallvec::SmallVec;
-
 use crate::dump::describe;
 use crate::{BlockId, Dag, Graph, Known, Node, Op, Usage, Value};
 
@@ -72,7 +70,7 @@ impl Rebuilder {
         self.changes.clear();
         self.changes.resize(size, 0);
         let mut phis = Vec::new();
-        let mut args = SmallVec::<[Value; 32]>::new();
+        let mut args = Vec::with_capacity(32);
         for value in self.old.values().filter(|&value| self.usage.is_live(value)) {
             let node = *self.old.node(value);
             (dag.block, dag.loc) = (node.block, node.loc);

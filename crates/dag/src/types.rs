@@ -6,6 +6,7 @@
 
 use std::fmt;
 
+/// The low six bits count the dwords.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Ty(u8);
 
@@ -15,11 +16,11 @@ impl Ty {
     pub const I32: Self = Self(1);
     pub const I64: Self = Self(2);
     pub const I1: Self = Self(64);
-    pub const F16: Self = Self(65);
-    pub const F32: Self = Self(66);
-    pub const F64: Self = Self(67);
-    pub const V2F16: Self = Self(68);
-    pub const V2F32: Self = Self(69);
+    pub const F16: Self = Self(64 | 1);
+    pub const F32: Self = Self(128 | 1);
+    pub const F64: Self = Self(128 | 2);
+    pub const V2F16: Self = Self(192 | 1);
+    pub const V2F32: Self = Self(192 | 2);
 
     pub const MAX_DWORDS: u32 = 32;
 
@@ -30,12 +31,7 @@ impl Ty {
     }
 
     pub fn dword_count(self) -> u32 {
-        match self {
-            Self::I1 => 0,
-            Self::F64 | Self::V2F32 => 2,
-            Self::F16 | Self::F32 | Self::V2F16 => 1,
-            Self(count) => count.into(),
-        }
+        u32::from(self.0 & 63)
     }
 
     pub fn bits(self) -> u32 {
@@ -53,7 +49,7 @@ impl Ty {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::V2F16 | Self::V2F32)
+        self.0 > Self::I1.0
     }
 
     pub fn is_tuple(self) -> bool {

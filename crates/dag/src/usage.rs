@@ -13,6 +13,9 @@ struct Use {
 #[derive(Default)]
 pub struct Usage {
     nodes: Vec<Use>,
+    /// The sweep has passed every node from here on.
+    swept_from: usize,
+    /// Nodes that a phi reached after the sweep had passed them.
     pending: Vec<Value>,
 }
 
@@ -41,11 +44,12 @@ impl Usage {
     pub fn count_uses(&mut self, dag: &Dag) {
         self.nodes.clear();
         self.nodes.resize(dag.node_count(), Use::default());
+        self.swept_from = dag.node_count();
         for block in dag.cfg.ids() {
             dag.exit_chain(block).into_iter().for_each(|chain| self.reach(chain));
             dag.exit_values(block).iter().for_each(|&value| self.use_whole(value, u32::MAX));
         }
-        while let Some(value) = self.pending.pop() {
+        while let Some(value) = self.pending.pop().or_else(|| self.next_live()) {
             match dag.op(value) {
                 Op::Phi => {
                     dag.incoming(value).iter().for_each(|&(_, x)| self.use_whole(x, value.0))
@@ -55,17 +59,24 @@ impl Usage {
                     .filter(|&&arg| !dag.is_simple_load(dag.node(arg)))
                     .for_each(|&arg| self.reach(arg)),
                 op => {
-                    if op.is_chained() {
-                        self.reach(dag.arg(value, 0));
-                    }
-                    dag.data_args(value).iter().for_each(|&arg| self.use_data(arg, value.0));
+                    let (chain, data) = dag.args(value).split_at(op.is_chained().into());
+                    chain.iter().for_each(|&arg| self.reach(arg));
+                    data.iter().for_each(|&arg| self.use_data(arg, value.0));
                 }
             }
         }
     }
 
+    #[inline]
+    fn next_live(&mut self) -> Option<Value> {
+        self.swept_from = self.nodes[..self.swept_from].iter().rposition(|it| it.live)?;
+        Some(Value(self.swept_from as u32))
+    }
+
+    #[inline]
     fn reach(&mut self, value: Value) {
-        if !std::mem::replace(&mut self.nodes[value.index()].live, true) {
+        let was_live = std::mem::replace(&mut self.nodes[value.index()].live, true);
+        if value.index() >= self.swept_from && !was_live {
             self.pending.push(value);
         }
     }

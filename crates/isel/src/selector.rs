@@ -62,7 +62,7 @@ impl<'a> Selector<'a> {
         let live = || dag.values().filter(|&value| usage.is_live(value));
         let mut sizes = vec![2; blocks.len()];
         live().for_each(|value| sizes[dag.node(value).block.index()] += 1);
-        blocks.iter_mut().zip(sizes).for_each(|(block, size)| block.insts.reserve(size));
+        blocks.iter_mut().zip(sizes).for_each(|(block, size)| block.insts.reserve_exact(size));
         for phi in live().filter(|&value| dag.op(value) == Op::Phi) {
             self.select_phi(phi, &mut blocks);
         }
@@ -99,9 +99,9 @@ impl<'a> Selector<'a> {
     }
 
     fn flush(&mut self, block: &mut SelectedBlock, loc: u32) {
-        while let Some(inst) = self.buffer.pop() {
-            block.insts.push(Inst { loc, ..inst });
-        }
+        self.buffer.iter_mut().for_each(|inst| inst.loc = loc);
+        wavec_mir::make_room(&mut block.insts, self.buffer.len());
+        block.insts.extend(self.buffer.drain(..).rev());
     }
 
     /// Emits a node's instructions, and names the pattern that gave them, if one did.

@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Index, IndexMut, Sub, SubAssign};
 
 use wavec_target::{Bank, Flags, PhysReg, Subtarget, Unit, op};
 
-use crate::{Function, Inst, Operand, RegClass};
+use crate::{Def, Function, Inst, Operand, RegClass};
 
 /// A set of registers that is allocated on its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,9 +66,14 @@ pub struct Demand(pub [i32; 4]);
 impl Demand {
     #[inline]
     pub fn of(class: RegClass, subtarget: &Subtarget) -> Demand {
+        Demand::in_file(class.file(), class.weight(subtarget))
+    }
+
+    /// Adding this is faster than adding to one file of a demand that is then read whole.
+    #[inline]
+    pub fn in_file(file: File, count: i32) -> Demand {
         const MASKS: [[i32; 4]; 4] = [[-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 0], [0, 0, 0, -1]];
-        let weight = class.weight(subtarget);
-        Demand(MASKS[class.file() as usize].map(|mask| mask & weight))
+        Demand(MASKS[file as usize].map(|mask| mask & count))
     }
 
     /// The greater count in each file.
@@ -189,12 +194,18 @@ impl Inst {
     /// Whether an operand is fixed, tied or early-clobber.
     #[inline]
     pub fn has_constraints(&self, subtarget: &Subtarget) -> bool {
+        self.has_constraints_by_table(subtarget)
+            || self.srcs.iter().any(|source| source.fixed)
+            || self.defs.iter().any(Def::is_constrained)
+    }
+
+    /// The part of [`Inst::has_constraints`] that follows from the opcode.
+    #[inline]
+    pub fn has_constraints_by_table(&self, subtarget: &Subtarget) -> bool {
         let info = self.opcode.info();
         info.tied.is_some()
-            || info.has(Flags::EARLY_CLOBBER)
-            || info.unit == Unit::Smem && subtarget.may_replay()
-            || self.srcs.iter().any(|source| source.fixed)
-            || self.defs.iter().any(|def| def.fixed || def.early_clobber || def.tied_to().is_some())
+            | info.has(Flags::EARLY_CLOBBER)
+            | (info.unit == Unit::Smem && subtarget.may_replay())
     }
 
     /// Whether source `index` is the first to name a temporary that dies here.
@@ -242,10 +253,15 @@ impl Function {
 
     /// The registers that are taken while all sources are still needed: by early-clobber results,
     /// and by copies of tied and fixed sources.
+    #[inline]
     pub fn demand_before_reading(&self, inst: &Inst) -> Demand {
-        if !inst.has_constraints(&self.subtarget) {
-            return Demand::default();
+        match inst.has_constraints(&self.subtarget) {
+            true => self.demand_of_constraints(inst),
+            false => Demand::default(),
         }
+    }
+
+    fn demand_of_constraints(&self, inst: &Inst) -> Demand {
         let is_consumed = |source: &Operand| {
             source.temp().is_some_and(|temp| {
                 let uses = inst.srcs.iter().filter(|other| other.temp() == Some(temp));

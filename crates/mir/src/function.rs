@@ -158,3 +158,12 @@ impl Function {
         self.block_mut(to).logical_preds.push(from);
     }
 }
+
+/// Makes room for `more` instructions. Doubling would leave most of a function's memory unused, and
+/// spread the rest over more of the cache.
+#[inline]
+pub fn make_room(insts: &mut Vec<Inst>, more: usize) {
+    if insts.capacity() - insts.len() < more {
+        insts.reserve_exact(more + insts.len() / 2);
+    }
+}

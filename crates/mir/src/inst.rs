@@ -42,15 +42,11 @@ impl Inst {
     }
 
     /// For an instruction that runs in every lane, the mask that exec gets back afterwards.
+    #[inline]
     pub fn whole_wave_mask(&self) -> Option<Operand> {
-        let extra =
-            self.srcs.get(self.opcode.info().srcs().len()..).filter(|_| !self.opcode.is_pseudo());
-        match extra? {
-            [.., saved, last] if last.register() == Some(wavec_target::PhysReg::EXEC) => {
-                Some(*saved)
-            }
-            _ => None,
-        }
+        let [own @ .., saved, last] = &self.srcs[..] else { return None };
+        let is_extra = || !self.opcode.is_pseudo() && own.len() >= self.opcode.info().srcs().len();
+        (last.register() == Some(wavec_target::PhysReg::EXEC) && is_extra()).then_some(*saved)
     }
 
     pub fn is_phi(&self) -> bool {

@@ -74,7 +74,7 @@ mod print;
 mod verify;
 
 pub use demand::{Demand, File, InstDemand};
-pub use function::{Block, BlockId, Function, FunctionKind};
+pub use function::{Block, BlockId, Function, FunctionKind, make_room};
 pub use inst::Inst;
 pub use liveness::{BlockDemand, Liveness};
 pub use operand::{Def, Operand, OperandKind, RegClass, Temp};

@@ -214,6 +214,12 @@ impl Def {
         (self.tied_to != u8::MAX).then_some(self.tied_to)
     }
 
+    /// Whether it is fixed, tied or early-clobber, apart from what the table says.
+    #[inline]
+    pub fn is_constrained(&self) -> bool {
+        self.fixed | self.early_clobber | (self.tied_to != u8::MAX)
+    }
+
     /// A write outside SSA and allocation: to exec or the null register, for two.
     pub const fn from_reg(reg: PhysReg, bytes: u32) -> Self {
         Self::from_temp(Temp(u32::MAX), bytes).fixed_to(reg)

@@ -32,38 +32,46 @@ fn can_pair(inst: &Inst) -> bool {
 }
 
 fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
-    // Each place holds up to three instructions: a new base, the access, and a split of its result.
-    let mut places: Vec<[Option<Inst>; 3]> = Vec::with_capacity(insts.len());
+    let mut places: Vec<Option<Inst>> = insts.into_iter().map(Some).collect();
+    // What stands for each pair, and where: a new base, the access, and a split of its result.
+    let mut pairs: Vec<(usize, [Option<Inst>; 3])> = Vec::new();
     let mut waiting: Vec<usize> = Vec::new();
     let mut bases = Bases::default();
     let can_add = op::V_ADD_NC_U32.is_available(&function.subtarget);
-    for inst in insts {
-        let earlier = |index: usize| places[index][1].as_ref();
+    for index in 0..places.len() {
+        let Some(inst) =
+            places[index].as_ref().filter(|it| it.access.is_some() || it.has_effects())
+        else {
+            continue;
+        };
+        let (earlier, is_candidate) = (|index: usize| places[index].as_ref(), can_pair(inst));
         let partner = waiting.iter().rposition(|&it| {
-            can_pair(&inst) && earlier(it).is_some_and(|it| offsets(it, &inst, can_add).is_some())
+            is_candidate && earlier(it).is_some_and(|it| offsets(it, inst, can_add).is_some())
         });
         let partner = partner.map(|position| waiting.remove(position));
-        if inst.has_effects() || inst.access.is_some() {
-            waiting.retain(|&it| earlier(it).is_some_and(|it| stays_free(it, &inst)));
-        }
-        match partner.and_then(|index| Some((index, places[index][1].take()?))) {
-            Some((index, first)) if first.defs.is_empty() => {
-                places.push(pair(function, &first, &inst, &mut bases, places.len()));
-                places[index] = [None, None, None];
-            }
-            Some((index, first)) => {
-                places[index] = pair(function, &first, &inst, &mut bases, index)
-            }
-            None => {
-                if can_pair(&inst) {
-                    waiting.drain(..usize::from(waiting.len() >= WINDOW));
-                    waiting.push(places.len());
-                }
-                places.push([None, Some(inst), None]);
-            }
+        waiting.retain(|&it| earlier(it).is_some_and(|it| stays_free(it, inst)));
+        if let Some(partner) = partner
+            && let (Some(first), Some(second)) = (places[partner].take(), places[index].take())
+        {
+            let place = if first.defs.is_empty() { index } else { partner };
+            pairs.push((place, pair(function, &first, &second, &mut bases, place)));
+        } else if is_candidate {
+            waiting.drain(..usize::from(waiting.len() >= WINDOW));
+            waiting.push(index);
         }
     }
-    places.into_iter().flatten().flatten().collect()
+    pairs.sort_by_cached_key(|&(place, _)| place);
+    let mut merged = Vec::with_capacity(places.len() + pairs.len());
+    let mut pairs = pairs.into_iter().peekable();
+    for (index, place) in places.into_iter().enumerate() {
+        match place {
+            Some(inst) => merged.push(inst),
+            None => merged.extend(
+                pairs.next_if(|it| it.0 == index).into_iter().flat_map(|it| it.1).flatten(),
+            ),
+        }
+    }
+    merged
 }
 
 /// Whether `waiting` can still pair with an access beyond `other`.

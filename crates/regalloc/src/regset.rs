@@ -74,7 +74,7 @@ impl RegSet {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        *self == RegSet::EMPTY
+        self.0[0] | self.0[1] | self.0[2] | self.0[3] == 0
     }
 
     pub fn len(&self) -> u32 {
@@ -121,8 +121,11 @@ impl RegSet {
     /// The members of the aligned groups of `len` (2, 4 or 8) that are wholly in the set.
     #[inline]
     pub fn whole_groups(self, len: u32) -> RegSet {
-        let starts = self.run_starts(len) & RegSet::multiples_of(len);
-        RegSet(starts.0.map(|word| word * ((1 << len) - 1)))
+        RegSet(self.0.map(|word| {
+            let runs = (0..len.ilog2()).fold(word, |runs, step| runs & runs >> (1 << step));
+            let starts = runs & RegSet::multiples_of(len).0[0];
+            (starts << len).wrapping_sub(starts)
+        }))
     }
 
     /// The members that are also in `preferred`, if there are any.

@@ -1,7 +1,7 @@
 //! The driver's allocator: free lists by size, in huge pages.
 //!
 //! A process that compiles one module and ends spends a tenth of its time on first touches of 4 KiB
-//! pages, and a twentieth in `malloc`. Small blocks are never given back to the system.
+//! pages, and a twentieth in `malloc`. Blocks of up to 8 MiB are never given back to the system.
 
 #![allow(unsafe_code)]
 
@@ -13,7 +13,7 @@ const ALIGN: usize = 16;
 const HUGE_PAGE: usize = 2 << 20;
 /// A huge page costs as much as about this many bytes of small ones, so tiny inputs take none.
 const FIRST_CHUNK: usize = 128 << 10;
-const LARGEST: usize = 1 << 20;
+const LARGEST: usize = 8 << 20;
 const CLASSES: usize = class_of(LARGEST).0 + 1;
 
 pub struct Heap;
@@ -69,14 +69,16 @@ impl Lists {
     }
 
     fn cut(&self, size: usize) -> *mut u8 {
-        let (mut start, mut left) = self.unused.get();
-        if left < size {
-            (start, left) = self.more(size, start.is_null());
-        }
-        if !start.is_null() {
+        let (start, left) = self.unused.get();
+        if left >= size {
             self.unused.set((start.wrapping_add(size), left - size));
+            return start;
         }
-        start
+        let (block, bytes) = self.more(size, start.is_null());
+        if !block.is_null() && bytes - size > left {
+            self.unused.set((block.wrapping_add(size), bytes - size));
+        }
+        block
     }
 
     /// At least `size` bytes to cut blocks from: a large free block, or else a new chunk.
@@ -88,8 +90,11 @@ impl Lists {
         let mut listed = sizes.take_while(|&(class, _)| class < CLASSES);
         listed.find_map(|(class, bytes)| Some((self.pop(class)?, bytes))).unwrap_or_else(|| {
             let is_small = is_first && size <= FIRST_CHUNK;
-            let (bytes, align) =
-                if is_small { (FIRST_CHUNK, ALIGN) } else { (HUGE_PAGE, HUGE_PAGE) };
+            let (bytes, align) = if is_small {
+                (FIRST_CHUNK, ALIGN)
+            } else {
+                (size.next_multiple_of(HUGE_PAGE), HUGE_PAGE)
+            };
             // SAFETY: both sizes are above zero, and both alignments are powers of two.
             let chunk = unsafe { System.alloc(Layout::from_size_align_unchecked(bytes, align)) };
             (advise_huge_pages(chunk, bytes), bytes)

@@ -174,7 +174,9 @@ impl<'a> Reader<'a> {
                 self.function.operands.reserve(lines * 5 / 2);
                 self.locals.slots.reserve(lines);
                 return;
-            } else if self.rest()[newline + 1..].trim_ascii_start().starts_with(b"define ") {
+            } else if self.peek_at(newline + 3) != b'%'
+                && self.rest()[newline + 1..].trim_ascii_start().starts_with(b"define ")
+            {
                 return;
             }
         }

@@ -118,6 +118,7 @@ impl Lineariser<'_> {
         let saved = self.function.new_def(self.masks.class);
         let mut begin = Inst::new(op::P_EDGE_BEGIN, &[saved], &[condition]);
         begin.mods.imm = inverted.into();
+        self.insts(edge).reserve_exact(3);
         self.insts(edge).extend([begin, Inst::new(op::P_EDGE_END, &[], &[saved.operand()])]);
         edge
     }

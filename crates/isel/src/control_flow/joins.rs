@@ -41,6 +41,7 @@ impl Lineariser<'_> {
         if may_be_empty && self.lists.split(list).is_some() {
             let mut skip = Inst::new(op::P_CBRANCH_EXECZ, &[], &[]);
             skip.mods.imm = self.must_skip(block).into();
+            wavec_mir::make_room(self.insts(first), 1);
             self.insts(first).push(skip);
             let edge = self.new_block(false, [first]);
             self.arrive(edge, list, Exec::Unrelated);

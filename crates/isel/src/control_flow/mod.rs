@@ -17,7 +17,7 @@ mod waiting;
 
 pub(crate) use masks::Masks;
 use wavec_dag::{self as dag, Cfg, Exit};
-use wavec_mir::{Block, BlockId, Def, Function, Inst, Operand};
+use wavec_mir::{Block, BlockId, Def, Function, Inst, Operand, make_room};
 use wavec_target::{Flags, Opcode, op};
 
 use self::shape::Shape;
@@ -104,6 +104,7 @@ pub(crate) fn linearise(
     function: &mut Function,
 ) -> Result<(), Error> {
     selected.iter_mut().for_each(|block| block.phis.sort_by_key(|phi| phi.kind));
+    function.blocks.reserve(4 * cfg.blocks.len() - 3);
     let mut lineariser = Lineariser {
         cfg,
         shape: Shape::new(cfg),
@@ -128,7 +129,9 @@ impl Lineariser<'_> {
         let (body, list) = self.enter(block);
         self.placed[block.index()].body = Some(body);
         let mut insts = std::mem::take(&mut self.selected[block.index()].insts);
-        insts.splice(0..0, self.insts(body).drain(..));
+        if !self.insts(body).is_empty() {
+            insts.splice(0..0, self.insts(body).drain(..));
+        }
         *self.insts(body) = insts;
         let condition = self.selected[block.index()].condition.unwrap_or(Operand::OFF);
         match self.cfg.block(block).exit {
@@ -152,20 +155,25 @@ impl Lineariser<'_> {
             placed.edges.iter().for_each(|&(_, from)| self.function.add_logical_edge(from, body));
             let is_join = placed.edges.len() > 1;
             let opcode = if is_join { op::P_PHI } else { op::P_PARALLELCOPY };
-            let phis = selected.phis.iter().filter(|phi| phi.kind == PhiKind::Vector).map(|phi| {
+            let first = selected.phis.partition_point(|phi| phi.kind != PhiKind::Vector);
+            let phis = selected.phis[first..].iter().map(|phi| {
                 let mut inst = Inst::new(opcode, &[phi.def], &[]);
                 inst.srcs.extend(placed.edges.iter().map(|&(from, _)| phi.from(from)));
                 inst
             });
-            let insts = &mut self.function.block_mut(body).insts;
-            let position = insts.iter().take_while(|inst| inst.is_phi()).count();
-            insts.splice(position..position, phis);
+            if phis.len() != 0 {
+                let insts = &mut self.function.block_mut(body).insts;
+                let position = insts.iter().take_while(|inst| inst.is_phi()).count();
+                make_room(insts, phis.len() + 1);
+                insts.splice(position..position, phis);
+            }
         }
         for block in &mut self.function.blocks {
             if !block.insts.last().is_some_and(|last| last.opcode.has(Flags::BRANCH)) {
                 // Only a loop that no lane ever leaves has a way out that leads nowhere.
                 let opcode =
                     if block.linear_succs.is_empty() { op::S_ENDPGM } else { op::P_BRANCH };
+                make_room(&mut block.insts, 1);
                 block.insts.push(Inst::new(opcode, &[], &[]));
             }
         }
@@ -189,6 +197,8 @@ impl Lineariser<'_> {
     }
 
     fn push(&mut self, block: BlockId, opcode: Opcode, defs: &[Def], sources: &[Operand]) {
+        // The branch that ends the block comes later.
+        make_room(self.insts(block), if opcode.has(Flags::BRANCH) { 1 } else { 2 });
         self.insts(block).push(Inst::new(opcode, defs, sources));
     }
 

@@ -150,8 +150,9 @@ impl Assigner<'_> {
         if is_crowded {
             // Tuples at multiples of their size, and small values in the gaps, keep wide runs free.
             starts = starts.preferring(RegSet::multiples_of(size.next_power_of_two().min(8)));
-            for group in [8, 4, 2].into_iter().filter(|&group| group > size) {
-                starts = starts.preferring(!free.whole_groups(group));
+            let groups = [free.whole_groups(8), free.whole_groups(4), free.whole_groups(2)];
+            for &whole in &groups[..3usize.saturating_sub(size.ilog2() as usize)] {
+                starts = starts.preferring(!whole);
             }
         }
         if let Some(last) = self.last_dual.filter(|_| size == 1 && class.file() == File::Vector) {

@@ -276,6 +276,7 @@ impl Emitter {
             }
         }
         // Back into the block's own buffer: fresh memory is slower than the copy.
+        wavec_mir::make_room(insts, self.out.len());
         insts.append(&mut self.out);
         self.held_address = None;
         Ok(())

@@ -128,8 +128,12 @@ impl Normalizer {
             }
         }
         if !inst.is_phi() {
-            inst.srcs.iter_mut().for_each(|source| self.read(function, point, source, false));
-            if inst.has_constraints(&function.subtarget) {
+            let mut is_bound = inst.opcode.info().tied.is_some();
+            for source in &mut inst.srcs {
+                self.read(function, point, source, false);
+                is_bound |= source.fixed;
+            }
+            if is_bound || inst.defs.iter().any(|def| def.tied_to().is_some()) {
                 self.legalize_constrained(function, point, inst);
             }
         }

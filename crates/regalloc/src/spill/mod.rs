@@ -98,5 +98,13 @@ fn least_registers(function: &Function, file: File) -> i32 {
             reading.max(function.result_demand(inst)[file])
         }
     };
-    function.blocks.iter().flat_map(|block| &block.insts).map(needs).max().unwrap_or(0)
+    // Whether it plainly needs no more than `most`: each operand takes one dword at most.
+    let is_small = |inst: &Inst, most: i32| {
+        let is_single = |temp: Option<Temp>| temp.is_none_or(|it| function.class(it).bytes <= 4);
+        (inst.srcs.len() + inst.defs.len()) as i32 <= most
+            && inst.defs.iter().all(|def| def.bytes <= 4 && is_single(def.temp()))
+            && inst.srcs.iter().all(|source| !source.fixed && is_single(source.temp()))
+    };
+    let insts = function.blocks.iter().flat_map(|block| &block.insts);
+    insts.fold(0, |most, inst| if is_small(inst, most) { most } else { most.max(needs(inst)) })
 }

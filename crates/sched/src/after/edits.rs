@@ -24,7 +24,8 @@ impl Edits {
     /// Makes the insertions in place, moving each instruction once, and forgets them.
     pub fn apply(&mut self, insts: &mut Vec<Inst>) {
         let mut unmoved = insts.len();
-        insts.resize(unmoved + self.0.len(), Inst::with_imm(op::S_NOP, 0));
+        wavec_mir::make_room(insts, self.0.len());
+        insts.resize_with(unmoved + self.0.len(), || Inst::with_imm(op::S_NOP, 0));
         while let Some((index, inst)) = self.0.pop() {
             let shift = self.0.len() + 1;
             (index..unmoved).rev().for_each(|from| insts.swap(from, from + shift));

@@ -33,9 +33,8 @@ impl SymbolPart {
 pub fn run(function: &mut Function) {
     let mut edits = Edits::default();
     for block in &mut function.blocks {
-        let (mut has_leftovers, mut restore) = (false, None);
+        let mut has_leftovers = false;
         for (index, inst) in block.insts.iter_mut().enumerate() {
-            restore.take().into_iter().for_each(|restore| edits.insert(index, restore));
             if let Some(saved) = inst.whole_wave_mask() {
                 let bytes = function.subtarget.mask_bytes();
                 let mov = if bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
@@ -43,7 +42,8 @@ pub fn run(function: &mut Function) {
                     |mask: &[Operand]| Inst::new(mov, &[Def::from_reg(PhysReg::EXEC, bytes)], mask);
                 edits.insert(index, set_exec(Operand::from_constant(u64::MAX, bytes).as_slice()));
                 inst.srcs.truncate(inst.srcs.len() - 2);
-                (restore, has_leftovers) = (Some(set_exec(&[saved])), true);
+                edits.insert(index + 1, set_exec(&[saved]));
+                has_leftovers = true;
             }
             match inst.opcode {
                 op::P_STARTPGM | op::P_SCHED_BARRIER => has_leftovers = true,

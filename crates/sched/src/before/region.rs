@@ -221,13 +221,13 @@ impl Region {
     pub fn change(&self, node: u32, readers_left: &[u32]) -> Demand {
         let mut change = Demand::default();
         for value in self.defines(node).map(|value| &self.values[value as usize]) {
-            change[value.file] +=
-                if value.readers > 0 || value.live_out { value.weight } else { 0 };
+            let is_read = (value.readers > 0) | value.live_out;
+            change += Demand::in_file(value.file, i32::from(is_read) * value.weight);
         }
         for &index in self.reads(node) {
             let value = &self.values[index as usize];
-            change[value.file] -=
-                if readers_left[index as usize] == 1 && !value.live_out { value.weight } else { 0 };
+            let dies = (readers_left[index as usize] == 1) & !value.live_out;
+            change -= Demand::in_file(value.file, i32::from(dies) * value.weight);
         }
         change
     }

@@ -1,19 +1,25 @@
 //! Which temporaries are live where, each on its own CFG, and the register demand that follows.
 //!
-//! Only temporaries that cross a block's edge are numbered. They are pushed up the graph from their
-//! uses in batches of 64, one bit each, and a block keeps just the batches that are live in it. Time
-//! and space so follow the live sets' sizes over 64, not blocks times temporaries. A temporary may
-//! have several definitions, as it does after spilling.
+//! Only temporaries that cross a block's edge are numbered, in batches of 64 with one bit each. A
+//! temporary may have several definitions, as it does after spilling.
+
+mod sets;
 
 use smallvec::SmallVec;
 use wavec_target::op;
 
+use self::sets::{Effect, Effects, LiveSets, Members};
 use crate::{BlockId, Demand, Function, RegClass, Temp};
 
 const NONE: u32 = u32::MAX;
 
-/// Pairs of a temporary's number and a block.
-type Events = Vec<(u32, u32)>;
+/// A definition, or a use that none in its block precedes.
+#[derive(Clone, Copy)]
+struct Event {
+    temp: Temp,
+    block: u32,
+    is_use: bool,
+}
 
 /// The demand in one block. Phis count from its start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,17 +33,9 @@ pub struct BlockDemand {
 #[derive(Clone, Debug, Default)]
 struct Batch {
     temps: Vec<Temp>,
+    linear: bool,
     /// The bits of each class.
     classes: SmallVec<[(RegClass, u64); 4]>,
-}
-
-/// Some members of one batch, in one block.
-#[derive(Clone, Copy, Debug)]
-struct Members {
-    block: u32,
-    batch: u32,
-    linear: bool,
-    bits: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -45,46 +43,11 @@ pub struct Liveness {
     /// For a temporary that crosses an edge, 64 times its batch plus its bit.
     numbers: Vec<u32>,
     batches: Vec<Batch>,
-    /// Sorted by block, then by batch.
-    live_in: Vec<Members>,
-    block_starts: Vec<u32>,
+    sets: LiveSets,
     /// Each block's place among the predecessors of its last logical and linear successor.
     edge_indices: Vec<[u32; 2]>,
     demands: Vec<BlockDemand>,
     max: Demand,
-}
-
-/// Gives the latest block first, so that bits gather before they move up together.
-struct BlockQueue {
-    words: Vec<u64>,
-    /// The last word that may be in use.
-    top: usize,
-    len: usize,
-}
-
-impl BlockQueue {
-    fn new(blocks: usize) -> Self {
-        BlockQueue { words: vec![0; blocks.div_ceil(64)], top: 0, len: 0 }
-    }
-
-    #[inline]
-    fn push(&mut self, block: u32) {
-        let (index, bit) = (block as usize / 64, 1 << (block % 64));
-        self.top = if self.len == 0 { index } else { self.top.max(index) };
-        self.len += usize::from(self.words[index] & bit == 0);
-        self.words[index] |= bit;
-    }
-
-    #[inline]
-    fn pop(&mut self) -> Option<usize> {
-        self.len = self.len.checked_sub(1)?;
-        while self.words[self.top] == 0 {
-            self.top -= 1;
-        }
-        let bit = self.words[self.top].ilog2();
-        self.words[self.top] ^= 1 << bit;
-        Some(self.top * 64 + bit as usize)
-    }
 }
 
 impl Liveness {
@@ -108,15 +71,23 @@ impl Liveness {
         }
         liveness.demands.reserve(function.blocks.len());
         let mut stamps = vec![NONE; function.temps.len()];
+        let mut events = Vec::new();
         if function.blocks.len() > 1 {
-            let (uses, defs) = liveness.find_uses_and_defs(function, &mut stamps);
-            liveness.propagate(function, uses, defs);
+            events = liveness.find_events(function, &mut stamps);
             stamps.fill(NONE);
         }
-        liveness.index_by_block(function.blocks.len());
+        liveness.sets = LiveSets::solve(function, &liveness.effects(function, &events));
         let mut counted = vec![(0, Demand::default()); liveness.batches.len()];
+        let mut starts = [Demand::default(); 2];
         for block in function.block_ids() {
-            let start = liveness.demand_in(function, block, &mut counted);
+            for linear in [false, true] {
+                let set = |block| liveness.sets.of(block, linear);
+                if block.0 == 0 || !std::ptr::eq(set(block), set(BlockId(block.0 - 1))) {
+                    starts[usize::from(linear)] =
+                        liveness.demand_of(function, set(block), &mut counted);
+                }
+            }
+            let start = starts[0] + starts[1];
             let demand = liveness.mark_block(function, block, start, &mut stamps);
             liveness.max = liveness.max.max(demand.max);
             liveness.demands.push(demand);
@@ -131,7 +102,7 @@ impl Liveness {
 
     /// Those of [`Liveness::live_in`] that live on one of the graphs.
     pub fn live_in_on(&self, block: BlockId, linear: bool) -> impl Iterator<Item = Temp> {
-        self.members(block).iter().filter(move |it| it.linear == linear).flat_map(|members| {
+        self.sets.of(block, linear).iter().flat_map(|members| {
             let temps = &self.batches[members.batch as usize].temps;
             let rests = std::iter::successors(Some(members.bits), |&bits| {
                 Some(bits & (bits - 1)).filter(|&rest| rest != 0)
@@ -143,21 +114,17 @@ impl Liveness {
     #[inline]
     pub fn is_live_in(&self, block: BlockId, temp: Temp) -> bool {
         let number = self.numbers.get(temp.index()).copied().unwrap_or(NONE);
-        let members = self.members(block);
-        number != NONE
-            && (members.binary_search_by_key(&(number / 64), |members| members.batch))
+        self.batches.get(number as usize / 64).is_some_and(|batch| {
+            let members = self.sets.of(block, batch.linear);
+            (members.binary_search_by_key(&(number / 64), |members| members.batch))
                 .is_ok_and(|index| members[index].bits >> (number % 64) & 1 != 0)
+        })
     }
 
     /// Whether the same temporaries of one graph are live into both blocks.
     pub fn has_same_live_in(&self, a: BlockId, b: BlockId, linear: bool) -> bool {
-        let sets = |block| {
-            self.members(block)
-                .iter()
-                .filter(|it| it.linear == linear)
-                .map(|it| (it.batch, it.bits))
-        };
-        a == b || sets(a).eq(sets(b))
+        let (a, b) = (self.sets.of(a, linear), self.sets.of(b, linear));
+        std::ptr::eq(a, b) || a == b
     }
 
     pub fn demand(&self, block: BlockId) -> BlockDemand {
@@ -189,22 +156,20 @@ impl Liveness {
         })
     }
 
-    #[inline]
-    fn members(&self, block: BlockId) -> &[Members] {
-        let starts = &self.block_starts[block.index()..];
-        &self.live_in[starts[0] as usize..starts[1] as usize]
-    }
-
     /// Gives `temp` the next bit of its graph's open batch, unless it has one.
-    fn number(&mut self, function: &Function, temp: Temp, open: &mut [usize; 2]) -> u32 {
+    fn number(&mut self, function: &Function, temp: Temp, open: &mut [usize; 2]) {
         if self.numbers[temp.index()] == NONE {
             let class = function.class(temp);
             let open = &mut open[usize::from(class.is_linear())];
             if self.batches.get(*open).is_none_or(|batch| batch.temps.len() == 64) {
                 *open = self.batches.len();
-                self.batches.push(Batch { temps: Vec::with_capacity(64), ..Batch::default() });
+                self.batches.push(Batch {
+                    temps: Vec::with_capacity(64),
+                    linear: class.is_linear(),
+                    classes: SmallVec::new(),
+                });
             }
-            let Batch { temps, classes } = &mut self.batches[*open];
+            let Batch { temps, classes, .. } = &mut self.batches[*open];
             match classes.iter_mut().find(|(other, _)| *other == class) {
                 Some((_, bits)) => *bits |= 1 << temps.len(),
                 None => classes.push((class, 1 << temps.len())),
@@ -212,98 +177,47 @@ impl Liveness {
             self.numbers[temp.index()] = (*open * 64 + temps.len()) as u32;
             temps.push(temp);
         }
-        self.numbers[temp.index()]
     }
 
-    /// Lists the uses that no def in their block precedes, and the defs of those temporaries.
-    fn find_uses_and_defs(
-        &mut self,
-        function: &Function,
-        last_seen_in: &mut [u32],
-    ) -> (Events, Events) {
-        let (mut uses, mut defs) =
-            (Vec::with_capacity(function.blocks.len()), Vec::with_capacity(function.temps.len()));
+    /// Lists the events in block order, and numbers the temporaries that they use.
+    fn find_events(&mut self, function: &Function, last_seen_in: &mut [u32]) -> Vec<Event> {
+        let mut events = Vec::with_capacity(function.temps.len() + 2 * function.blocks.len());
         for (id, block) in function.block_ids().zip(&function.blocks) {
-            let mut read = |temp: Temp, last_seen_in: &mut [u32]| {
-                if std::mem::replace(&mut last_seen_in[temp.index()], id.0) != id.0 {
-                    uses.push((temp.0, id.0));
+            let mut note = |temp: Temp, is_use: bool| {
+                if std::mem::replace(&mut last_seen_in[temp.index()], id.0) != id.0 || !is_use {
+                    events.push(Event { temp, block: id.0, is_use });
                 }
             };
             for inst in &block.insts {
                 if !inst.is_phi() {
-                    inst.srcs
-                        .iter()
-                        .filter_map(|it| it.temp())
-                        .for_each(|it| read(it, last_seen_in));
+                    inst.srcs.iter().filter_map(|it| it.temp()).for_each(|it| note(it, true));
                 }
-                for temp in inst.defs.iter().filter_map(|def| def.temp()) {
-                    last_seen_in[temp.index()] = id.0;
-                    defs.push((temp.0, id.0));
-                }
+                inst.defs.iter().filter_map(|it| it.temp()).for_each(|it| note(it, false));
             }
-            self.for_each_phi_source(function, id, |temp| read(temp, last_seen_in));
+            self.for_each_phi_source(function, id, |temp| note(temp, true));
         }
         let mut open = [usize::MAX; 2];
-        uses.iter_mut().for_each(|(it, _)| *it = self.number(function, Temp(*it), &mut open));
-        defs.retain_mut(|(it, _)| {
-            *it = self.numbers[*it as usize];
-            *it != NONE
-        });
-        (uses, defs)
+        for event in events.iter().filter(|event| event.is_use) {
+            self.number(function, event.temp, &mut open);
+        }
+        events
     }
 
-    fn propagate(&mut self, function: &Function, mut uses: Events, mut defs: Events) {
-        uses.sort_unstable_by_key(|&(number, _)| number / 64);
-        defs.sort_unstable_by_key(|&(number, _)| number / 64);
-        let mut defs = &defs[..];
-        let blocks = function.blocks.len();
-        let (mut live, mut defined) = (vec![0u64; blocks], vec![0u64; blocks]);
-        let (mut queue, mut touched) = (BlockQueue::new(blocks), Vec::new());
-        for uses in uses.chunk_by(|a, b| a.0 / 64 == b.0 / 64) {
-            let batch = uses[0].0 / 64;
-            let linear = self.batches[batch as usize].classes[0].0.is_linear();
-            let own_defs;
-            (own_defs, defs) = defs.split_at(defs.partition_point(|def| def.0 / 64 <= batch));
-            own_defs
-                .iter()
-                .for_each(|&(number, block)| defined[block as usize] |= 1 << (number % 64));
-            let mut add = |block: u32, bits: u64, live: &mut [u64], queue: &mut BlockQueue| {
-                let old = live[block as usize];
-                if bits & !old != 0 {
-                    live[block as usize] |= bits;
-                    touched.extend((old == 0).then_some(block));
-                    queue.push(block);
-                }
-            };
-            uses.iter()
-                .for_each(|&(number, block)| add(block, 1 << (number % 64), &mut live, &mut queue));
-            while let Some(block) = queue.pop() {
-                for pred in function.blocks[block].preds_in(linear) {
-                    add(pred.0, live[block] & !defined[pred.index()], &mut live, &mut queue);
-                }
+    fn effects(&self, function: &Function, events: &[Event]) -> [Effects; 2] {
+        let mut graphs = [(); 2].map(|()| Effects::new(function.blocks.len()));
+        // For each batch: the last block with an effect on it, and where that is in its graph's list.
+        let mut latest = vec![(NONE, 0); self.batches.len()];
+        for event in events {
+            let number = self.numbers[event.temp.index()];
+            let Some((block, place)) = latest.get_mut(number as usize / 64) else { continue };
+            let effects = &mut graphs[usize::from(self.batches[number as usize / 64].linear)];
+            if std::mem::replace(block, event.block) != event.block {
+                *place = effects.push(event.block, Effect { batch: number / 64, uses: 0, defs: 0 });
             }
-            for block in touched.drain(..) {
-                self.live_in.push(Members {
-                    block,
-                    batch,
-                    linear,
-                    bits: std::mem::take(&mut live[block as usize]),
-                });
-            }
-            own_defs.iter().for_each(|&(_, block)| defined[block as usize] = 0);
+            let Effect { uses, defs, .. } = &mut effects.list[*place];
+            *if event.is_use { uses } else { defs } |= 1 << (number % 64);
         }
-    }
-
-    fn index_by_block(&mut self, blocks: usize) {
-        let mut starts = vec![0u32; blocks + 1];
-        self.live_in.iter().for_each(|members| starts[members.block as usize] += 1);
-        (0..blocks).for_each(|block| starts[block + 1] += starts[block]);
-        let unsorted = self.live_in.clone();
-        for &members in unsorted.iter().rev() {
-            starts[members.block as usize] -= 1;
-            self.live_in[starts[members.block as usize] as usize] = members;
-        }
-        self.block_starts = starts;
+        graphs
     }
 
     /// [`Liveness::phi_sources`] without its adapters, which cost more than most blocks do.
@@ -360,8 +274,10 @@ impl Liveness {
         // Relative to the end of the block, until the start gives the base.
         let (mut demand, mut max) = (Demand::default(), Demand::default());
         for inst in body.iter_mut().rev() {
-            let (after, mut is_plain) = (demand, !inst.has_constraints(&function.subtarget));
+            let (after, mut is_plain) =
+                (demand, !inst.has_constraints_by_table(&function.subtarget));
             for def in inst.defs.as_mut_slice() {
+                is_plain &= !def.is_constrained();
                 let Some(temp) = def.temp() else { continue };
                 def.dead = !is_live(stamps, temp);
                 stamps[temp.index()] = dead;
@@ -371,6 +287,7 @@ impl Liveness {
             for source in &mut *sources {
                 source.kill = source.temp().is_some_and(|temp| !is_live(stamps, temp));
                 kills += u32::from(source.kill);
+                is_plain &= !source.fixed;
             }
             for temp in
                 sources.iter().filter(|source| kills != 0 && source.kill).filter_map(|it| it.temp())
@@ -399,9 +316,14 @@ impl Liveness {
     }
 
     /// `counted` has the bits that each batch had when it was last met, and their demand.
-    fn demand_in(&self, function: &Function, id: BlockId, counted: &mut [(u64, Demand)]) -> Demand {
+    fn demand_of(
+        &self,
+        function: &Function,
+        set: &[Members],
+        counted: &mut [(u64, Demand)],
+    ) -> Demand {
         let mut live = Demand::default();
-        for members in self.members(id) {
+        for members in set {
             let (known, demand) = &mut counted[members.batch as usize];
             if std::mem::replace(known, members.bits) != members.bits {
                 *demand = Demand::default();
