@@ -95,6 +95,11 @@ impl Family for Recent {
         }
         if is_opaque {
             self.exposed = EXPOSABLE;
+            // A callee waits for its own writes. In assembly, either unit may have made them.
+            if inst.opcode == op::P_INLINE_ASM {
+                let written = set_of(writes(inst));
+                (self.from_salu, self.from_valu) = (written, written);
+            }
             return;
         }
         if is_valu && any_read_counts {
