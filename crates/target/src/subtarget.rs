@@ -81,7 +81,7 @@ const LARGE_FILE: u8 = 1;
 const SGPR_INIT_BUG: u8 = 2;
 
 /// Name, column, machine number in the ELF header, and traits.
-const PROCESSORS: [(&str, Isa, u8, u8); 21] = [
+const PROCESSORS: [(&str, Isa, u8, u8); 23] = [
     ("gfx803", Isa::Gfx8, 0x2a, 0),
     ("gfx900", Isa::Gfx9, 0x2c, 0),
     ("gfx906", Isa::Gfx906, 0x2f, 0),
@@ -101,6 +101,8 @@ const PROCESSORS: [(&str, Isa, u8, u8); 21] = [
     ("gfx1103", Isa::Gfx11, 0x44, 0),
     ("gfx1150", Isa::Gfx115, 0x43, 0),
     ("gfx1151", Isa::Gfx115, 0x4a, LARGE_FILE),
+    ("gfx1152", Isa::Gfx115, 0x55, 0),
+    ("gfx1153", Isa::Gfx115, 0x58, 0),
     ("gfx1200", Isa::Gfx12, 0x48, LARGE_FILE),
     ("gfx1201", Isa::Gfx12, 0x4e, LARGE_FILE),
 ];
