@@ -28,6 +28,7 @@ macro_rules! intrinsics {
     ($($variant:ident $name:literal $signature:literal $properties:expr;)*) => {
         /// An intrinsic, whatever its type suffixes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
         pub enum Intrinsic {
             $(#[doc = concat!("`llvm.", $name, "`")] $variant,)*
         }
