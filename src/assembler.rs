@@ -40,6 +40,7 @@ pub enum Format {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
+    /// The cause, without its position.
     pub message: String,
     /// The line and column, from 1, if one place is to blame.
     pub position: Option<(usize, usize)>,
@@ -63,6 +64,7 @@ impl Diagnostic {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Error {
+    /// In the source's order.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -126,7 +128,9 @@ fn locate(source: &str, mut faults: Vec<Fault>) -> Vec<Diagnostic> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Listing {
+    /// One statement to a line.
     pub text: String,
+    /// In the source's order.
     pub diagnostics: Vec<Diagnostic>,
 }
 

@@ -27,6 +27,7 @@ impl Error {
         Self::new(Loc::NONE, message)
     }
 
+    /// The cause, without its position.
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -15,6 +15,8 @@
 //!
 //! No input makes the library print, exit or unwind into its caller: every fault is an [`Error`].
 
+#![warn(missing_docs)]
+
 pub mod assembler;
 mod compiler;
 mod dumps;

@@ -27,6 +27,7 @@ pub struct Options {
     /// Features as for llc's `-mattr`, such as `+cumode,+wavefrontsize64`. They override the
     /// module's `target-features`.
     pub features: String,
+    /// The form of the output.
     pub file_type: FileType,
     /// Off, the passes that only improve the code are skipped.
     pub optimize: bool,
@@ -46,6 +47,7 @@ pub struct Options {
     pub line_table: bool,
     /// The most threads that compile functions. The bytes are the same for any number.
     pub threads: usize,
+    /// What to record for [`Output::dumps`](crate::Output::dumps).
     pub dumps: DumpOptions,
     /// Optional [`passes`](crate::passes) to skip.
     pub disabled_passes: Vec<String>,

@@ -22,6 +22,7 @@ pub(crate) const BEFORE_ALLOCATION: &[MachinePass] = &[
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Pass {
+    /// What the options call it.
     pub name: &'static str,
     /// It only improves the code, so it can be disabled.
     pub is_optional: bool,

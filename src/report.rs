@@ -20,8 +20,11 @@ const MAX_LISTED: usize = 24;
 pub enum Limit {
     /// Nothing: the SIMD has no more slots.
     WaveSlots,
+    /// Vector registers.
     Vgprs,
+    /// Scalar registers.
     Sgprs,
+    /// The LDS that a work-group takes.
     Lds,
 }
 
@@ -41,7 +44,9 @@ pub struct Origin {
 pub struct Pressure {
     /// `sgpr`, `vgpr` or `agpr`.
     pub kind: &'static str,
+    /// How many are wanted.
     pub registers: u32,
+    /// The instruction at the peak.
     pub at: Origin,
     /// What is live there, with the registers that each takes, in the input's order.
     pub live: Vec<(Origin, u32)>,
@@ -53,12 +58,15 @@ pub struct Pressure {
 pub struct Spill {
     /// `sgpr`, `vgpr` or `agpr`.
     pub kind: &'static str,
+    /// The value.
     pub origin: Origin,
+    /// Its size.
     pub bytes: u32,
     /// `lanes`, `agprs` or `scratch`; `remade` for a value that is computed again, and never stored.
     pub place: &'static str,
-    /// Counts of places in the code, not of executions.
+    /// Places in the code that store it, however often each runs.
     pub stores: u32,
+    /// Places that bring it back.
     pub reloads: u32,
 }
 

@@ -20,9 +20,11 @@ pub enum DagStage {
     Selected,
 }
 
+/// How a DAG is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DagFormat {
+    /// One node to a line.
     #[default]
     Text,
     /// For Graphviz.
@@ -33,7 +35,9 @@ pub enum DagFormat {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DumpOptions {
+    /// The points at which each function's DAG is dumped.
     pub dag_stages: Vec<DagStage>,
+    /// The form of those dumps.
     pub dag_format: DagFormat,
     /// The IR or the machine IR after each pass.
     pub after_every_pass: bool,
@@ -51,9 +55,11 @@ pub struct DumpOptions {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Dump {
+    /// The function's name.
     pub function: String,
     /// The name of the pass or stage.
     pub after: &'static str,
+    /// Its IR, DAG or machine IR.
     pub text: String,
     /// For the page, also the position in the input of each line.
     page: Option<(Kind, Vec<u32>)>,
