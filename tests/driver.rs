@@ -212,6 +212,28 @@ fn the_trace_names_the_rule_for_each_node() {
     assert!(has(["fma.f32", "(float.txt:"]), "{trace}");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_disk_or_a_closed_pipe_is_a_clean_error() {
+    let folder = folder("unwritable");
+    fs::write(folder.join("k.ll"), SAXPY).unwrap();
+    fs::write(folder.join("k.s"), "old").unwrap();
+    let fails = |command: &mut Command, cause: &str| {
+        let output = command.current_dir(&folder).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(1) && said.contains(cause), "{said}");
+    };
+    let llc = env!("CARGO_BIN_EXE_wavec-llc");
+    fails(Command::new(llc).args(["k.ll", "-o", "/dev/full"]), "/dev/full: error: No space left");
+    let without_reader = std::io::pipe().unwrap().1;
+    fails(Command::new(llc).args(["k.ll", "-o", "-"]).stdout(without_reader), "error: Broken pipe");
+    // A limit on the size of files stops the write part of the way, as a disk that fills up does.
+    let limited = "trap '' XFSZ; ulimit -f 1; exec $0 k.ll";
+    fails(Command::new("sh").args(["-c", limited, llc]), "k.s: error: File too large");
+    assert_eq!(fs::read_to_string(folder.join("k.s")).unwrap(), "old");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
 #[test]
 fn files_as_people_save_them_give_the_same_bytes() {
     let folder = folder("saved");
