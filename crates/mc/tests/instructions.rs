@@ -74,6 +74,12 @@ fn a_bare_mnemonic_takes_the_shortest_form() {
     }
 }
 
+#[test]
+fn a_reserved_hint_is_written_as_its_number() {
+    let (line, gfx1200) = ("global_load_b32 v0, v1, s[0:1] th:0x7", Subtarget::new("gfx1200", ""));
+    assert_eq!(assembled(line, gfx1200.unwrap()).echo.trim(), line);
+}
+
 /// Whatever decodes and is legal must print as text that means the same.
 #[test]
 fn random_words_survive_printing() {

@@ -277,6 +277,10 @@ impl Settings {
                 mods.cache = mods.cache
                     | Cache::hinted(0, reader.cursor.one_of("a `SCOPE_` name", &SCOPES)? as u8);
             }
+            // The disassembler prints a reserved hint as its number.
+            ("th", _) if is_gfx12 && reader.cursor.peek().text.starts_with("0x") => {
+                mods.cache = mods.cache | Cache::hinted(reader.small(0, 7)? as u8, 0);
+            }
             ("th", _) if is_gfx12 => {
                 let hint =
                     reader.cursor.keyword("a temporal hint of this instruction", |text| {
