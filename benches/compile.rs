@@ -70,7 +70,7 @@ fn benchmarks(c: &mut Criterion) {
         c,
         "prepare",
         || parsed.clone(),
-        |it| wavec_prepare::prepare(it, &subtarget).unwrap(),
+        |it| wavec_prepare::prepare(it, &subtarget, &|_| true, &mut |_, _, _| {}),
     );
     let layout = ModuleLayout::new(&module, &subtarget).unwrap();
 

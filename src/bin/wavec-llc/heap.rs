@@ -156,7 +156,7 @@ mod tests {
         assert_eq!(before, (0, ALIGN));
         for bytes in 2..=LARGEST {
             let class = class_of(bytes);
-            assert!(class.1 >= bytes && class.1 % ALIGN == 0);
+            assert!(class.1 >= bytes && class.1.is_multiple_of(ALIGN));
             assert_eq!(class.0, before.0 + usize::from(bytes > before.1));
             assert!(class == before || bytes > before.1);
             before = class;
