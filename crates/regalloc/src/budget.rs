@@ -198,6 +198,13 @@ impl Budget {
         Ok(())
     }
 
+    /// The lanes that spilled scalars may take: those of half the VGPRs that could hold them.
+    pub fn spare_lanes(&self) -> u32 {
+        let all = RegSet::below(self.architectural_vgprs(self.vgprs));
+        let fit = if self.follows_convention { all & callee_saved(File::Vector) } else { all };
+        fit.len() / 2 * self.subtarget.wave_size()
+    }
+
     /// The accumulator registers that nothing else can need, and that spills may use.
     pub fn spare_accumulators(&self) -> u32 {
         if !self.subtarget.has_accumulators() || self.follows_convention {

@@ -37,6 +37,7 @@ struct Emitter {
     linear_base: u32,
     /// The VGPRs whose lanes hold scalars.
     lane_vgprs: Vec<PhysReg>,
+    staging_lane: u32,
     first_spill_accumulator: u32,
     /// Where the frame starts, unless at address zero, and where the spill slots start in it.
     frame_base: Option<PhysReg>,
@@ -67,6 +68,7 @@ pub fn run(
         spills.dwords[Area::Lanes as usize] + frame.lanes(),
         verify,
     )?;
+    emitter.staging_lane = spills.staging_lane;
     emitter.frame_base = frame.base();
     emitter.first_spill_byte = function.frame_bytes.next_multiple_of(4);
     if spills.dwords[Area::Scratch as usize] != 0 {
@@ -151,6 +153,7 @@ impl Emitter {
             ],
             linear_base,
             lane_vgprs,
+            staging_lane: 0,
             first_spill_accumulator: touched[File::Accumulator as usize].end(),
             frame_base: None,
             first_spill_byte: 0,

@@ -11,6 +11,9 @@ use crate::spill::Area;
 /// No pointer reaches a spill slot.
 const SPILL_CLASS: AliasClass = AliasClass(u16::MAX);
 
+/// The scalars that go to scratch at once. They and exec fit the lanes of either wave size.
+const MOST_STAGED: u32 = 16;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Store,
@@ -26,13 +29,14 @@ impl Emitter {
         };
         let (slot, dwords) = (inst.mods.offset as u32, u32::from(bytes).div_ceil(4));
         if Area::of(inst) == Area::Scratch {
-            return self.access_frame(
-                direction,
-                first,
-                dwords,
-                self.frame_base,
-                self.first_spill_byte + 4 * slot,
-            );
+            let offset = self.first_spill_byte + 4 * slot;
+            if !first.is_scalar() {
+                return self.access_frame(direction, first, dwords, self.frame_base, offset);
+            }
+            return (0..dwords).step_by(MOST_STAGED as usize).try_for_each(|done| {
+                let count = (dwords - done).min(MOST_STAGED);
+                self.stage_scalars(direction, first.advance(4 * done), count, offset + 4 * done)
+            });
         }
         for dword in 0..dwords {
             let value = first.advance(4 * dword);
@@ -48,6 +52,39 @@ impl Emitter {
             }
         }
         Ok(())
+    }
+
+    /// Moves scalars to or from scratch as the first lanes of one VGPR, whatever exec is. Exec waits
+    /// in the lanes after them, since the scratch SGPRs may be needed for the address.
+    fn stage_scalars(
+        &mut self,
+        direction: Direction,
+        first: PhysReg,
+        dwords: u32,
+        offset: u32,
+    ) -> Result<(), Error> {
+        let (lane, mask_bytes) = (self.staging_lane, self.subtarget.mask_bytes());
+        let vgpr = self.lane_vgprs[(lane / self.subtarget.wave_size()) as usize];
+        self.access_lanes(Direction::Store, PhysReg::EXEC, mask_bytes / 4, lane + dwords);
+        if direction == Direction::Store {
+            self.access_lanes(direction, first, dwords, lane);
+        }
+        let mut active = Operand::c32((1 << dwords) - 1);
+        active.bytes = mask_bytes as u8;
+        self.set_exec(active);
+        self.access_frame(direction, vgpr, 1, self.frame_base, offset)?;
+        self.access_lanes(Direction::Load, self.scratch.sgpr, mask_bytes / 4, lane + dwords);
+        self.set_exec(reg(self.scratch.sgpr, mask_bytes));
+        if direction == Direction::Load {
+            self.access_lanes(direction, first, dwords, lane);
+        }
+        Ok(())
+    }
+
+    fn access_lanes(&mut self, direction: Direction, first: PhysReg, dwords: u32, lane: u32) {
+        for dword in 0..dwords {
+            self.access_lane(direction, first.advance(4 * dword), lane + dword);
+        }
     }
 
     pub(super) fn access_lane(&mut self, direction: Direction, value: PhysReg, lane: u32) {

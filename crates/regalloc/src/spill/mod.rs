@@ -26,6 +26,8 @@ const LEAST_TO_RELOAD_EARLY: i32 = 16;
 pub struct Spills {
     /// The dwords of each [`Area`].
     pub dwords: [u32; 3],
+    /// The first lane of the VGPR through which scalars go to scratch, if any do.
+    pub staging_lane: u32,
     pub records: Vec<Spill>,
     /// The phis that became stores on their edges, for the checker.
     pub memory_phis: Vec<(BlockId, Inst)>,
@@ -66,10 +68,15 @@ pub fn run(
         };
         let first_record = spills.records.len();
         changed |= walk::spill_file(function, liveness, limits, file, &mut spills);
-        slots::lay_out(function, file, budget.spare_accumulators(), &mut spills, first_record);
+        slots::lay_out(function, file, budget, &mut spills, first_record);
         if file == File::Scalar {
-            budget.linear_vgprs +=
-                spills.dwords[Area::Lanes as usize].div_ceil(function.subtarget.wave_size());
+            let (wave_size, [lanes, _, scratch]) =
+                (function.subtarget.wave_size(), &mut spills.dwords);
+            if *scratch != 0 {
+                spills.staging_lane = lanes.next_multiple_of(wave_size);
+                *lanes = spills.staging_lane + wave_size;
+            }
+            budget.linear_vgprs += lanes.div_ceil(wave_size);
         }
     }
     if changed {

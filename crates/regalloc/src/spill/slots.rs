@@ -12,6 +12,7 @@ use wavec_target::op;
 
 use super::Spills;
 use crate::SpillPlace;
+use crate::budget::Budget;
 use crate::loops::Loops;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -49,7 +50,7 @@ fn moved_class(temps: &[RegClass], inst: &Inst) -> Option<RegClass> {
 pub fn lay_out(
     function: &mut Function,
     file: File,
-    spare_accumulators: u32,
+    budget: &Budget,
     spills: &mut Spills,
     first_record: usize,
 ) {
@@ -75,6 +76,11 @@ pub fn lay_out(
         }
     }
 
+    let (nearest, room) = match file {
+        File::Scalar => (Area::Lanes, budget.spare_lanes()),
+        File::Vector => (Area::Accumulators, budget.spare_accumulators()),
+        _ => (Area::Scratch, 0),
+    };
     let mut order: Vec<usize> = (0..slots.len()).collect();
     order.sort_by_key(|&number| slots[number].start);
     let mut active = BinaryHeap::<Reverse<(u32, usize)>>::new();
@@ -87,21 +93,15 @@ pub fn lay_out(
             active.pop();
         }
         let slot = &mut slots[number];
-        slot.place = free
-            .get_mut(&slot.dwords)
-            .and_then(BinaryHeap::pop)
-            .map(|it| it.0)
-            .unwrap_or_else(|| {
-                let fits_accumulators =
-                    spills.dwords[Area::Accumulators as usize] + slot.dwords <= spare_accumulators;
-                let area = match file {
-                    File::Scalar => Area::Lanes,
-                    File::Vector if fits_accumulators => Area::Accumulators,
-                    _ => Area::Scratch,
-                };
-                spills.dwords[area as usize] += slot.dwords;
-                (area, spills.dwords[area as usize] - slot.dwords)
-            });
+        slot.place =
+            free.get_mut(&slot.dwords).and_then(BinaryHeap::pop).map(|it| it.0).unwrap_or_else(
+                || {
+                    let fits = spills.dwords[nearest as usize] + slot.dwords <= room;
+                    let area = if fits { nearest } else { Area::Scratch };
+                    spills.dwords[area as usize] += slot.dwords;
+                    (area, spills.dwords[area as usize] - slot.dwords)
+                },
+            );
         active.push(Reverse((slot.end, number)));
     }
 
