@@ -110,6 +110,15 @@ impl Budget {
         saved.iter().nth(kept as usize).unwrap_or(end)
     }
 
+    /// Under the convention, the scratch VGPR must be one that a callee may change.
+    pub fn kept_for_copies(&self) -> RegSet {
+        if !self.follows_convention || !self.traits.needs_scratch_vgpr {
+            return RegSet::EMPTY;
+        }
+        let unsaved = RegSet::below(self.ordinary_vgprs(self.vgprs)) - callee_saved(File::Vector);
+        RegSet::range(unsaved.end().saturating_sub(1), 1)
+    }
+
     fn registers_within(&self, file: File, sgprs: u32, vgprs: u32) -> RegSet {
         let resource = RegSet::below(if self.subtarget.has_architected_scratch() { 0 } else { 4 });
         match file {
@@ -121,13 +130,7 @@ impl Budget {
             File::Scalar => {
                 RegSet::below((sgprs - sgprs % 2).saturating_sub(SCRATCH_SGPRS)) - resource
             }
-            File::Vector if self.follows_convention && self.traits.needs_scratch_vgpr => {
-                // The scratch VGPR must be one that a callee may change.
-                let last =
-                    (RegSet::below(self.ordinary_vgprs(self.vgprs)) - callee_saved(file)).end();
-                RegSet::below(self.ordinary_vgprs(vgprs)) - RegSet::range(last.saturating_sub(1), 1)
-            }
-            File::Vector => RegSet::below(self.ordinary_vgprs(vgprs)),
+            File::Vector => RegSet::below(self.ordinary_vgprs(vgprs)) - self.kept_for_copies(),
             File::Accumulator => RegSet::below(self.accumulators),
             File::LinearVector => RegSet::below(self.linear_temps),
         }

@@ -19,7 +19,7 @@ pub fn callee_saved(file: File) -> RegSet {
         }
         File::Vector => RegSet::repeating(0xff00_ff00_ff00_ff00) - RegSet::below(40),
         File::Accumulator => !RegSet::below(32),
-        // These are given callee-saved VGPRs in the end.
-        File::LinearVector => !RegSet::EMPTY,
+        // As many as one stripe holds. Those that cross a call are given callee-saved VGPRs in the end.
+        File::LinearVector => RegSet::below(8),
     }
 }

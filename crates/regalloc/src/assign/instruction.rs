@@ -37,6 +37,10 @@ impl Assigner<'_> {
             self.undo(inst, attempt);
             self.repack(inst)?;
         }
+        if inst.opcode == op::P_CALL {
+            let held = self.banks[File::LinearVector as usize].file.used;
+            self.linear_across_calls = self.linear_across_calls | held;
+        }
         self.finish(inst);
         Ok(())
     }

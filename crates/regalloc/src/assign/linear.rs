@@ -8,6 +8,7 @@ use wavec_target::op;
 
 use super::Assigner;
 use crate::Error;
+use crate::convention::callee_saved;
 use crate::copy::Shuffle;
 use crate::regset::RegSet;
 
@@ -68,15 +69,12 @@ impl Assigner<'_> {
     pub(super) fn place_linear_range(&self) -> Result<u32, Error> {
         let (most, subtarget) = (self.linear.most, &self.function.subtarget);
         let used = self.banks[File::LinearVector as usize].file.touched;
-        let unsaved = match self.budget.traits.has_calls {
-            true => !crate::convention::callee_saved(File::Vector),
-            false => RegSet::EMPTY,
-        };
+        let (kept, saved) = (self.budget.kept_for_copies(), callee_saved(File::Vector));
         let is_clear = |&base: &u32| {
             self.beside_linear.iter().zip(0..).all(|(&ordinary, size)| {
                 let mut linear = (used - RegSet::below(most - size)).iter();
-                linear.all(|it| base + it < 256 && !(ordinary | unsaved).contains(base + it))
-            })
+                linear.all(|it| base + it < 256 && !(ordinary | kept).contains(base + it))
+            }) && self.linear_across_calls.iter().all(|it| saved.contains(base + it))
         };
         let step = if subtarget.needs_aligned_vgprs() && most > 1 { 2 } else { 1 };
         let base = (0..256).step_by(step).find(is_clear);

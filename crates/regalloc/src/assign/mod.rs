@@ -85,6 +85,8 @@ struct Assigner<'a> {
     linear_size: u32,
     /// For each size of the linear range, the ordinary VGPRs that were used beside it.
     beside_linear: Vec<RegSet>,
+    /// The linear registers that hold a value during a call.
+    linear_across_calls: RegSet,
     is_in_loop: bool,
     /// Whether tuples are common enough, and room is scarce enough, that gaps matter.
     is_crowded: [bool; 4],
@@ -141,6 +143,7 @@ pub fn run(
         is_at_phis: false,
         linear_size: linear.on_entry(BlockId(0)),
         beside_linear: vec![RegSet::EMPTY; linear.most as usize + 1],
+        linear_across_calls: RegSet::EMPTY,
         linear,
         is_in_loop: false,
         aligns_tuples: !budget.is_retry()

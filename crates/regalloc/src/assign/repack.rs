@@ -255,7 +255,12 @@ impl Assigner<'_> {
                     .or_else(|| Layout::new(&items).by_moving());
             }
         };
-        let message = || format!("the operands of '{}' do not fit in the registers", inst.opcode);
+        let message = || match (inst.opcode, file) {
+            (op::P_CALL, File::LinearVector) => {
+                "more than 8 whole-wave registers across a call are not supported".to_owned()
+            }
+            _ => format!("the operands of '{}' do not fit in the registers", inst.opcode),
+        };
         let items = solution.ok_or_else(|| Error::at(inst, message()))?;
         self.commit(inst, file, &items);
         Ok(())

@@ -75,7 +75,7 @@ impl Generator {
             }
         }
         (self.has_calls, self.has_fixed) = (self.one_in(6), self.one_in(2));
-        if self.one_in(6) && !self.has_calls {
+        if self.one_in(6) {
             self.classes.extend([linear, RegClass { bytes: 8, ..linear }]);
         }
         if self.one_in(6) {
@@ -251,7 +251,7 @@ impl Generator {
                 self.computation(false);
                 self.push(Inst::new(ANY, &[], &[scc.operand().fixed_to(PhysReg::SCC)]));
             }
-            5 if self.has_calls => self.call(),
+            5 if self.has_calls && self.linear_dwords() <= 8 => self.call(),
             _ => self.computation(self.has_fixed),
         }
     }
@@ -323,6 +323,11 @@ impl Generator {
             inst.defs.push(Def::from_reg(PhysReg::vgpr(12 + self.below(4) as u32), 4));
         }
         self.push(inst);
+    }
+
+    /// No more than eight may be live across a call.
+    fn linear_dwords(&self) -> u32 {
+        self.function.temps.iter().filter(|it| it.linear_vgpr).map(|it| it.dwords()).sum()
     }
 
     fn call(&mut self) {
