@@ -151,3 +151,17 @@ define float @short_encoding_not_with_two_scalars(float inreg %a, float inreg %b
   %r = fadd float %a, %b
   ret float %r
 }
+
+; has: v_fma_mix_f32 v0, v0, -2.0, v1 op_sel_hi:[1,1,0]
+define float @mixed_inline_constant_is_a_half(half %a, float %b) {
+  %wide = fpext half %a to float
+  %r = call float @llvm.fma.f32(float %wide, float -2.0, float %b)
+  ret float %r
+}
+
+; has: v_fma_mix_f32 v0, v0, s
+define float @other_mixed_constant_is_in_a_register(half %a, float %b) {
+  %wide = fpext half %a to float
+  %r = call float @llvm.fma.f32(float %wide, float 3.0, float %b)
+  ret float %r
+}

@@ -40,6 +40,9 @@ impl Selector<'_> {
                 Source::Operand(operand) => operand,
             });
         }
+        if opcode.has(Flags::MIX) {
+            self.settle_mixed_constants(&mut mods, &mut operands[..3]);
+        }
         let short = self.holding_literal(opcode, &mods, &mut operands);
         if short.is_none() {
             self.legalise(opcode, &mods, &mut operands);
@@ -63,6 +66,24 @@ impl Selector<'_> {
         }
         self.buffer.push(Inst { form, mods, ..Inst::new(opcode, &defs, &operands) });
         defs.first().map_or(Operand::OFF, Def::operand)
+    }
+
+    /// Accounts of the `v_fma_mix` family differ on whether a constant for an `f32` source is read as
+    /// an `f32` or an `f16`. Zero, a source marked as a half, and a register are the same in both.
+    fn settle_mixed_constants(&mut self, mods: &mut Modifiers, operands: &mut [Operand]) {
+        const HALVES: [(f32, u32); 4] =
+            [(0.5, 0x3800), (1.0, 0x3c00), (2.0, 0x4000), (4.0, 0x4400)];
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let Some(bits) = operand.constant().filter(|&bits| bits != 0) else { continue };
+            let number = f32::from_bits(bits as u32);
+            match HALVES.iter().find(|it| it.0 == number.abs()) {
+                Some(&(_, half)) if mods.op_sel_hi >> index & 1 == 0 => {
+                    mods.op_sel_hi |= 1 << index;
+                    *operand = Operand::c32(half | u32::from(number < 0.0) << 15);
+                }
+                _ => *operand = self.copied(*operand, Bank::Scalar),
+            }
+        }
     }
 
     /// Where only 32-bit encodings have literals: the one that takes these operands, a literal and
