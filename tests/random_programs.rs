@@ -49,6 +49,24 @@ fn the_first_programs_agree() {
 }
 
 #[test]
+fn written_results_hold_for_right_code_only() {
+    let compiler = |text: &str| compile(text, FileType::Loadable);
+    let Program { text, launch } = generate(3, Features::empty(), gfx1100());
+    let launch = Judge::new(gfx1100(), &compiler).with_results(&text, launch).unwrap();
+    let mismatches = |text: &str| {
+        let mut simulator = wavec_sim::Simulator::load(&compiler(text).unwrap()).unwrap();
+        simulator.run(&launch, &Default::default()).unwrap().buffers.mismatches(&launch).len()
+    };
+    assert_eq!(mismatches(&text), 0);
+    assert_ne!(
+        mismatches(
+            &text.replace("ptr addrspace(1) %results, i32 %id", "ptr addrspace(1) %results, i32 0")
+        ),
+        0
+    );
+}
+
+#[test]
 fn seeded_faults_in_the_code_are_caught() {
     for (from, to, features, signature) in [
         ("v_ashrrev_i32", "v_lshrrev_b32", Features::empty(), "wrong result"),

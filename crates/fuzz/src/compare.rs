@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use wavec_device::expect::Buffers;
-use wavec_device::launch::Launch;
+use wavec_device::expect::{Buffers, ElementType, Expectation};
+use wavec_device::launch::{Argument, Launch};
 use wavec_interp::Interpreter;
 use wavec_sim::Simulator;
 use wavec_target::Subtarget;
@@ -89,6 +89,19 @@ impl<'a> Judge<'a> {
                 .map_or_else(Verdict::Disagree, |()| Verdict::Agree),
             Err(reason) => Verdict::Invalid(reason),
         }
+    }
+
+    /// `launch` with the interpreter's results as expectations, for another emulator to check.
+    pub fn with_results(&self, text: &str, mut launch: Launch) -> Result<Launch, String> {
+        let buffers = self.interpret(text, &launch)?.buffers;
+        for (argument, bytes) in launch.args.iter_mut().zip(buffers.0) {
+            if let Argument::Buffer { expect, .. } = argument {
+                let skip = (0..bytes.len()).filter(|&at| bytes.undefined[at] != 0).collect();
+                *expect =
+                    Some(Expectation { skip, ..Expectation::exact(ElementType::U8, bytes.data) });
+            }
+        }
+        Ok(launch)
     }
 
     pub(crate) fn interpret(

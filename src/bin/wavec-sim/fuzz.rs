@@ -222,7 +222,10 @@ pub struct Generate {
 
 impl Generate {
     pub fn run(&self) -> Result<(), String> {
-        save(&self.stem, generate(self.seed, self.features, self.target.subtarget()?))
+        let subtarget = self.target.subtarget()?;
+        let Program { text, launch } = generate(self.seed, self.features, subtarget);
+        let launch = Judge::new(subtarget, &|_| Ok(Vec::new())).with_results(&text, launch)?;
+        save(&self.stem, Program { text, launch })
     }
 }
 
