@@ -4,7 +4,9 @@
 use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Def, Inst, Operand, OperandKind, RegClass};
-use wavec_target::{Bank, Flags, Form, Kinds, Modifiers, Opcode, OperandInfo, PhysReg, Type, op};
+use wavec_target::{
+    Bank, Flags, Form, Kinds, Modifiers, Opcode, OperandInfo, PhysReg, Subtarget, Type, op,
+};
 
 use crate::selector::Selector;
 
@@ -19,6 +21,12 @@ pub(crate) enum Source {
 /// The modifiers that change nothing.
 pub(crate) fn plain(opcode: Opcode) -> Modifiers {
     if opcode.has(Flags::PACKED) { Modifiers::packed() } else { Modifiers::default() }
+}
+
+/// The literal for `bits`, unless it relies on sign extension to 64 bits. llc never does, so nothing
+/// but the manuals vouches for that.
+fn sure_literal(subtarget: &Subtarget, bits: u64, ty: Type) -> Option<u32> {
+    subtarget.literal_bits(bits, ty).filter(|_| ty != Type::I64 || bits >> 31 == 0)
 }
 
 impl Selector<'_> {
@@ -104,7 +112,7 @@ impl Selector<'_> {
         let position = operands.iter().position(|&operand| !self.is_in_vgprs(operand))?;
         let (bits, ty) = (operands[position].constant()?, info.src_type(position, mods));
         let is_alone = operands[position + 1..].iter().all(|&operand| self.is_in_vgprs(operand));
-        if !is_alone || st.is_inline_constant(bits, ty) || st.literal_bits(bits, ty).is_none() {
+        if !is_alone || st.is_inline_constant(bits, ty) || sure_literal(st, bits, ty).is_none() {
             return None;
         }
         let (chosen, form, exchanges) = match (opcode, operands.len(), position) {
@@ -249,7 +257,7 @@ impl Selector<'_> {
                     operands[index] = operand;
                     continue;
                 }
-                let encoded = st.literal_bits(bits, ty).filter(|&it| literal.unwrap_or(it) == it);
+                let encoded = sure_literal(st, bits, ty).filter(|&it| literal.unwrap_or(it) == it);
                 let allowed = slot.accepts(Kinds::LITERAL) && (!is_valu || st.has_vop3_literal());
                 if encoded.is_some() && allowed && slot.ty != Type::Mask && has_room(&bus, operand)
                 {
