@@ -5,4 +5,4 @@ tools=../shared/tools corpus=../shared/corpus
 
 python3 -B $tools/run.py --llc 'wavec-llc -verify-machineinstrs' --sim wavec-sim \
     $corpus/{piglit,tinygrad,triton,apps,frontends,reports}
-python3 -B $tools/quality.py --llc wavec-llc --max-ratio 1.5 $corpus/tinygrad
+python3 -B $tools/quality.py --llc wavec-llc --max-ratio 1.03 $corpus/tinygrad
