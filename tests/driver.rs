@@ -212,28 +212,6 @@ fn the_trace_names_the_rule_for_each_node() {
     assert!(has(["fma.f32", "(float.txt:"]), "{trace}");
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn a_full_disk_or_a_closed_pipe_is_a_clean_error() {
-    let folder = folder("unwritable");
-    fs::write(folder.join("k.ll"), SAXPY).unwrap();
-    fs::write(folder.join("k.s"), "old").unwrap();
-    let fails = |command: &mut Command, cause: &str| {
-        let output = command.current_dir(&folder).output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && said.contains(cause), "{said}");
-    };
-    let llc = env!("CARGO_BIN_EXE_wavec-llc");
-    fails(Command::new(llc).args(["k.ll", "-o", "/dev/full"]), "/dev/full: error: No space left");
-    let without_reader = std::io::pipe().unwrap().1;
-    fails(Command::new(llc).args(["k.ll", "-o", "-"]).stdout(without_reader), "error: Broken pipe");
-    // A limit on the size of files stops the write part of the way, as a disk that fills up does.
-    let limited = "trap '' XFSZ; ulimit -f 1; exec $0 k.ll";
-    fails(Command::new("sh").args(["-c", limited, llc]), "k.s: error: File too large");
-    assert_eq!(fs::read_to_string(folder.join("k.s")).unwrap(), "old");
-    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
-}
-
 #[test]
 fn files_as_people_save_them_give_the_same_bytes() {
     let folder = folder("saved");
@@ -243,9 +221,10 @@ fn files_as_people_save_them_give_the_same_bytes() {
         let output = output.unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     };
-    let ways: [fn(&str) -> Vec<u8>; 5] = [
+    let ways: [fn(&str) -> Vec<u8>; 6] = [
         |text| text.into(),
         |text| text.replace('\n', "\r\n").into(),
+        |text| text.replace('\n', "\r").into(),
         |text| format!("\u{feff}{}", text.trim_end()).into(),
         |text| text.replace(" = ", "\t=\t").replace(", v", ",\tv").replace("\": ", "\":\t").into(),
         |text| {
@@ -292,4 +271,18 @@ fn output_that_cannot_be_written_is_a_clean_error() {
     drop(reader);
     closed.stdout(writer);
     fails(closed, "Broken pipe");
+}
+
+#[test]
+fn a_carriage_return_ends_a_comment() {
+    assert!(llc("", "; old Mac\rdefine void @kept() { ret void }\n").0.contains("kept:"));
+}
+
+#[test]
+fn a_huge_file_is_refused_unread() {
+    let path = folder("huge").join("k.ll");
+    fs::File::create(&path).unwrap().set_len(1 << 30).unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_wavec-llc")).arg(&path).output().unwrap();
+    fs::remove_file(path).unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("larger than 512 MiB"));
 }

@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
         loop {
             match self.peek() {
                 b' ' | b'\t' | b'\n' | b'\r' => self.pos += 1,
-                b';' => self.pos += self.distance_to(b'\n'),
+                b';' => self.skip_comment(),
                 b'/' if self.peek_at(1) == b'*' => {
                     let body = &self.rest()[2..];
                     match body.windows(2).position(|pair| pair == b"*/") {
@@ -110,6 +110,10 @@ impl<'a> Reader<'a> {
     fn distance_to(&self, byte: u8) -> usize {
         let rest = self.rest();
         memchr::memchr(byte, rest).unwrap_or(rest.len())
+    }
+
+    fn skip_comment(&mut self) {
+        self.pos += memchr::memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest().len());
     }
 
     pub(super) fn skip_line(&mut self) {
@@ -232,7 +236,7 @@ impl<'a> Reader<'a> {
                 }
                 b')' | b']' | b'}' => open -= 1,
                 b'"' => self.pos += self.distance_to(b'"') + 1,
-                b';' => self.pos += self.distance_to(b'\n'),
+                b';' => self.skip_comment(),
                 _ => {}
             }
         }

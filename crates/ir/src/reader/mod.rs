@@ -29,19 +29,26 @@ pub const MAX_INPUT_BYTES: usize = 1 << 29;
 type Result<T> = std::result::Result<T, Error>;
 
 /// Turns a file's bytes into the text that [`parse`] reads: UTF-16 is converted, a byte-order
-/// mark is dropped, and bitcode that can be read is listed. Positions in errors refer to the result.
+/// mark is dropped, lines that all end in a bare CR get an LF, and bitcode that can be read is
+/// listed. Positions in errors refer to the result.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, [u8]> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
         Cow::Owned(String::from_utf16_lossy(&units).into_bytes())
     };
-    match bytes {
+    let mut text = match bytes {
         [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        _ if is_bitcode(bytes) => list_bitcode(bytes).map_or(Cow::Borrowed(bytes), Cow::Owned),
+        _ if is_bitcode(bytes) => {
+            return list_bitcode(bytes).map_or(Cow::Borrowed(bytes), Cow::Owned);
+        }
         _ => Cow::Borrowed(bytes),
+    };
+    if !text.contains(&b'\n') && text.contains(&b'\r') {
+        text.to_mut().iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
+    text
 }
 
 fn list_bitcode(bytes: &[u8]) -> Result<Vec<u8>> {
