@@ -28,3 +28,13 @@ define amdgpu_kernel void @negative_zero_is_below_zero(ptr addrspace(1) %in, ptr
   store float %r, ptr addrspace(1) %to
   ret void
 }
+
+; A uniform signalling NaN comes out quiet.
+; launch: 1
+; out: f16 0xfe01
+; value: f16 0xfc01
+define amdgpu_kernel void @uniform_nan(ptr addrspace(1) %out, half %x) {
+  %r = call half @llvm.canonicalize.f16(half %x)
+  store half %r, ptr addrspace(1) %out
+  ret void
+}

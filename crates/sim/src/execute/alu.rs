@@ -84,14 +84,17 @@ fn vector_operation(name: &str, subtarget: &Subtarget) -> Option<(Operation, boo
         "bitop3_b16" => "med3_u16",
         other => other,
     };
-    // gfx12 has the operations that ignore signalling NaNs under the old rows.
-    if subtarget.generation() >= Generation::Gfx12
-        && let Some((stem, ty @ ("f16" | "f32" | "f64"))) = name.rsplit_once('_')
-        && let Some(found) = plain_or_packed(&format!("{stem}_num_{ty}"))
-    {
-        return Some(found);
+    ignoring_nans(name, subtarget).or_else(|| plain_or_packed(name))
+}
+
+/// gfx12 has the operations that ignore signalling NaNs under the old rows, in both units.
+fn ignoring_nans(name: &str, subtarget: &Subtarget) -> Option<(Operation, bool)> {
+    match name.rsplit_once('_')? {
+        (stem, ty @ ("f16" | "f32" | "f64")) if subtarget.generation() >= Generation::Gfx12 => {
+            plain_or_packed(&format!("{stem}_num_{ty}"))
+        }
+        _ => None,
     }
-    plain_or_packed(name)
 }
 
 fn plain_or_packed(name: &str) -> Option<(Operation, bool)> {
@@ -103,7 +106,8 @@ impl Alu {
     pub fn new(inst: &Inst, subtarget: &Subtarget) -> Option<Self> {
         let (prefix, name) = inst.opcode.name().split_at_checked(2)?;
         let (operation, packed) = match prefix {
-            "s_" => (Operation::scalar(name)?, false),
+            "s_" => ignoring_nans(name, subtarget)
+                .or_else(|| Some((Operation::scalar(name)?, false)))?,
             _ => vector_operation(name, subtarget)?,
         };
         let settings = Settings {
