@@ -20,3 +20,16 @@ define amdgpu_kernel void @mixed_sources(ptr addrspace(1) %in, float %scale, ptr
   store <3 x float> %r, ptr addrspace(1) %out, align 4
   ret void
 }
+
+; One half of each constant could be an inline constant.
+; launch: 1
+; in: f32 1 2 3 4
+; out: f32 1 9 4 4
+define amdgpu_kernel void @uneven_constants(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr <4 x float>, ptr addrspace(1) %in, i32 %lane
+  %v = load <4 x float>, ptr addrspace(1) %from
+  %r = fadd <4 x float> %v, <float 0.0, float 7.0, float 1.0, float 0.0>
+  store <4 x float> %r, ptr addrspace(1) %out, align 4
+  ret void
+}

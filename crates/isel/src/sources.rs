@@ -250,7 +250,13 @@ impl Selector<'_> {
             };
             if let Some(bits) = operand.constant() {
                 let ty = info.src_type(index, mods);
+                // A constant describes one dword of a pair, unless `op_sel` reads only that one.
+                let reads_low_only =
+                    opcode.has(Flags::PACKED) && (mods.op_sel | mods.op_sel_hi) >> index & 1 == 0;
+                let is_whole =
+                    operand.bytes < 8 || ty.constant_bits() == 64 || bits == 0 || reads_low_only;
                 if slot.ty != Type::Mask
+                    && is_whole
                     && slot.accepts(Kinds::INLINE)
                     && st.is_inline_constant(bits, ty)
                 {
@@ -259,7 +265,11 @@ impl Selector<'_> {
                 }
                 let encoded = sure_literal(st, bits, ty).filter(|&it| literal.unwrap_or(it) == it);
                 let allowed = slot.accepts(Kinds::LITERAL) && (!is_valu || st.has_vop3_literal());
-                if encoded.is_some() && allowed && slot.ty != Type::Mask && has_room(&bus, operand)
+                if encoded.is_some()
+                    && is_whole
+                    && allowed
+                    && slot.ty != Type::Mask
+                    && has_room(&bus, operand)
                 {
                     literal = encoded;
                 } else {
