@@ -342,6 +342,8 @@ features! {
     has_unaligned_lds: Gfx90a | Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     has_packed_16: Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     has_accumulators: Gfx90a | Gfx942 | Gfx950,
+    /// A 64-bit shift goes wrong if its count is in the wave's last VGPR.
+    misreads_last_shift_count: Gfx90a,
     /// Tuples of vector registers start at an even register.
     needs_aligned_vgprs: Gfx90a | Gfx942 | Gfx950,
     has_global_instructions:

@@ -22,6 +22,7 @@ mod ordering;
 mod pair;
 mod registers;
 mod release;
+mod shifts;
 mod shrink;
 mod waits;
 
@@ -47,13 +48,14 @@ const fn optional(name: &'static str, run: fn(&mut Function)) -> Pass {
 }
 
 /// In order. Once waits are placed nothing moves, and once hazards are mended nothing is removed.
-pub const PASSES: [Pass; 15] = [
+pub const PASSES: [Pass; 16] = [
     required("expand", expand::run),
     optional("exec", exec::run),
     optional("edges", edges::run),
     optional("blocks", blocks::run),
     optional("compares", compares::run),
     optional("moves", moves::run),
+    required("shifts", shifts::run),
     required("ordering", ordering::run),
     optional("shrink", shrink::run),
     optional("pair", pair::run),

@@ -90,3 +90,14 @@
 + s_nop 15
 + s_nop 2
   v_accvgpr_read_b32 v4, a3
+
+== gfx90a shifts: a count in the last VGPR changes places with a pair that the shift leaves alone
++ v_swap_b32 v2, v6
++ v_swap_b32 v3, v7
+- v_lshlrev_b64 v[6:7], v7, v[0:1]
++ v_lshlrev_b64 v[2:3], v3, v[0:1]
++ v_swap_b32 v2, v6
++ v_swap_b32 v3, v7
+
+== gfx90a shifts: a later VGPR is allocated
+  v_lshlrev_b64 v[8:9], v7, v[0:1]
