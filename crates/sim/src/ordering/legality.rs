@@ -9,7 +9,8 @@ use super::effects::{Effects, Registers};
 fn scalar_values(effects: &Effects, subtarget: &Subtarget) -> u32 {
     let (mut registers, mut has_literal) = (Vec::new(), false);
     for inst in effects.instructions() {
-        for (operand, info) in inst.srcs.iter().zip(inst.opcode.info().srcs()) {
+        for (index, (operand, info)) in inst.srcs.iter().zip(inst.opcode.info().srcs()).enumerate()
+        {
             match *operand {
                 // `v_writelane` takes its lane from M0 for free.
                 Operand::Reg(PhysReg::M0, _) if inst.opcode == op::V_WRITELANE_B32 => {}
@@ -22,7 +23,8 @@ fn scalar_values(effects: &Effects, subtarget: &Subtarget) -> u32 {
                 }
                 Operand::Literal(_) => has_literal = true,
                 Operand::Const(value) if info.ty != Type::Absent => {
-                    has_literal |= !subtarget.is_inline_constant(value, info.ty)
+                    let ty = inst.opcode.info().src_type(index, &inst.mods);
+                    has_literal |= !subtarget.is_inline_constant(value, ty)
                 }
                 _ => {}
             }
