@@ -32,8 +32,9 @@ KERNELS = {
     "plain": ("ptr addrspace(1) %p, i8 %b", "store i8 %b, ptr addrspace(1) %p", ""),
     "preloaded": ("ptr addrspace(1) inreg %p, i8 inreg %b", "store i8 %b, ptr addrspace(1) %p", ""),
     "shared": ("", "store volatile i32 1, ptr addrspace(3) @lds", ""),
+    # With no argument that lacks `inreg`, llc would preload the hidden one. wavec never does.
     "hidden": (
-        "",
+        "i32 %a",
         f"%p = call {POINTER} @llvm.amdgcn.implicitarg.ptr()\n%v = load i32, {POINTER} %p\n{KEEP}(i32 %v)",
         "",
     ),
