@@ -144,9 +144,17 @@ fn access(text: &str) -> Result<Access> {
     while let Some(word) = words.next() {
         if let Some(space) = named(&[Flat, Global, Lds, Scratch], word) {
             (access.space, access.bytes) = (space, number(words.next().unwrap_or(""))?);
-        } else if let Some(ordering) =
-            named(&[Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent], word)
-        {
+        } else if let Some(ordering) = named(
+            &[
+                Monotonic,
+                Acquire,
+                Release,
+                AcquireRelease,
+                SequentiallyConsistent,
+                ConsistentOnFailure,
+            ],
+            word,
+        ) {
             access.ordering = ordering;
         } else if let Some(scope) =
             named(&[SingleThread, Wavefront, Workgroup, Agent, System], word)

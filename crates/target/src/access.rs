@@ -26,6 +26,8 @@ pub enum Ordering {
     Release,
     AcquireRelease,
     SequentiallyConsistent,
+    /// Of a compare-and-swap that releases nothing when it succeeds.
+    ConsistentOnFailure,
 }
 
 impl Ordering {

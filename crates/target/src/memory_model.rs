@@ -204,7 +204,8 @@ impl Subtarget {
         }
         if ordering.acquires() && operation != Operation::Store {
             let is_silent = operation == Operation::Update { returns: false };
-            if !is_fence && is_global && awaits_memory {
+            let is_seen_at_once = shares_cache && ordering == Ordering::ConsistentOnFailure;
+            if !is_fence && is_global && awaits_memory && !is_seen_at_once {
                 self.drain(
                     &mut sequence.after,
                     &[if is_silent { Counter::Store } else { Counter::Load }],

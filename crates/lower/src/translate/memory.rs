@@ -297,6 +297,9 @@ impl Translator<'_> {
         let mut access = self.access(operands[0], facts, false)?;
         access.ordering = match (access.ordering, ordering(failure)) {
             (Ordering::Release, Ordering::Acquire) => Ordering::AcquireRelease,
+            (Ordering::Monotonic | Ordering::Acquire, Ordering::SequentiallyConsistent) => {
+                Ordering::ConsistentOnFailure
+            }
             (success, failure) => success.max(failure),
         };
         let old =
