@@ -5,8 +5,8 @@ use wavec_target::{Flags, Unit};
 
 use super::{Fact, Facts, Kind, Position, Violation};
 
-/// LLVM protects a store's operands from only this many of the accesses that follow it.
-const STORE_WINDOW: u8 = 5;
+/// LLVM protects an access from only this many of those that follow it.
+const WINDOW: u8 = 5;
 
 fn is_in_run(fact: &Fact, at: Position<'_>) -> bool {
     fact.kind == Kind::InRun && at.program[fact.key as usize].unit == at.this.unit
@@ -38,8 +38,8 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
         if fact.kind != Kind::InRun {
             return true;
         }
-        fact.age += u8::from(at.program[fact.key as usize].writes.is_empty());
-        is_in_run(fact, at) && fact.age < STORE_WINDOW
+        fact.age += 1;
+        is_in_run(fact, at) && fact.age < WINDOW
     });
     if matches!(at.this.unit, Unit::Smem | Unit::Vmem) {
         facts.push(at.fact(Kind::InRun, at.index));
