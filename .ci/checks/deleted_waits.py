@@ -88,6 +88,9 @@ def main() -> int:
         scratch = Path(folder, "sample.o")
         for case in cases[:: args.every]:
             compiled = run("llc-22", "-O2", "-mtriple=amdgcn-amd-amdhsa", *flags, str(case), "-o=-")
+            if compiled.returncode and "+wavefrontsize64" in args.mattr:
+                print(f"{case}: left out, as llc compiles it only for wave32")
+                continue
             compiled.check_returncode()
             lines = compiled.stdout.splitlines()
             if is_reported(lines, target, scratch):

@@ -11,7 +11,7 @@ use wavec_target::op;
 
 use crate::fault::{Fault, FaultKind};
 use crate::object::{CodeObject, Function, Kernel, LoadError};
-use crate::ordering::{Facts, Flow, advance, after_other_code, at_function_entry, join};
+use crate::ordering::{Facts, Flow, advance, at_function_entry, join, skip_callee};
 use crate::program::{Program, site};
 use crate::start::{PRELOAD_ENTRY_OFFSET, descriptor_problem};
 
@@ -155,7 +155,7 @@ impl Checker<'_> {
                 program[index].check_registers(kernel.descriptor.registers(subtarget))
             });
             if program[index].flow == Flow::Call {
-                *facts = after_other_code(subtarget);
+                skip_callee(facts, subtarget);
             }
             if let Err(fault) = ordered.and(counted) {
                 self.report(offset, fault);

@@ -124,7 +124,7 @@ fn instructions_give_their_documented_results() {
 }
 
 /// A processor, and a body whose part in angle brackets it needs.
-const REMEDIES: [(&str, FaultKind, &str); 20] = {
+const REMEDIES: [(&str, FaultKind, &str); 21] = {
     use FaultKind::{Hazard, MissingWait};
     [
         ("gfx1100", MissingWait, "global_load_b32 v1, v15, s[2:3]; <s_waitcnt vmcnt(0)>"),
@@ -163,6 +163,11 @@ const REMEDIES: [(&str, FaultKind, &str); 20] = {
             "gfx1100 +wavefrontsize64",
             Hazard,
             "s_mov_b64 vcc, 0; v_cndmask_b32 v1, 0, v0, vcc; s_mov_b64 vcc, 1; <s_waitcnt_depctr 0xfffe>; s_mov_b64 s[4:5], vcc",
+        ),
+        (
+            "gfx1100 +wavefrontsize64",
+            Hazard,
+            "s_mov_b64 vcc, 0; v_cndmask_b32 v1, 0, v0, vcc; v_cmp_eq_u32 vcc, 0, v0; <s_waitcnt_depctr 0xfffd>; s_not_b64 vcc, vcc; v_cndmask_b32 v1, 0, v0, vcc",
         ),
         (
             "gfx1100 +wavefrontsize64",

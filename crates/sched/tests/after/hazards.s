@@ -41,6 +41,16 @@
 + s_waitcnt_depctr depctr_sa_sdst(0)
   s_mov_b32 s2, s1
 
+== gfx1100+wavefrontsize64 hazards: the VALU overwrites a mask, and the SALU and memory read it
+  v_cndmask_b32_e32 v0, v1, v2, vcc
+  v_cmp_eq_u32_e32 vcc, v0, v1
++ s_waitcnt_depctr depctr_va_vcc(0)
+  s_mov_b64 s[2:3], vcc
+  v_cndmask_b32_e64 v0, 0, 1, s[0:1]
+  v_readfirstlane_b32 s0, v0
++ s_waitcnt_depctr depctr_va_sdst(0)
+  global_load_b32 v0, v0, s[0:1]
+
 == gfx1200 hazards: either register of a pair that the VALU has read
   s_mov_b32 s1, 0
   v_mov_b32_e32 v0, s1

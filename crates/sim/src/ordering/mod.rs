@@ -19,7 +19,6 @@ use crate::object::CodeObject;
 use crate::program::shown_address;
 
 pub use effects::{Counter, Effects, Flow};
-pub use rdna::after_other_code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Kind {
@@ -70,9 +69,16 @@ fn normalise(facts: &mut Facts) {
 
 /// What holds when a function that is not a kernel starts.
 pub fn at_function_entry(subtarget: &Subtarget) -> Facts {
-    let mut facts = [waits::at_function_entry(), after_other_code(subtarget)].concat();
+    let mut facts = [waits::at_function_entry(), rdna::after_other_code(subtarget)].concat();
     normalise(&mut facts);
     facts
+}
+
+/// Leaves what holds after a callee that is not in view. It waits for its own work.
+pub fn skip_callee(facts: &mut Facts, subtarget: &Subtarget) {
+    facts.retain(|fact| fact.kind == Kind::ValuReadSgpr);
+    facts.extend(rdna::after_other_code(subtarget));
+    normalise(facts);
 }
 
 /// Adds what `other` knows. Returns whether that made `facts` demand more.

@@ -55,6 +55,8 @@ fn ordinary_sgprs(set: Registers) -> impl Iterator<Item = u32> {
 
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
     let this = at.this;
+    // On gfx11, LLVM waits for an overwritten lane mask whichever unit reads it next.
+    let any_reader = at.subtarget.generation() == Generation::Gfx11;
     facts.iter().find_map(|fact| {
         let earlier = || &at.program[fact.key as usize];
         let message = match fact.kind {
@@ -79,10 +81,10 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
                 let (a, b) = (register(fact.key >> 16), register(fact.key & 0xffff));
                 format!("{a:?} and {b:?} were just written under different exec masks; it needs va_vdst(0)")
             }
-            Kind::SaluWroteSgpr if (this.is_valu() || is_salu(this)) && this.reads.has(fact.key) => {
+            Kind::SaluWroteSgpr if (any_reader || this.is_valu() || is_salu(this)) && this.reads.has(fact.key) => {
                 format!("{:?} was read by the VALU, then written by the SALU; it needs sa_sdst(0)", register(fact.key))
             }
-            Kind::ValuWroteSgpr if this.is_valu() && this.reads.has(fact.key) => {
+            Kind::ValuWroteSgpr if (any_reader || this.is_valu()) && this.reads.has(fact.key) => {
                 let field = if is_vcc(fact.key) { "va_vcc" } else { "va_sdst" };
                 format!("{:?} was read, then written by the VALU; it needs {field}(0)", register(fact.key))
             }
@@ -182,36 +184,33 @@ fn has_fact(facts: &Facts, kind: Kind, key: u32) -> bool {
     facts.iter().any(|fact| fact.kind == kind && fact.key == key)
 }
 
-/// Wave64: the SALU overwrites an SGPR that the VALU may still be reading as a lane mask.
+/// Wave64: the first write to an SGPR after the VALU read it as a lane mask must be waited for.
 fn mask_write(facts: &mut Facts, at: Position<'_>) {
     let (this, inst) = (at.this, at.this.inst());
-    let operands = || inst.srcs.into_iter().zip(inst.opcode.info().srcs());
-    let is_literal = |(operand, ty): (Operand, Type)| {
-        operand.constant().is_some_and(|value| !at.subtarget.is_inline_constant(value, ty))
-    };
-    let uses_scalar_port = ordinary_sgprs(this.reads).next().is_some()
-        || operands().map(|(operand, info)| (operand, info.ty)).any(is_literal);
-    let flushes = waits_for(this, SA_SDST);
+    let kind = if this.is_valu() { Kind::ValuWroteSgpr } else { Kind::SaluWroteSgpr };
+    let raced: Vec<_> = ordinary_sgprs(this.writes)
+        .filter(|&reg| {
+            (this.is_valu() || is_salu(this)) && has_fact(facts, Kind::ValuReadSgpr, reg)
+        })
+        .collect();
     facts.retain(|fact| match fact.kind {
-        Kind::ValuReadSgpr => !(flushes || this.is_valu() && uses_scalar_port),
-        Kind::SaluWroteSgpr => !flushes,
+        Kind::ValuReadSgpr => !this.writes.has(fact.key),
+        Kind::SaluWroteSgpr => !waits_for(this, SA_SDST),
+        Kind::ValuWroteSgpr => !waits_for(this, if is_vcc(fact.key) { VA_VCC } else { VA_SDST }),
         _ => true,
     });
+    facts.extend(raced.into_iter().map(|reg| at.fact(kind, reg)));
     if this.is_valu() {
-        let masks = Registers::of(
-            operands().filter(|(_, info)| info.ty == Type::Mask).map(|(operand, _)| operand),
+        let operands = inst.srcs.into_iter().zip(inst.opcode.info().srcs());
+        let masks = operands.filter(|(_, info)| info.ty == Type::Mask).map(|(operand, _)| operand);
+        facts.extend(
+            ordinary_sgprs(Registers::of(masks)).map(|reg| at.fact(Kind::ValuReadSgpr, reg)),
         );
-        facts.extend(ordinary_sgprs(masks).map(|reg| at.fact(Kind::ValuReadSgpr, reg)));
-    } else if is_salu(this) {
-        let raced: Vec<_> = ordinary_sgprs(this.writes)
-            .filter(|&reg| has_fact(facts, Kind::ValuReadSgpr, reg))
-            .collect();
-        facts.extend(raced.into_iter().map(|reg| at.fact(Kind::SaluWroteSgpr, reg)));
     }
 }
 
 /// What holds after code that is not in view: the VALU may have read any SGPR.
-pub fn after_other_code(subtarget: &Subtarget) -> Facts {
+pub(super) fn after_other_code(subtarget: &Subtarget) -> Facts {
     let pairs = (0..PhysReg::NULL.index()).step_by(2).filter(|_| subtarget.has_sgpr_read_hazard());
     pairs.map(|key| Fact { kind: Kind::ValuReadSgpr, key, age: 0, origin: None }).collect()
 }

@@ -2,8 +2,9 @@
 //!
 //! Trigger: a VALU reads an SGPR, and an ALU instruction later writes it. On gfx11 in wave64 the
 //! read must be as a lane mask; on gfx12 any read of either register of a pair counts, for good.
-//! Victim: an ALU instruction that reads the new value, unless a VALU wrote it and the SALU reads
-//! it. Remedy: `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)`, by who wrote what.
+//! Victim: on gfx12, an ALU instruction that reads the new value, unless a VALU wrote it and the
+//! SALU reads it. On gfx11 any reader, because LLVM lets none go without the wait.
+//! Remedy: `sa_sdst(0)`, `va_sdst(0)` or `va_vcc(0)`, by who wrote what.
 
 use std::ops::Range;
 
@@ -77,12 +78,14 @@ impl Family for Recent {
                 return self.settle(fields.sum());
             }
             _ if is_valu || is_opaque || info.unit == Unit::Salu || info.has(Flags::READS_VCC) => {}
-            _ => return,
+            _ if any_read_counts => return,
+            _ => {}
         }
         // VCC is tracked as a whole.
         let whole = |set: Set| if set & VCC_SET != 0 { set | VCC_SET } else { set };
         let read = if is_opaque { EXPOSABLE } else { whole(set_of(issue.iter().flat_map(reads))) };
-        let stale = if is_valu || is_opaque { read & self.from_valu } else { 0 };
+        let stale =
+            if is_valu || is_opaque || !any_read_counts { read & self.from_valu } else { 0 };
         let needs = [
             (read & self.from_salu, SA_SDST),
             (stale & VCC_SET, VA_VCC),
@@ -109,6 +112,9 @@ impl Family for Recent {
             let masks =
                 inst.srcs.iter().zip(info.srcs()).filter(|(_, shape)| shape.ty == Type::Mask);
             self.exposed |= set_of(masks.map(|(source, _)| read_by(source)));
+        }
+        if !is_valu && info.unit != Unit::Salu {
+            return;
         }
         let written = set_of(writes(inst)) & self.exposed;
         *if is_valu { &mut self.from_valu } else { &mut self.from_salu } |= written;
