@@ -1,7 +1,7 @@
 //! The compiler agrees with the interpreter on random programs, and a faulty one would not.
 
 use wavec::{FileType, Options};
-use wavec_fuzz::{Disagreement, Features, Judge, Program, Verdict, generate, shrink};
+use wavec_fuzz::{Disagreement, Features, Judge, Program, Verdict, generate, shrink, with_results};
 use wavec_mc::asm::{Echo, assemble};
 use wavec_target::Subtarget;
 
@@ -52,7 +52,7 @@ fn the_first_programs_agree() {
 fn written_results_hold_for_right_code_only() {
     let compiler = |text: &str| compile(text, FileType::Loadable);
     let Program { text, launch } = generate(3, Features::empty(), gfx1100());
-    let launch = Judge::new(gfx1100(), &compiler).with_results(&text, launch).unwrap();
+    let launch = with_results(&text, launch, gfx1100()).unwrap();
     let mismatches = |text: &str| {
         let mut simulator = wavec_sim::Simulator::load(&compiler(text).unwrap()).unwrap();
         simulator.run(&launch, &Default::default()).unwrap().buffers.mismatches(&launch).len()

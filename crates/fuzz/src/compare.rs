@@ -4,7 +4,7 @@ use std::fmt;
 
 use wavec_device::expect::{Buffers, ElementType, Expectation};
 use wavec_device::launch::{Argument, Launch};
-use wavec_interp::Interpreter;
+use wavec_interp::{Interpreter, Outcome};
 use wavec_sim::Simulator;
 use wavec_target::Subtarget;
 
@@ -77,9 +77,49 @@ pub struct Judge<'a> {
 /// How many machine instructions one IR instruction may take: a wide division is a loop.
 const EXPANSION: u64 = 500;
 
+const STEP_LIMIT: u64 = 1_000_000;
+
+/// `launch` with the interpreter's results as expectations, for another emulator to check.
+pub fn with_results(
+    text: &str,
+    mut launch: Launch,
+    subtarget: Subtarget,
+) -> Result<Launch, String> {
+    let buffers = interpret(text, &launch, subtarget, STEP_LIMIT)?.buffers;
+    for (argument, bytes) in launch.args.iter_mut().zip(buffers.0) {
+        if let Argument::Buffer { expect, .. } = argument {
+            let skip = (0..bytes.len()).filter(|&at| bytes.undefined[at] != 0).collect();
+            *expect = Some(Expectation { skip, ..Expectation::exact(ElementType::U8, bytes.data) });
+        }
+    }
+    Ok(launch)
+}
+
+fn interpret(
+    text: &str,
+    launch: &Launch,
+    subtarget: Subtarget,
+    step_limit: u64,
+) -> Result<Outcome, String> {
+    let at = |loc: wavec_ir::Loc| {
+        loc.line_column(text.as_bytes()).map_or(String::new(), |(line, _)| format!("line {line}: "))
+    };
+    let module = wavec_ir::parse(text.as_bytes())
+        .and_then(|module| wavec_ir::verify(&module).map(|()| module));
+    let module = module.map_err(|error| format!("{}{}", at(error.loc), error.message))?;
+    let options = wavec_interp::Options {
+        open_choices: true,
+        step_limit,
+        ..wavec_interp::Options::new(subtarget)
+    };
+    Interpreter::new(&module)
+        .and_then(|mut interpreter| interpreter.run(launch, &options))
+        .map_err(|fault| format!("{}{fault}", at(fault.loc)))
+}
+
 impl<'a> Judge<'a> {
     pub fn new(subtarget: Subtarget, compiler: Compiler<'a>) -> Self {
-        Self { subtarget, compiler, perturb: None, step_limit: 1_000_000 }
+        Self { subtarget, compiler, perturb: None, step_limit: STEP_LIMIT }
     }
 
     pub fn judge(&self, text: &str, launch: &Launch) -> Verdict {
@@ -91,46 +131,15 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// `launch` with the interpreter's results as expectations, for another emulator to check.
-    pub fn with_results(&self, text: &str, mut launch: Launch) -> Result<Launch, String> {
-        let buffers = self.interpret(text, &launch)?.buffers;
-        for (argument, bytes) in launch.args.iter_mut().zip(buffers.0) {
-            if let Argument::Buffer { expect, .. } = argument {
-                let skip = (0..bytes.len()).filter(|&at| bytes.undefined[at] != 0).collect();
-                *expect =
-                    Some(Expectation { skip, ..Expectation::exact(ElementType::U8, bytes.data) });
-            }
-        }
-        Ok(launch)
-    }
-
-    pub(crate) fn interpret(
-        &self,
-        text: &str,
-        launch: &Launch,
-    ) -> Result<wavec_interp::Outcome, String> {
-        let at = |loc: wavec_ir::Loc| {
-            loc.line_column(text.as_bytes())
-                .map_or(String::new(), |(line, _)| format!("line {line}: "))
-        };
-        let module = wavec_ir::parse(text.as_bytes())
-            .and_then(|module| wavec_ir::verify(&module).map(|()| module));
-        let module = module.map_err(|error| format!("{}{}", at(error.loc), error.message))?;
-        let options = wavec_interp::Options {
-            open_choices: true,
-            step_limit: self.step_limit,
-            ..wavec_interp::Options::new(self.subtarget)
-        };
-        Interpreter::new(&module)
-            .and_then(|mut interpreter| interpreter.run(launch, &options))
-            .map_err(|fault| format!("{}{fault}", at(fault.loc)))
+    pub(crate) fn interpret(&self, text: &str, launch: &Launch) -> Result<Outcome, String> {
+        interpret(text, launch, self.subtarget, self.step_limit)
     }
 
     fn simulate(
         &self,
         text: &str,
         launch: &Launch,
-        expected: &wavec_interp::Outcome,
+        expected: &Outcome,
     ) -> Result<(), Disagreement> {
         let object = (self.compiler)(text).map_err(Disagreement::Compiler)?;
         let unloadable = |error: wavec_sim::LoadError| Disagreement::Compiler(error.to_string());

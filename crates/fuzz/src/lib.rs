@@ -10,7 +10,7 @@ mod invent;
 mod random;
 mod shrink;
 
-pub use compare::{Compiler, Disagreement, Judge, Verdict};
+pub use compare::{Compiler, Disagreement, Judge, Verdict, with_results};
 pub use features::Features;
 pub use generate::{Program, generate};
 pub use invent::invent;

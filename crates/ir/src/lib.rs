@@ -36,6 +36,6 @@ pub use intrinsic::*;
 pub use lines::*;
 pub use link::{Unit, link};
 pub use module::*;
-pub use reader::{MAX_INPUT_BYTES, decode_text, parse};
+pub use reader::{MAX_INPUT_BYTES, check_size, decode_text, parse};
 pub use types::*;
 pub use verify::{verify, verify_function};

@@ -27,18 +27,17 @@ pub fn arguments() -> impl Iterator<Item = OsString> {
 }
 
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    const LIMIT: u64 = wavec_ir::MAX_INPUT_BYTES as u64;
-    let too_large = || Err(io::Error::other("the input is larger than 512 MiB"));
+    let check = |size| {
+        wavec_ir::check_size(size).map_err(|error| io::Error::other(error.message.to_string()))
+    };
     let (source, size): (Box<dyn Read>, _) = match is_standard_stream(path) {
         true => (Box::new(io::stdin()), 0),
         false => (Box::new(fs::File::open(path)?), fs::metadata(path)?.len()),
     };
-    if size > LIMIT {
-        return too_large();
-    }
+    check(size)?;
     let mut bytes = Vec::with_capacity(size as usize);
-    let count = source.take(LIMIT + 1).read_to_end(&mut bytes)?;
-    if count as u64 > LIMIT { too_large() } else { Ok(bytes) }
+    let count = source.take(wavec_ir::MAX_INPUT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    check(count as u64).map(|()| bytes)
 }
 
 /// Writes to standard error. If that is closed there is nobody left to tell.

@@ -10,7 +10,9 @@ use std::time::Duration;
 
 use clap::Args;
 use rayon::prelude::*;
-use wavec_fuzz::{Disagreement, Features, Judge, Program, Verdict, generate, invent, shrink};
+use wavec_fuzz::{
+    Disagreement, Features, Judge, Program, Verdict, generate, invent, shrink, with_results,
+};
 
 use crate::files::{about, launch_file, parse, read, read_launches, read_text, write};
 use crate::{Target, complain, print};
@@ -224,7 +226,7 @@ impl Generate {
     pub fn run(&self) -> Result<(), String> {
         let subtarget = self.target.subtarget()?;
         let Program { text, launch } = generate(self.seed, self.features, subtarget);
-        let launch = Judge::new(subtarget, &|_| Ok(Vec::new())).with_results(&text, launch)?;
+        let launch = with_results(&text, launch, subtarget)?;
         save(&self.stem, Program { text, launch })
     }
 }

@@ -102,7 +102,7 @@ pub struct Bitcode<'a> {
 
 impl<'a> Bitcode<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
-        crate::reader::check_size(bytes)?;
+        crate::reader::check_size(bytes.len() as u64)?;
         let bytes = unwrapped(bytes).filter(|bytes| bytes.starts_with(MAGIC));
         let bytes = bytes.ok_or_else(|| malformed("the magic number is missing"))?;
         let (mut stream, outer) = Stream::open(bytes)?;

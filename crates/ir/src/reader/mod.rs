@@ -55,8 +55,9 @@ fn list_bitcode(bytes: &[u8]) -> Result<Vec<u8>> {
     Bitcode::open(bytes)?.list()
 }
 
-pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
-    if bytes.len() > MAX_INPUT_BYTES {
+/// Refuses an input of more than [`MAX_INPUT_BYTES`].
+pub fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_INPUT_BYTES as u64 {
         return Err(Error::new(Loc::NONE, "the input is larger than 512 MiB"));
     }
     Ok(())
@@ -68,7 +69,7 @@ pub fn parse(bytes: &[u8]) -> Result<Module> {
 }
 
 fn parse_text(text: &[u8]) -> Result<Module> {
-    check_size(text)?;
+    check_size(text.len() as u64)?;
     let pos = if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
     let mut reader = Reader { text, pos, ..Reader::default() };
     reader.skip_space();

@@ -7,15 +7,12 @@ use wavec_target::{Bank, PhysReg, op};
 use super::edits::Edits;
 use super::registers::Usage;
 
-/// VGPRs are allocated this many at a time.
-const GRANULE: u32 = 8;
-
 pub fn run(function: &mut Function) {
     if !function.subtarget.misreads_last_shift_count() {
         return;
     }
     let (count, mut edits) = (Usage::of(function).vgprs, Edits::default());
-    if count == 0 || !count.is_multiple_of(GRANULE) {
+    if count == 0 || !count.is_multiple_of(function.subtarget.vgpr_granule()) {
         return;
     }
     let (last, last_pair) = (PhysReg::vgpr(count - 1), count - 2);
