@@ -108,3 +108,31 @@ define float @ubyte_not_across_bytes(i32 %a) {
   %r = uitofp i32 %m to float
   ret float %r
 }
+
+; once: v_perm_b32
+; lacks: v_and
+; lacks: v_lsh
+define i32 @bytes_of_two_dwords(i32 %a, i32 %b) {
+  %down = lshr i32 %a, 8
+  %first = and i32 %down, 255
+  %up = shl i32 %b, 8
+  %third = and i32 %up, 16711680
+  %r = or i32 %first, %third
+  ret i32 %r
+}
+
+; lacks: v_perm_b32
+define i32 @bytes_not_after_a_shift_by_part_of_one(i32 %a, i32 %b) {
+  %down = lshr i32 %a, 4
+  %first = and i32 %down, 255
+  %up = shl i32 %b, 8
+  %third = and i32 %up, 1044480
+  %r = or i32 %first, %third
+  ret i32 %r
+}
+
+; once: v_alignbit_b32
+define i32 @rotate_left(i32 %a, i32 %by) {
+  %r = call i32 @llvm.fshl.i32(i32 %a, i32 %a, i32 %by)
+  ret i32 %r
+}

@@ -165,3 +165,18 @@ define float @other_mixed_constant_is_in_a_register(half %a, float %b) {
   %r = call float @llvm.fma.f32(float %wide, float 3.0, float %b)
   ret float %r
 }
+
+; once: v_rsq_f32
+; lacks: v_rcp
+define float @reciprocal_root(float %a) {
+  %root = call contract float @llvm.sqrt.f32(float %a), !fpmath !{float 3.0}
+  %r = fdiv contract float 1.0, %root, !fpmath !{float 2.5}
+  ret float %r
+}
+
+; lacks: v_rsq_f32
+define float @reciprocal_root_not_when_the_quotient_is_exact(float %a) {
+  %root = call contract float @llvm.sqrt.f32(float %a), !fpmath !{float 3.0}
+  %r = fdiv contract float 1.0, %root
+  ret float %r
+}

@@ -5,6 +5,9 @@
 use crate::types::low_bits;
 use crate::{Dag, Op, Ty, Value};
 
+/// The selector with which `Perm` gives a zero byte.
+pub(crate) const PICK_ZERO: u8 = 0x0c;
+
 /// Facts about the low 64 bits of a value. Bits above its width are known zeros.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Known {
@@ -154,6 +157,14 @@ fn known_bits(dag: &Dag, op: Op, ty: Ty, args: &[Value], imm: u64) -> Known {
             _ => unknown,
         },
         Op::Pack => of(0).truncated(16).or(of(1).shl(16)),
+        Op::Perm => dag.as_constant(args[2]).map_or(unknown, |picks| {
+            let zeros = (of(0).zeros << 32 | of(1).zeros & low_bits(32)).to_le_bytes();
+            let picked = |pick: u8| match pick {
+                PICK_ZERO => u8::MAX,
+                _ => zeros.get(usize::from(pick)).copied().unwrap_or(0),
+            };
+            Known { zeros: u64::from_le_bytes(picks.to_le_bytes().map(picked)), ones: 0 }
+        }),
         Op::Select => of(1).either(of(2)),
         Op::UMin => of(0).either(of(1)).both(Known::at_most(of(0).max().min(of(1).max()))),
         Op::SMax if (of(0).zeros | of(1).zeros) >> (bits - 1) & 1 == 1 => {

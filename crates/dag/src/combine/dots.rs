@@ -4,14 +4,8 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use wavec_target::{Modifiers, op};
 
+use super::bytes::Byte;
 use crate::{Dag, Machine, Op, Ty, Value, Visit};
-
-/// A byte of a dword.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Byte {
-    dword: Value,
-    index: u32,
-}
 
 /// The old sums that have become dot products.
 #[derive(Default)]

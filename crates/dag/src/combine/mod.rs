@@ -4,6 +4,7 @@
 //! fixed point.
 
 mod arithmetic;
+mod bytes;
 mod demanded;
 mod dots;
 mod merge;
@@ -43,6 +44,11 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
         if partial && let Some(simpler) = demanded::simplify(dag, visit) {
             inexact[value.index()] = true;
             return Some(simpler);
+        }
+        visit.rule = "permute bytes";
+        if let Some(permuted) = bytes::rewrite(dag, visit) {
+            inexact[value.index()] = partial;
+            return Some(permuted);
         }
         if (visit.node.op, visit.node.ty) == (Op::Add, Ty::I32) {
             visit.rule = "dot product or stride";

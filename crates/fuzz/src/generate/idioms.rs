@@ -159,6 +159,10 @@ const WHOLE_BYTES: &str = "
 (lshr (bswap a) 8)
 (or (shl (zext8 a) 8) (zext8 (lshr b 8)))
 (or (and (bswap a) k) (and b (xor k -1)))
+(add (shl (lshr a 8) 8) (zext8 (lshr b s)))
+(or (and (shl a s) -256) (zext8 (lshr (add a b) t)))
+(or (or (zext8 (lshr a 8)) (shl (zext8 b) 8)) (and a -65536))
+(lshr (or (and (shl a 8) 65280) (and (lshr b 8) -65281)) s)
 ";
 
 const DIVISION: &str = "
@@ -289,7 +293,7 @@ impl Generator {
             Some(_) => FLOAT,
             None if ty.width() < 3 || self.random.percent(25) => ANY_INTEGER,
             None if divides && (ty.width() <= 64 || ty.len == 0) => DIVISION,
-            None if ty.width().is_multiple_of(16) && self.random.percent(5) => WHOLE_BYTES,
+            None if ty.width().is_multiple_of(16) && self.random.percent(8) => WHOLE_BYTES,
             None => WIDER_INTEGER,
         };
         let line = self.random.of(&table.trim().lines().collect::<Vec<_>>());

@@ -1,13 +1,15 @@
 //! Float division and square root: correctly rounded, or as loosely as flags allow.
 
-use wavec_dag::{Dag, Flags, Op, Operand, Ty, Value};
+use wavec_dag::{Dag, Flags, Op, Operand, Ty, Value, float_value};
 use wavec_target::op;
 
 pub(crate) fn divide(b: &mut Dag, _: Op, ty: Ty, args: &[Value], flags: Flags) -> Option<Value> {
     let (n, d) = (args[0], args[1]);
     Some(match ty {
         Ty::F16 => divide_halves(b, n, d),
-        Ty::F32 if flags.contains(Flags::RELAXED) => divide_mantissas(b, n, d, false),
+        Ty::F32 if flags.contains(Flags::RELAXED) => {
+            divide_constant(b, n, d).unwrap_or_else(|| divide_mantissas(b, n, d, false))
+        }
         // The hardware's sequence needs denormals for its residuals.
         Ty::F32 if !b.f32_denormals => {
             let [n, d] = [n, d].map(|operand| b.make(Op::FCanonicalize, ty, operand));
@@ -71,6 +73,30 @@ fn divide_mantissas(b: &mut Dag, n: Value, d: Value, exact: bool) -> Value {
     let q = (0..if exact { 2 } else { 0 }).fold(estimate, |q, _| refine(b, ty, n, d, q, inverse));
     let exponent = b.sub(n_exponent, d_exponent);
     b.make(Op::FLdexp, ty, (q, exponent))
+}
+
+/// A relaxed quotient whose numerator is a constant that needs no scaling.
+fn divide_constant(b: &mut Dag, n: Value, d: Value) -> Option<Value> {
+    let ty = Ty::F32;
+    float_value(ty, b.as_constant(n)?).filter(|k| (1e-30..1e30).contains(&k.abs()))?;
+    let (mantissa, exponent) = (b.make(Op::FrexpMant, ty, d), b.make(Op::FrexpExp, ty, d));
+    let (inverse, exponent) = (b.make(Op::Rcp, ty, mantissa), b.neg(exponent));
+    let q = b.make(Op::FMul, ty, (inverse, n));
+    Some(b.make(Op::FLdexp, ty, (q, exponent)))
+}
+
+/// `1 / sqrt(x)` in `F32`, within one last place.
+pub(crate) fn reciprocal_root(b: &mut Dag, x: Value) -> Value {
+    let ty = Ty::F32;
+    if !b.f32_denormals {
+        return b.make(Op::Rsq, ty, x);
+    }
+    // The instruction flushes, so a denormal operand is made 2^24 larger first.
+    let is_tiny = b.make(Op::FOlt, ty, (x, f64::from(f32::MIN_POSITIVE)));
+    let [before, after] = [24, 12].map(|exponent| b.select(Ty::I32, is_tiny, exponent, 0));
+    let raised = b.make(Op::FLdexp, ty, (x, before));
+    let inverse = b.make(Op::Rsq, ty, raised);
+    b.make(Op::FLdexp, ty, (inverse, after))
 }
 
 /// A quotient of halves is either a tie, which the step makes exact, or further from one than the

@@ -7,6 +7,7 @@ use wavec_target::op;
 
 use super::{Element, Parts, Result, Translator};
 use crate::custom::conversion::{fma_to_odd, narrow_to_bfloat};
+use crate::custom::float_division::reciprocal_root;
 
 impl Translator<'_> {
     pub(super) fn float_flags(&self, inst: Inst) -> Flags {
@@ -58,14 +59,19 @@ impl Translator<'_> {
         {
             return self.dag.make_with(Op::FMul, ty, (n, 1.0 / k), flags);
         }
+        let root = |liberty: Flags| {
+            self.dag.as_op(d, Op::FSqrt).filter(|_| {
+                (self.dag.node(d).flags & flags).contains(liberty | Flags::CONTRACT)
+                    && self.dag.node(d).ty == ty
+            })
+        };
         if ty == Ty::F64 || !flags.contains(Flags::APPROX) {
-            return self.dag.make_with(Op::FDiv, ty, (n, d), flags);
+            return match root(Flags::RELAXED).filter(|_| ty == Ty::F32 && numerator == Some(1.0)) {
+                Some([x]) => reciprocal_root(self.dag, x),
+                None => self.dag.make_with(Op::FDiv, ty, (n, d), flags),
+            };
         }
-        let root = self.dag.as_op(d, Op::FSqrt).filter(|_| {
-            (self.dag.node(d).flags & flags).contains(Flags::APPROX | Flags::CONTRACT)
-                && self.dag.node(d).ty == ty
-        });
-        let inverse = match root {
+        let inverse = match root(Flags::APPROX) {
             Some([x]) => self.dag.make(Op::Rsq, ty, x),
             None => self.dag.make(Op::Rcp, ty, d),
         };

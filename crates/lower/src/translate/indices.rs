@@ -26,6 +26,8 @@ pub(super) struct Offset {
     pub constant: i64,
     /// The address so far can stay in scalar registers.
     pub has_uniform_base: bool,
+    /// The last term that is a uniform 64-bit number: its place, the number and its scale.
+    pub last_uniform: Option<(usize, Value, i64)>,
 }
 
 /// What is promised of a 32-bit index that is extended.
@@ -139,6 +141,17 @@ impl Offset {
         if extension != Extension::None {
             rest = dag.widen(rest, extension == Extension::Sign);
         }
+        if extension != Extension::None || dag.ty(rest) != Ty::I64 || dag.is_divergent(rest) {
+            return self.terms.push(dag.mul(rest, scale));
+        }
+        // Uniform terms that came apart are scaled once, and every base shares their sum.
+        if let Some((place, other, _)) = self.last_uniform.filter(|&(_, other, its_scale)| {
+            its_scale == scale && dag.node(other).block == dag.node(rest).block
+        }) {
+            self.terms.remove(place);
+            rest = dag.add(other, rest);
+        }
+        self.last_uniform = Some((self.terms.len(), rest, scale));
         self.terms.push(dag.mul(rest, scale));
     }
 }

@@ -128,6 +128,10 @@ pub(super) fn funnel_left(b: &mut Dag, high: Value, low: Value, amount: Value) -
     match b.as_constant(amount).map(|amount| amount % 32) {
         Some(0) => high,
         Some(amount) => b.make(Op::Fshr, Ty::I32, (high, low, 32 - amount)),
+        None if high == low => {
+            let rightwards = b.neg(amount);
+            b.make(Op::Fshr, Ty::I32, (high, low, rightwards))
+        }
         None => {
             // Right by one, and then by 31 - amount.
             let (top, rest) = (b.lshr(high, 1), b.make(Op::Fshr, Ty::I32, (high, low, 1)));

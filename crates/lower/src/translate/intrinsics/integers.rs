@@ -46,6 +46,11 @@ impl Translator<'_> {
                 self.elementwise(args, |this, [a, b]| Ok(this.saturating(op, bits, a, b)))?
             }
             (_, Some(op)) => self.elementwise(args, |this, [a, b]| Ok(this.op(op, bits, a, b)))?,
+            (Abs, _) if self.pairs_up(ty) => self.dwordwise(&args[..1], |this, it| {
+                let zero = this.dag.i32(0);
+                let negated = this.on_halves(Op::Sub, zero, it[0]);
+                this.on_halves(Op::SMax, it[0], negated)
+            })?,
             (Abs, _) => self.elementwise(args, |this, [x]| {
                 let zero = this.integer(bits, 0);
                 let negated = this.op(Op::Sub, bits, zero, x);
@@ -255,6 +260,16 @@ impl Translator<'_> {
             (1, _) => return if left { high } else { low },
             (32, true) => return wide::funnel_left(self.dag, high, low, amount),
             (32, false) => return self.dag.make(Op::Fshr, Ty::I32, (high, low, amount)),
+            // Both parts fit one dword, so one shift moves them together.
+            (8 | 16, _) => {
+                let joined = self.dag.concatenate(&[(low, bits), (high, bits)])[0];
+                let amount = self.dag.and(amount, bits - 1);
+                if !left {
+                    return self.dag.lshr(joined, amount);
+                }
+                let shifted = self.dag.shl(joined, amount);
+                return self.dag.lshr(shifted, bits);
+            }
             _ => {}
         }
         // The part that comes in is shifted by one first, so that no amount reaches the width.
