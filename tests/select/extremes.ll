@@ -71,3 +71,27 @@ define float @float_med3_not_when_a_nan_gives_the_upper_bound(float %a) {
   %r = call float @llvm.maxnum.f32(float %t, float 2.0)
   ret float %r
 }
+
+; once: v_pk_max_i16
+define <2 x i16> @magnitudes_of_two_halves(<2 x i16> %a) {
+  %r = call <2 x i16> @llvm.abs.v2i16(<2 x i16> %a, i1 false)
+  ret <2 x i16> %r
+}
+
+; once: v_sad_u32
+; lacks: v_add
+define i32 @distance_added(i32 %a, i32 %b, i32 %c) {
+  %larger = call i32 @llvm.umax.i32(i32 %a, i32 %b)
+  %smaller = call i32 @llvm.umin.i32(i32 %b, i32 %a)
+  %distance = sub i32 %larger, %smaller
+  %r = add i32 %c, %distance
+  ret i32 %r
+}
+
+; lacks: v_sad_u32
+define i32 @distance_not_the_other_way_round(i32 %a, i32 %b) {
+  %larger = call i32 @llvm.umax.i32(i32 %a, i32 %b)
+  %smaller = call i32 @llvm.umin.i32(i32 %a, i32 %b)
+  %r = sub i32 %smaller, %larger
+  ret i32 %r
+}
