@@ -224,6 +224,19 @@ fn a_missing_wait_or_wait_state_is_reported_and_its_remedy_accepted() {
 }
 
 #[test]
+fn a_lane_mask_that_the_callee_read_races_only_with_the_salu() {
+    let after_call = |write: &str| {
+        let body = format!(
+            "s_call_b64 s[30:31], callee; {write}; v_cndmask_b32 v1, 0, v0, vcc; s_branch done
+            callee: s_mov_b64 vcc, 0; v_cndmask_b32 v1, 0, v0, vcc; s_setpc_b64 s[30:31]; done:"
+        );
+        run(&object("gfx1100 +wavefrontsize64", &body, false), true).err().map(|fault| fault.kind)
+    };
+    assert_eq!(after_call("v_cmp_eq_u32 vcc, 0, v0"), None);
+    assert_eq!(after_call("s_mov_b64 vcc, 1"), Some(FaultKind::Hazard));
+}
+
+#[test]
 fn strict_mode_names_the_instruction_and_the_lane() {
     use FaultKind::*;
     for (body, kind, instruction, lane) in [

@@ -44,7 +44,7 @@ enum Kind {
     },
     /// The two registers in `key` were written on either side of a change of exec.
     SplitByExec,
-    /// A VALU instruction read the SGPR `key`.
+    /// A VALU instruction read the SGPR `key`; on gfx11, `age` is 1 after a call or a return.
     ValuReadSgpr,
     SaluWroteSgpr,
     ValuWroteSgpr,
@@ -77,6 +77,8 @@ pub fn at_function_entry(subtarget: &Subtarget) -> Facts {
 /// Leaves what holds after a callee that is not in view. It waits for its own work.
 pub fn skip_callee(facts: &mut Facts, subtarget: &Subtarget) {
     facts.retain(|fact| fact.kind == Kind::ValuReadSgpr);
+    // These reads are the caller's own.
+    facts.iter_mut().for_each(|fact| fact.age = 0);
     facts.extend(rdna::after_other_code(subtarget));
     normalise(facts);
 }

@@ -3,7 +3,7 @@
 use wavec_mc::Operand;
 use wavec_target::{Format, Generation, PhysReg, Subtarget, Type, Unit, op};
 
-use super::effects::{Effects, Registers, register};
+use super::effects::{Effects, Flow, Registers, register};
 use super::{Fact, Facts, Kind, Position, Violation};
 
 /// The fields of `s_waitcnt_depctr`; each waits when it is zero.
@@ -185,16 +185,21 @@ fn has_fact(facts: &Facts, kind: Kind, key: u32) -> bool {
 }
 
 /// Wave64: the first write to an SGPR after the VALU read it as a lane mask must be waited for.
+/// LLVM keeps that margin for the VALU's own writes only within a function.
 fn mask_write(facts: &mut Facts, at: Position<'_>) {
     let (this, inst) = (at.this, at.this.inst());
     let kind = if this.is_valu() { Kind::ValuWroteSgpr } else { Kind::SaluWroteSgpr };
-    let raced: Vec<_> = ordinary_sgprs(this.writes)
-        .filter(|&reg| {
-            (this.is_valu() || is_salu(this)) && has_fact(facts, Kind::ValuReadSgpr, reg)
-        })
+    let raced: Vec<_> = facts
+        .iter()
+        .filter(|fact| fact.kind == Kind::ValuReadSgpr && this.writes.has(fact.key))
+        .filter(|fact| is_salu(this) || (this.is_valu() && fact.age == 0))
+        .map(|fact| fact.key)
         .collect();
-    facts.retain(|fact| match fact.kind {
-        Kind::ValuReadSgpr => !this.writes.has(fact.key),
+    facts.retain_mut(|fact| match fact.kind {
+        Kind::ValuReadSgpr => {
+            fact.age |= u8::from(matches!(this.flow, Flow::Call | Flow::Indirect));
+            !this.writes.has(fact.key)
+        }
         Kind::SaluWroteSgpr => !waits_for(this, SA_SDST),
         Kind::ValuWroteSgpr => !waits_for(this, if is_vcc(fact.key) { VA_VCC } else { VA_SDST }),
         _ => true,
