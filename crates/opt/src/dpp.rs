@@ -1,7 +1,7 @@
 //! Folds a move across lanes into the one instruction that reads it.
 
 use wavec_mir::{Function, Inst, Operand};
-use wavec_target::{Bank, Dpp16, Flags, Form, Modifiers, Subtarget, Type, op};
+use wavec_target::{Bank, Dpp16, Flags, Form, Modifiers, OperandInfo, Subtarget, Type, op};
 
 use crate::uses::count_uses;
 
@@ -49,12 +49,15 @@ fn takes_dpp(function: &Function, inst: &Inst) -> bool {
         source.bytes == 4
             && source.temp().is_some_and(|temp| function.class(temp).bank == Bank::Vector)
     };
+    // An operation with a 64-bit result takes only one pattern.
+    let is_narrow = |def: &OperandInfo| def.ty == Type::Mask || def.bytes(&function.subtarget) <= 4;
     inst.form == Form::Full
         && inst.opcode.has_form(dpp_form(&function.subtarget), &function.subtarget)
         && (function.subtarget.has_vop3_dpp() || fits_short_form(inst))
         // The hardware is reported to move the wrong source of a reversed instruction.
         && !inst.opcode.has(Flags::REVERSED | Flags::PACKED | Flags::MIX | Flags::CROSS_LANE)
         && inst.srcs.iter().all(is_vgpr)
+        && inst.opcode.info().defs().iter().all(is_narrow)
 }
 
 fn dpp_form(subtarget: &Subtarget) -> Form {
