@@ -3,10 +3,11 @@
 # the expected values wherever it supports the IR.
 set -eu
 
-corpus=../shared/corpus
+corpus=../shared/corpus status=0
+# A report on one processor must not hide the others: some are llc's own faults.
 run() {
     python3 -B ../shared/tools/run.py --llc 'llc-22 -O2' --sim 'wavec-sim --check' "$@" \
-        "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton"
+        "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton" || status=1
 }
 run --every "${EVERY:-7}"
 for cpu in gfx803 gfx900 gfx90a gfx942 gfx950 gfx1030 gfx1200; do
@@ -21,3 +22,4 @@ for case in "$corpus"/piglit/*.ll "$corpus"/tinygrad*/*.ll "$corpus"/triton*/*-g
     fi
 done
 echo "the interpreter passes $count cases"
+exit $status
