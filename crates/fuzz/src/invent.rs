@@ -201,6 +201,7 @@ fn with_expectations(
             runs.push(run(Some(seed))?);
         }
     }
+    let mut can_be_judged = false;
     for (index, argument) in launch.args.iter_mut().enumerate() {
         if let Argument::Buffer { init, expect, .. } = argument {
             let buffers: Vec<_> = runs.iter().map(|run| &run.buffers.0[index]).collect();
@@ -209,13 +210,14 @@ fn with_expectations(
                 &buffers,
                 runs[0].stored_types.get(&index).map_or(&[], Vec::as_slice),
             );
+            can_be_judged |= expect.is_some();
+            // Strict mode wants a buffer without an expectation to end up wholly defined.
+            if buffers.iter().any(|buffer| buffer.undefined.iter().any(|&bits| bits != 0)) {
+                expect.get_or_insert_with(|| Expectation::exact(ElementType::U8, Vec::new()));
+            }
         }
     }
-    if launch.args.iter().any(|argument| argument.expectation().is_some()) {
-        Ok(launch)
-    } else {
-        Err(FaultKind::Launch)
-    }
+    if can_be_judged { Ok(launch) } else { Err(FaultKind::Launch) }
 }
 
 /// At most one launch for each kernel of `module`. Each expects the module's initial variables.

@@ -64,3 +64,21 @@ fn a_launch_is_invented_only_for_a_kernel_that_can_be_judged() {
             .is_some_and(|expect| expect.rtol == 0.0 && expect.skip.is_empty())
     );
 }
+
+#[test]
+fn an_invented_launch_leaves_out_a_buffer_that_only_gets_poison() {
+    let invented = |value: &str| {
+        let text = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %junk, ptr addrspace(1) %out) \"amdgpu-flat-work-group-size\"=\"1,1\" {{
+              store i32 poison, ptr addrspace(1) %junk
+              store i32 {value}, ptr addrspace(1) %out
+              ret void
+            }}"
+        );
+        invent(&wavec_ir::parse(text.as_bytes()).unwrap(), gfx1100()).unwrap()
+    };
+    let launch = &invented("7")[0];
+    let compared = |index: usize| launch.args[index].expectation().unwrap().compared().count();
+    assert_eq!((compared(0), compared(1)), (0, 65));
+    assert!(invented("poison").is_empty());
+}
