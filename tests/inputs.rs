@@ -111,6 +111,42 @@ fn the_irs_target_serves_where_the_options_are_silent() {
 }
 
 #[test]
+fn a_high_half_that_llvm_cannot_spell_is_listed_as_data() {
+    let text = "define half @f(<2 x half> %x) {
+          %high = extractelement <2 x half> %x, i32 1
+          %whole = call half @llvm.trunc.f16(half %high)
+          ret half %whole
+        }";
+    let line = |processor, features| {
+        let listing = assembly(text, processor, features).unwrap();
+        listing.lines().find(|line| line.contains("v_trunc_f16")).unwrap().trim().to_owned()
+    };
+    assert_eq!(line("gfx1200", "+real-true16"), "v_trunc_f16_e32 v0.l, v0.h");
+    assert_eq!(line("gfx1100", ""), "v_trunc_f16_e32 v0.l, v0.h");
+    let listed = line("gfx1200", "");
+    let (data, comment) = listed.split_once(" ; ").unwrap();
+    assert!(data.starts_with(".long 0x") && comment.contains("v0.h"), "{listed}");
+    let assemble = |line| Assembler::new("gfx1200", "").unwrap().assemble(line, Format::Loadable);
+    assert_eq!(assemble(data).unwrap(), assemble(comment).unwrap());
+}
+
+#[test]
+fn a_shift_literal_that_llvm_cannot_spell_is_listed_as_data() {
+    let is_data = |processor, shift: u32| {
+        let text = format!(
+            "define i32 @f(i32 %a, i32 %b) {{
+              %c = call i32 @llvm.amdgcn.alignbyte(i32 %a, i32 %b, i32 {shift})
+              ret i32 %c
+            }}"
+        );
+        let listing = assembly(&text, processor, "").unwrap();
+        listing.lines().find(|line| line.contains("v_alignbyte_b32")).unwrap().contains(".long")
+    };
+    assert!(is_data("gfx1100", 0x10001));
+    assert!(!is_data("gfx1100", 0x1001) && !is_data("gfx1030", 0x10001));
+}
+
+#[test]
 fn source_lines_reach_the_assembly_and_the_object() {
     let text = r#"
         define amdgpu_kernel void @k(ptr addrspace(1) %out, float %x) !dbg !1 {

@@ -13,3 +13,5 @@ done
 for cpu in $(wavec-llc -mcpu=help); do
     compare --route printer --mcpu "$cpu" --every "${EVERY:-23}"
 done
+# The sample has too few 16-bit kernels, whose high halves llvm-mc reads only in some instructions here.
+python3 -B .ci/checks/reassemble.py --route printer --mcpu gfx1200 "$corpus/tinygrad"

@@ -31,7 +31,8 @@ impl Code {
     /// The assembly, with a `.loc` for each line, and no symbols.
     pub fn listing(&self, subtarget: Subtarget) -> String {
         let (bytes, lines) = (&self.bytes, &self.lines);
-        Listing { bytes, subtarget, label_prefix: ".L", references: &[], lines }.to_string()
+        Listing { bytes, subtarget, label_prefix: ".L", references: &[], lines, is_for_llvm: false }
+            .to_string()
     }
 }
 

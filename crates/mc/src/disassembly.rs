@@ -41,8 +41,15 @@ pub(crate) fn write_instruction(
 
 /// Bare machine code, with labels for its branches.
 pub fn code(bytes: &[u8], subtarget: &Subtarget) -> String {
-    Listing { bytes, subtarget: *subtarget, label_prefix: ".L", references: &[], lines: &[] }
-        .to_string()
+    Listing {
+        bytes,
+        subtarget: *subtarget,
+        label_prefix: ".L",
+        references: &[],
+        lines: &[],
+        is_for_llvm: false,
+    }
+    .to_string()
 }
 
 /// Disassembles text such as `0x00 0x00 0x80 0xbf`. Bytes in brackets are taken on their own.
@@ -189,6 +196,7 @@ pub fn code_object(bytes: &[u8]) -> Result<String, ObjectError> {
         let references = references(&file, symbol).unwrap_or_default();
         let listing = Listing {
             lines: &[],
+            is_for_llvm: false,
             bytes,
             subtarget,
             label_prefix: &format!(".LBB{index}_"),

@@ -16,6 +16,8 @@ pub struct Listing<'a> {
     /// The text of the literal at each offset that has a relocation, in order.
     pub references: &'a [(u64, String)],
     pub lines: &'a [Line],
+    /// An instruction that llvm-mc could not read becomes data, with its text as a comment.
+    pub is_for_llvm: bool,
 }
 
 impl Listing<'_> {
@@ -80,6 +82,15 @@ impl Display for Listing<'_> {
             let reference = self.references.binary_search_by_key(&literal_at, |row| row.0).ok();
             let reference = reference.map(|index| self.references[index].1.clone());
             let printed = decoded.display(&self.subtarget).with_zero_offset();
+            if self.is_for_llvm
+                && reference.is_none()
+                && !decoded.inst.has_llvm_spelling(&self.subtarget)
+            {
+                let words = self.bytes[offset..][..decoded.size].as_chunks().0.iter();
+                let words = words.map(|&word| format!("{:#010x}", u32::from_le_bytes(word)));
+                writeln!(f, "\t.long {} ; {printed}", words.collect::<Vec<_>>().join(", "))?;
+                continue;
+            }
             match reference.or_else(|| branch_target(offset, &decoded).and_then(label)) {
                 Some(text) => writeln!(f, "\t{}", printed.with_symbol(&text)),
                 None => writeln!(f, "\t{printed}"),

@@ -61,6 +61,7 @@ impl Writer<'_> {
                 label_prefix,
                 references: &references,
                 lines: &code.lines,
+                is_for_llvm: true,
             };
             write!(self.out, "{listing}")?;
             writeln!(self.out, "\t.size\t{}, {}", Quoted(&symbol.name), symbol.size)?;

@@ -26,6 +26,39 @@ impl Inst {
     pub fn display<'a>(&'a self, subtarget: &'a Subtarget) -> Printed<'a> {
         Printed { inst: self, dual: None, subtarget, symbol: None, shows_zero_offset: false }
     }
+
+    /// `op_sel`, with the high halves that registers address.
+    fn op_sel(&self) -> u8 {
+        let operands = self.srcs[..3].iter().chain(&self.defs[..1]).enumerate();
+        let high = operands.filter(|(_, operand)| operand.reg().is_some_and(|reg| reg.byte() == 2));
+        high.fold(self.mods.op_sel, |bits, (index, _)| bits | 1 << index)
+    }
+
+    pub(crate) fn has_llvm_spelling(&self, subtarget: &Subtarget) -> bool {
+        !subtarget.has_true16()
+            || !self.has_wide_literal_as_half(subtarget)
+                && (subtarget.names_half_registers() || !self.needs_half_names())
+    }
+
+    /// llvm-mc takes only 16 bits for a dword that it names as a half.
+    fn has_wide_literal_as_half(&self, subtarget: &Subtarget) -> bool {
+        self.opcode.info().srcs().iter().zip(&self.srcs).any(|(shape, source)| {
+            let is_wide =
+                |value| value > 0xffff && subtarget.inline_code(value, shape.ty).is_none();
+            shape.accepts(Kinds::HALF) && source.constant().is_some_and(is_wide)
+        })
+    }
+
+    /// Without `real-true16`, llvm-mc has no way to name a high half in most instructions.
+    fn needs_half_names(&self) -> bool {
+        let takes_op_sel = match (self.opcode, self.opcode.info().format) {
+            (op::V_AND_B16 | op::V_OR_B16 | op::V_XOR_B16, _) => false,
+            (op::V_ADD_NC_U16 | op::V_SUB_NC_U16, _) => true,
+            (op::V_CVT_PK_F32_FP8 | op::V_CVT_PK_F32_BF8, _) | (_, Format::Vop3p) => true,
+            (opcode, format) => opcode.has(Flags::OP_SEL) && format != Format::Vop1,
+        };
+        !takes_op_sel && self.op_sel() != 0
+    }
 }
 
 impl Decoded {
@@ -180,7 +213,7 @@ impl Printer<'_, '_> {
                 if !(is_half && reg.bank() == Bank::Vector && self.names_halves()) {
                     return Ok(());
                 }
-                self.f.write_str(if self.op_sel() & bit != 0 { ".h" } else { ".l" })
+                self.f.write_str(if self.inst.op_sel() & bit != 0 { ".h" } else { ".l" })
             }
             Operand::Const(value) | Operand::Literal(value) => {
                 let ty = ty.resolve(self.subtarget);
@@ -207,19 +240,12 @@ impl Printer<'_, '_> {
         }
     }
 
-    /// `op_sel`, with the high halves that registers address.
-    fn op_sel(&self) -> u8 {
-        let operands = self.inst.srcs[..3].iter().chain(&self.inst.defs[..1]).enumerate();
-        let high = operands.filter(|(_, operand)| operand.reg().is_some_and(|reg| reg.byte() == 2));
-        high.fold(self.inst.mods.op_sel, |bits, (index, _)| bits | 1 << index)
-    }
-
     /// Without true16 names, only `op_sel` can name a high half, and not every form takes it.
     fn names_halves(&self) -> bool {
         let has_op_sel = self.info.has(Flags::OP_SEL) && self.info.format != Format::Vop1
             || self.info.format == Format::Vop3;
         self.subtarget.names_half_registers()
-            || self.subtarget.has_true16() && self.op_sel() != 0 && !has_op_sel
+            || self.subtarget.has_true16() && self.inst.op_sel() != 0 && !has_op_sel
     }
 
     fn bit_list(&mut self, name: &str, value: u8, bits: &[u8]) -> Result {
@@ -263,8 +289,8 @@ impl Printer<'_, '_> {
             |index: usize| self.inst.srcs[index].reg().is_some_and(|reg| !reg.is_scalar());
         let is_named = opcode == op::V_CNDMASK_B16
             && self.names_halves()
-            && (0..2).all(|index| self.op_sel() >> index & 1 == 0 || is_vgpr(index));
-        let (op_sel, bits) = (self.op_sel(), order::op_sel_bits(opcode));
+            && (0..2).all(|index| self.inst.op_sel() >> index & 1 == 0 || is_vgpr(index));
+        let (op_sel, bits) = (self.inst.op_sel(), order::op_sel_bits(opcode));
         if matches!(opcode, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
             self.number("bound_ctrl", op_sel >> 1)?;
             self.number("fi", op_sel & 1)?;
