@@ -112,6 +112,25 @@ fn bad_input_is_shown_in_place_and_leaves_the_old_output() {
 }
 
 #[test]
+fn a_node_with_no_instruction_is_shown_with_its_operands_and_line() {
+    let call = "call double @llvm.amdgcn.raw.buffer.atomic.fadd.f64\
+                (double %x, <4 x i32> %buffer, i32 %offset, i32 0, i32 0)";
+    let input = format!(
+        "define double @f(<4 x i32> inreg %buffer, double %x, i32 %a, i32 %b) {{
+           %offset = xor i32 %a, %b
+           %old = {call}
+           ret double %old
+         }}"
+    );
+    let output = llc_in(Path::new("."), "-mcpu=gfx1100", &input);
+    let errors = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    for part in ["<stdin>:3:", "cannot select `buffer_atomic.f64", ": xor.i32", call] {
+        assert!(errors.contains(part), "{errors}");
+    }
+}
+
+#[test]
 fn bad_flags_and_paths_are_named() {
     for (flags, cause) in [
         ("-mcpu=gfx9999", "gfx9999"),
