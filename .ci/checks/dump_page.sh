@@ -11,5 +11,6 @@ browser=(chromium --headless --disable-gpu --disable-quic --no-first-run --disab
 (cd "$work" && wavec-llc saxpy.ll -filetype=null -dump-html=page.html)
 { cat "$work/page.html"; echo '<script>'; cat .ci/checks/dump_page.js; echo '</script>'; } > "$work/used.html"
 "${browser[@]}" --dump-dom "file://$work/used.html" 2> /dev/null | grep -o '<title>[^<]*' | head -1 |
-    tee /dev/stderr | grep -qx '<title>passed'
+    tee "$work/title"
+grep -qx '<title>passed' "$work/title"
 [ $# = 0 ] || "${browser[@]}" --window-size=1640,860 --hide-scrollbars "--screenshot=$1" "file://$work/used.html" 2> /dev/null
