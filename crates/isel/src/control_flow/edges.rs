@@ -27,13 +27,15 @@ impl Lineariser<'_> {
             self.fail("lanes wait inside a uniform loop");
         }
         if target > block {
-            let mut entry = self.bring_values(block, target, from, list);
-            let is_next = first.is_none_or(|first| entry.stop <= first);
-            if !is_next {
-                self.wait(from, &mut entry, |this| this.masks.exec());
+            let crowd = self.crowds.range(self.past_uniform_loops(block, target)..).next().copied();
+            let earlier = first.into_iter().chain(crowd).min().filter(|&it| it < Stop::at(target));
+            self.hand_out_tickets(from, target);
+            let lanes = earlier.map(|_| |this: &mut Self| this.masks.exec());
+            let list = self.send(block, target, from, list, lanes);
+            match earlier {
+                Some(stop) => self.arrive_at(stop, from, list, Exec::Unrelated),
+                None => self.arrive_at(Stop::at(target), from, list, Exec::Bound),
             }
-            let list = self.lists.with(list, entry);
-            self.arrive(from, list, if is_next { Exec::Bound } else { Exec::Unrelated });
         } else if matches!(inner, Some((_, true))) && self.placed[block.index()].body == Some(from)
         {
             let tail = self.new_block(false, [from]);
@@ -41,6 +43,40 @@ impl Lineariser<'_> {
         } else {
             self.close_loop(block, from, list);
         }
+    }
+
+    /// The end of the uniform loops that an edge leaves. All their lanes take it, so none waits
+    /// before that point, whatever other paths have left in `crowds`.
+    fn past_uniform_loops(&self, block: dag::BlockId, target: dag::BlockId) -> Stop {
+        let (mut past, mut inner) = (Stop::at(block), self.cfg.block(block).inner_loop);
+        while let Some(index) = inner.map(|it| it as usize).filter(|_| !self.crowds.is_empty()) {
+            let left = &self.cfg.loops[index];
+            if self.shape.divergent[index] || left.contains(target) {
+                break;
+            }
+            (past, inner) = (Stop::after(left.latch), left.parent);
+        }
+        past
+    }
+
+    /// `list` with what an edge brings to `target`. If its lanes must wait, `lanes` gives them.
+    fn send(
+        &mut self,
+        block: dag::BlockId,
+        target: dag::BlockId,
+        at: BlockId,
+        list: List,
+        lanes: Option<impl FnOnce(&mut Self) -> Operand>,
+    ) -> List {
+        if self.shape.crowded[target.index()] {
+            self.crowds.extend(lanes.map(|_| Stop::at(target)));
+            return list;
+        }
+        let mut entry = self.bring_values(block, target, at, list);
+        if let Some(lanes) = lanes {
+            self.wait(at, &mut entry, lanes);
+        }
+        self.lists.with(list, entry)
     }
 
     pub(super) fn uniform_branch(
@@ -52,7 +88,9 @@ impl Lineariser<'_> {
         list: List,
     ) {
         self.push(body, op::P_CBRANCH_SCC, &[], &[scc]);
+        let tickets = self.tickets;
         for target in targets {
+            self.tickets = tickets;
             self.depth = self.cfg.loop_depth(block).min(self.cfg.loop_depth(target));
             let edge = self.new_block(true, [body]);
             self.function.add_logical_edge(body, edge);
@@ -75,24 +113,20 @@ impl Lineariser<'_> {
         let mut last = body;
         for (target, inverted) in [(taken, false), (not_taken, true)] {
             let mut source = body;
-            if self.shape.predecessors[target.index()] > 1 {
+            if self.shape.predecessors[target.index()] > 1 || self.takes_tickets(target) {
                 last = self.split_edge(body, last, condition, inverted);
+                self.hand_out_tickets(last, target);
                 source = last;
             }
             self.placed[target.index()].edges.push((block, source));
         }
         let tail = self.new_block(false, [last]);
-        let mut entry = self.bring_values(block, not_taken, tail, list);
-        self.wait(tail, &mut entry, |this| this.mask(tail, masks.and_not, &[exec, condition]));
-        list = self.lists.with(list, entry);
+        let lanes = |opcode| move |this: &mut Self| this.mask(tail, opcode, &[exec, condition]);
+        list = self.send(block, not_taken, tail, list, Some(lanes(masks.and_not)));
         let is_back_edge = taken <= block;
-        let is_next = self.lists.first_stop(list).is_none_or(|first| Stop::at(taken) <= first);
+        let is_next = self.first_stop(list).is_none_or(|first| Stop::at(taken) <= first);
         if !is_back_edge {
-            let mut entry = self.bring_values(block, taken, tail, list);
-            if !is_next {
-                self.wait(tail, &mut entry, |this| this.mask(tail, masks.and, &[exec, condition]));
-            }
-            list = self.lists.with(list, entry);
+            list = self.send(block, taken, tail, list, (!is_next).then(|| lanes(masks.and)));
         }
         if is_next {
             self.placed[block.index()].narrowed_in = Some((tail, self.insts(tail).len()));
@@ -100,8 +134,10 @@ impl Lineariser<'_> {
         }
         if is_back_edge {
             self.repeat_while_lanes(block, tail, list);
+        } else if is_next {
+            self.arrive_at(Stop::at(taken), tail, list, Exec::BoundIfAny);
         } else {
-            self.arrive(tail, list, if is_next { Exec::BoundIfAny } else { Exec::Unrelated });
+            self.go_on(tail, list);
         }
     }
 
@@ -129,14 +165,23 @@ impl Lineariser<'_> {
         self.close_loop(latch, back, list);
         self.depth = self.cfg.loop_depth(latch) - 1;
         let out = self.new_block(false, [tail]);
-        self.arrive(out, list, Exec::Unrelated);
+        self.go_on(out, list);
     }
 
-    /// Sends the wave from the end of `from` to the first stop of `list`.
-    pub(super) fn arrive(&mut self, from: BlockId, list: List, exec: Exec) {
-        if let Some(stop) = self.lists.first_stop(list) {
-            self.arrivals[stop.index()].push(Arrival { from, list, exec });
+    /// The first place at which lanes may be waiting.
+    pub(super) fn first_stop(&self, list: List) -> Option<Stop> {
+        self.lists.first_stop(list).into_iter().chain(self.crowds.first().copied()).min()
+    }
+
+    /// Sends the wave from the end of `from`, where no lane goes with it, to the first stop.
+    pub(super) fn go_on(&mut self, from: BlockId, list: List) {
+        if let Some(stop) = self.first_stop(list) {
+            self.arrive_at(stop, from, list, Exec::Unrelated);
         }
+    }
+
+    fn arrive_at(&mut self, stop: Stop, from: BlockId, list: List, exec: Exec) {
+        self.arrivals[stop.index()].push(Arrival { from, list, tickets: self.tickets, exec });
     }
 
     /// The entry for `target`, with a copy of its values at the end of the pool, free to change.

@@ -5,6 +5,7 @@ use wavec_dag::{self as dag, Exit};
 use wavec_mir::{BlockId, Inst, Operand, OperandKind, RegClass};
 use wavec_target::{Bank, op};
 
+use super::tickets::TICKETS;
 use super::waiting::{Entry, List, Stop};
 use super::{Arrival, Exec, Lineariser, PhiKind};
 
@@ -17,6 +18,9 @@ impl Lineariser<'_> {
         }
         if self.loop_at(block).is_some_and(|(_, it, _)| it.header == block) {
             return self.enter_loop(block, &arrivals);
+        }
+        if self.shape.crowded[block.index()] {
+            return self.enter_crowded(block, &arrivals);
         }
         let rejoins = self.shape.rejoins[block.index()];
         let waits = |arrival: &Arrival| {
@@ -38,13 +42,8 @@ impl Lineariser<'_> {
             let lanes = lanes.unwrap_or(self.masks.constant(false));
             self.push(first, self.masks.mov, &[self.masks.exec_def()], &[lanes]);
         }
-        if may_be_empty && self.lists.split(list).is_some() {
-            let mut skip = Inst::new(op::P_CBRANCH_EXECZ, &[], &[]);
-            skip.mods.imm = self.must_skip(block).into();
-            wavec_mir::make_room(self.insts(first), 1);
-            self.insts(first).push(skip);
-            let edge = self.new_block(false, [first]);
-            self.arrive(edge, list, Exec::Unrelated);
+        if may_be_empty {
+            self.skip_if_empty(block, first, list);
         }
         let body = if needs_head { self.new_block(true, [first]) } else { first };
         for index in 0..self.linear_phis(entry.stop).len() {
@@ -56,6 +55,33 @@ impl Lineariser<'_> {
             }
         }
         (body, list)
+    }
+
+    fn enter_crowded(&mut self, block: dag::BlockId, arrivals: &[Arrival]) -> (BlockId, List) {
+        self.crowds.remove(&Stop::at(block));
+        let (head, list) = self.join(arrivals, false);
+        if self.only_ends_kernel(block) {
+            // Any mask will do.
+        } else if self.takes_tickets(block) {
+            self.call_tickets(head, block);
+            self.skip_if_empty(block, head, list);
+        } else {
+            let lanes = self.mask_of_parent(block);
+            self.push(head, self.masks.mov, &[self.masks.exec_def()], &[lanes]);
+        }
+        (self.new_block(true, [head]), list)
+    }
+
+    /// Ends `head` with a branch past `block`, unless no lane can be anywhere else.
+    fn skip_if_empty(&mut self, block: dag::BlockId, head: BlockId, list: List) {
+        if self.first_stop(list).is_some() {
+            let mut skip = Inst::new(op::P_CBRANCH_EXECZ, &[], &[]);
+            skip.mods.imm = self.must_skip(block).into();
+            wavec_mir::make_room(self.insts(head), 1);
+            self.insts(head).push(skip);
+            let edge = self.new_block(false, [head]);
+            self.go_on(edge, list);
+        }
     }
 
     fn only_ends_kernel(&self, block: dag::BlockId) -> bool {
@@ -106,6 +132,7 @@ impl Lineariser<'_> {
     /// The block in which the arrivals meet, and their merged list.
     fn join(&mut self, arrivals: &[Arrival], logical: bool) -> (BlockId, List) {
         if let [only] = *arrivals {
+            self.tickets = only.tickets;
             let is_last = only.from.index() + 1 == self.function.blocks.len();
             let from = self.function.block(only.from);
             if is_last && !logical && !from.logical && from.loop_depth == self.depth {
@@ -113,6 +140,10 @@ impl Lineariser<'_> {
             }
         }
         let block = self.new_block(logical, arrivals.iter().map(|arrival| arrival.from));
+        if self.tickets.is_some() && arrivals.len() > 1 {
+            let tickets = arrivals.iter().filter_map(|arrival| arrival.tickets).collect();
+            self.tickets = Some(self.phi(block, tickets));
+        }
         let mut cursors: Vec<List> = arrivals.iter().map(|arrival| arrival.list).collect();
         let mut merged = SmallVec::<[Entry; 4]>::new();
         while cursors.iter().any(|&cursor| cursor != cursors[0]) {
@@ -155,7 +186,10 @@ impl Lineariser<'_> {
         if sources.iter().all(|&source| source == sources[0]) {
             return sources[0];
         }
-        let class = RegClass::new(Bank::Scalar, sources[0].bytes.into());
+        let class = match sources[0].temp().map(|temp| self.function.class(temp)) {
+            Some(TICKETS) => TICKETS,
+            _ => RegClass::new(Bank::Scalar, sources[0].bytes.into()),
+        };
         for (index, source) in sources.iter_mut().enumerate() {
             // A constant that is set before a branch leaves the edge without work of its own.
             let edge = self.function.block(self.function.block(block).linear_preds[index]);
@@ -177,7 +211,8 @@ impl Lineariser<'_> {
     }
 
     /// Makes a header with the entry half of each linear phi. `close_loop` adds the other half, in
-    /// the same order: the header's own phis, then what waits at the exits of a divergent loop.
+    /// the same order: the header's own phis, the tickets, and what waits at the exits of a divergent
+    /// loop.
     fn enter_loop(&mut self, header: dag::BlockId, arrivals: &[Arrival]) -> (BlockId, List) {
         let (body, list) = self.join(arrivals, true);
         let (Some((entry, mut list)), Some((index, it, divergent))) =
@@ -192,10 +227,15 @@ impl Lineariser<'_> {
                 (self.linear_phis(entry.stop)[phi].def, self.lists.values[entry.values + phi]);
             self.push(body, op::P_LINEAR_PHI, &[def], &[value]);
         }
+        if let Some(tickets) = self.tickets {
+            let def = self.function.new_def(TICKETS);
+            self.push(body, op::P_LINEAR_PHI, &[def], &[tickets]);
+            self.tickets = Some(def.operand());
+        }
         if !divergent {
             return (body, list);
         }
-        for exit in self.shape.exits[index].clone() {
+        for exit in self.shape.listed_exits(index).collect::<Vec<_>>() {
             let mut entry = self.entry_for(list, exit);
             if let (Some(_), [arrival]) = (self.counted_exit(), arrivals) {
                 entry.lanes = Some(self.add_lanes(arrival.from, entry.lanes, self.masks.exec()));
@@ -225,7 +265,8 @@ impl Lineariser<'_> {
         let header = it.header;
         let mut values: Vec<Operand> =
             self.linear_phis(Stop::at(header)).iter().map(|phi| phi.from(latch)).collect();
-        for &exit in self.shape.exits[index].iter().filter(|_| divergent) {
+        values.extend(self.tickets);
+        for exit in self.shape.listed_exits(index).filter(|_| divergent) {
             let entry = self.lists.find(list, Stop::at(exit));
             for entry in entry.iter() {
                 values.extend(entry.lanes.filter(|_| !self.shape.rejoins[exit.index()]));
@@ -247,7 +288,7 @@ impl Lineariser<'_> {
             self.depth = self.cfg.loop_depth(latch) - 1;
             let (block, list) = self.join(&arrivals, false);
             let rest = self.lists.split(list).map(|(_, rest)| rest).unwrap_or_default();
-            self.arrive(block, rest, Exec::Unrelated);
+            self.go_on(block, rest);
         }
     }
 }

@@ -7,13 +7,16 @@
 //!
 //! The masks of waiting lanes, and the values that they bring to scalar and mask phis, travel along
 //! each linear edge in a list. Where linear edges meet, what differs between their lists becomes a
-//! phi, so scalar SSA needs no repair afterwards.
+//! phi, so scalar SSA needs no repair afterwards. Where a list would grow long, `tickets` takes over.
 
 mod edges;
 mod joins;
 mod masks;
 mod shape;
+mod tickets;
 mod waiting;
+
+use std::collections::BTreeSet;
 
 pub(crate) use masks::Masks;
 use wavec_dag::{self as dag, Cfg, Exit};
@@ -58,8 +61,9 @@ pub(crate) struct SelectedBlock {
 #[derive(Clone, Copy)]
 struct Arrival {
     from: BlockId,
-    /// Its first entry is the target's.
+    /// Its first entry is the target's, unless that is crowded.
     list: List,
+    tickets: Option<Operand>,
     exec: Exec,
 }
 
@@ -89,6 +93,10 @@ struct Lineariser<'a> {
     function: &'a mut Function,
     masks: Masks,
     lists: Lists,
+    /// The crowded blocks ahead at which lanes may be waiting, on any path.
+    crowds: BTreeSet<Stop>,
+    /// The tickets as they are at the point being made, if any block takes them.
+    tickets: Option<Operand>,
     arrivals: Vec<Vec<Arrival>>,
     placed: Vec<Placed>,
     /// The block being placed.
@@ -112,12 +120,15 @@ pub(crate) fn linearise(
         masks: Masks::new(&function.subtarget),
         function,
         lists: Lists::default(),
+        crowds: BTreeSet::new(),
+        tickets: None,
         arrivals: vec![Vec::new(); 2 * cfg.blocks.len()],
         placed: vec![Placed::default(); cfg.blocks.len()],
         current: dag::BlockId::ENTRY,
         depth: 0,
         error: None,
     };
+    lineariser.prepare_crowded_blocks();
     cfg.ids().for_each(|block| lineariser.place(block));
     lineariser.finish();
     lineariser.error.map_or(Ok(()), Err)
@@ -135,7 +146,7 @@ impl Lineariser<'_> {
         *self.insts(body) = insts;
         let condition = self.selected[block.index()].condition.unwrap_or(Operand::OFF);
         match self.cfg.block(block).exit {
-            Exit::Return if self.lists.split(list).is_some() => self.fail("lanes wait at a return"),
+            Exit::Return if self.first_stop(list).is_some() => self.fail("lanes wait at a return"),
             Exit::Return => {}
             Exit::Jump(target) => self.jump(block, target, body, list),
             Exit::Branch { taken, not_taken, divergent: false } => {

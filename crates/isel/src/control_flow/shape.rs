@@ -2,6 +2,8 @@
 
 use wavec_dag::{BlockId, Cfg, Exit};
 
+use super::tickets::find_crowded;
+
 pub(super) struct Shape {
     pub predecessors: Vec<u32>,
     /// Every lane that runs the block's parent comes to the block, so that its mask is the parent's.
@@ -10,6 +12,8 @@ pub(super) struct Shape {
     pub divergent: Vec<bool>,
     /// For each loop, the blocks that its exits lead to, last first.
     pub exits: Vec<Vec<BlockId>>,
+    /// Lanes wait for the block while they wait for many others.
+    pub crowded: Vec<bool>,
 }
 
 impl Shape {
@@ -19,6 +23,7 @@ impl Shape {
             rejoins: rejoins(cfg),
             divergent: cfg.loops.iter().map(|it| it.divergent).collect(),
             exits: vec![Vec::new(); cfg.loops.len()],
+            crowded: Vec::new(),
         };
         for block in cfg.ids() {
             let exit = cfg.block(block).exit;
@@ -38,7 +43,13 @@ impl Shape {
             exits.sort_unstable_by(|a, b| b.cmp(a));
             exits.dedup();
         }
+        shape.crowded = find_crowded(cfg, &shape.divergent, &shape.exits);
         shape
+    }
+
+    /// The exits of a loop that are in lists.
+    pub fn listed_exits(&self, index: usize) -> impl Iterator<Item = BlockId> {
+        self.exits[index].iter().copied().filter(|exit| !self.crowded[exit.index()])
     }
 }
 
