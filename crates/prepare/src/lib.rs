@@ -4,7 +4,8 @@
 //! After [`prepare`], in every defined function:
 //!
 //! - Every block is reachable. There is no `switch` or `unreachable`, and no conditional branch has
-//!   a constant condition or equal targets. At most one block returns.
+//!   a constant condition or equal targets. At most one block returns, and every block leads to
+//!   it, or else to the one loop that has no exit.
 //! - The graph is reducible. Every loop has a preheader whose only successor is the header, and one
 //!   latch, which is in no inner loop. Other critical edges are left.
 //! - A value defined in a loop is used outside it only by phis, on the loop's exit edges. A block

@@ -1,6 +1,7 @@
 //! Passes on the control-flow graph.
 
 mod close_loops;
+mod endless;
 mod exits;
 mod irreducible;
 mod loop_shape;
@@ -37,10 +38,14 @@ pub fn normalize(module: &mut Module, id: FuncId) -> Flow {
         switches::lower(module, id);
         flow = Flow::new(&module[id]);
     }
-    let function = &mut module[id];
-    if loop_shape::add_preheaders_and_latches(function, &flow) {
-        flow = Flow::new(function);
+    if loop_shape::add_preheaders_and_latches(&mut module[id], &flow) {
+        flow = Flow::new(&module[id]);
     }
-    close_loops::close(function, &flow);
+    if endless::add_exits(module, id, &flow) {
+        tidy::hide_constant_conditions(module, id);
+        exits::unify(module, id);
+        flow = Flow::new(&module[id]);
+    }
+    close_loops::close(&mut module[id], &flow);
     flow
 }
