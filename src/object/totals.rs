@@ -16,6 +16,7 @@ pub(super) fn with_callees(
 ) -> Vec<Resources> {
     let mut totals: Vec<Resources> =
         functions.iter().map(|it| it.as_ref().map(own).unwrap_or_default()).collect();
+    totals.resize(layout.functions.len(), Resources::default());
     for group in &layout.call_order {
         let callees = || group.iter().flat_map(|id| &layout.functions[id.index()].callees);
         if callees().next().is_none() {

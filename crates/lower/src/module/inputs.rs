@@ -89,14 +89,20 @@ impl Inputs {
 
 /// Fills in the call graph, and gives each function the inputs of all that it may call.
 pub(super) fn propagate(uses: &Uses, layout: &mut ModuleLayout) {
-    let mut graph = DiGraph::<(), ()>::new();
-    uses.functions.iter().for_each(|_| _ = graph.add_node(()));
-    for (index, (own, function)) in uses.functions.iter().zip(&mut layout.functions).enumerate() {
+    let any_pointer = FuncId::new(uses.functions.len());
+    for (own, function) in uses.functions.iter().zip(&mut layout.functions) {
         function.inputs = own.inputs;
         function.callees.clone_from(&own.callees);
-        if own.calls_through_pointer {
-            function.callees.extend(&uses.address_taken);
+        if own.calls_through_pointer && !uses.address_taken.is_empty() {
+            function.callees.push(any_pointer);
         }
+    }
+    if uses.functions.iter().any(|own| own.calls_through_pointer) {
+        layout.functions[any_pointer.index()].callees.clone_from(&uses.address_taken);
+    }
+    let mut graph = DiGraph::<(), ()>::new();
+    layout.functions.iter().for_each(|_| _ = graph.add_node(()));
+    for (index, function) in layout.functions.iter().enumerate() {
         for callee in &function.callees {
             graph.add_edge(NodeIndex::new(index), NodeIndex::new(callee.index()), ());
         }

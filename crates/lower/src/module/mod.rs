@@ -29,6 +29,8 @@ pub struct FunctionLayout {
 
 #[derive(Clone, Debug)]
 pub struct ModuleLayout {
+    /// The module's functions, and then one without code that stands for every call through a
+    /// pointer: it calls all whose address is taken. That keeps the call graph linear in size.
     pub functions: Vec<FunctionLayout>,
     /// Functions that call each other, in groups; a group comes after all that it calls.
     pub call_order: Vec<Vec<FuncId>>,
@@ -42,7 +44,7 @@ impl ModuleLayout {
     pub fn new(module: &Module, subtarget: &Subtarget) -> Result<Self, Error> {
         let uses = uses::Uses::of(module, subtarget)?;
         let mut layout = Self {
-            functions: vec![FunctionLayout::default(); module.functions.len()],
+            functions: vec![FunctionLayout::default(); module.functions.len() + 1],
             call_order: Vec::new(),
             indirect_inputs: Inputs::empty(),
             shared_lds: FxHashMap::default(),
@@ -58,14 +60,15 @@ impl ModuleLayout {
         const LARGEST: u32 = 1024;
         for group in self.call_order.iter().rev() {
             let size_of = |&id: &FuncId| {
-                let (attributes, so_far) =
-                    (&module[id].attrs, self.functions[id.index()].max_group_size);
+                let so_far = self.functions[id.index()].max_group_size;
+                let Some(function) = module.functions.get(id.index()) else { return so_far };
+                let attributes = &function.attrs;
                 let required = attributes
                     .reqd_work_group_size
                     .map(|it| it.into_iter().fold(1, u32::saturating_mul));
                 let own =
                     required.or(attributes.flat_work_group_size.map(|it| it.1)).unwrap_or(LARGEST);
-                if so_far == 0 || module[id].is_kernel() { own.clamp(1, LARGEST) } else { so_far }
+                if so_far == 0 || function.is_kernel() { own.clamp(1, LARGEST) } else { so_far }
             };
             let size = group.iter().map(size_of).max().unwrap_or(LARGEST);
             for id in group {
