@@ -92,6 +92,7 @@ operations! {
     Extract "extract";
     /// The low halves of two values, side by side.
     Pack "pack";
+    /// `condition, a, b`. A request in `F16` is for the low half alone, and always folds.
     Select "select";
 
     Add "add" COMMUTES;

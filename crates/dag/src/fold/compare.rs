@@ -62,6 +62,11 @@ pub(super) fn select(
     b: Value,
     flags: Flags,
 ) -> Option<Value> {
+    if ty == Ty::F16 {
+        let extremum = extremum(dag, ty, condition, a, b, flags);
+        return extremum
+            .or_else(|| Some(dag.make_with(Op::Select, Ty::I32, (condition, a, b), flags)));
+    }
     if a == b || dag.op(b) == Op::Undef || dag.is_constant(condition, 1) {
         return Some(a);
     }
@@ -81,8 +86,22 @@ pub(super) fn select(
             return Some(dag.get_node(Op::Select, ty, &args, 0, Flags::empty()));
         }
     }
+    extremum(dag, ty, condition, a, b, flags)
+}
+
+/// A select of the two values that its condition compares.
+fn extremum(
+    dag: &mut Dag,
+    ty: Ty,
+    condition: Value,
+    a: Value,
+    b: Value,
+    flags: Flags,
+) -> Option<Value> {
     let compare = *dag.node(condition);
-    let is_extremum = compare.op.is_compare() && compare.ty.storage() == ty;
+    // An extremum of halves has no high half, which a select of dwords must keep.
+    let compared = if compare.ty == Ty::F16 { Ty::F16 } else { compare.ty.storage() };
+    let is_extremum = compare.op.is_compare() && compared == ty;
     if is_extremum && (dag.args(condition) == [a, b] || dag.args(condition) == [b, a]) {
         let picks_less = dag.arg(condition, 0) == a;
         let (min, max) = match compare.op {

@@ -23,6 +23,7 @@ mod intrinsics;
 mod memory;
 mod regroup;
 mod vectors;
+mod versions;
 mod wide;
 
 pub use asm::AsmConstraint;
@@ -60,6 +61,7 @@ struct Translator<'a> {
     /// The part of `pool` that holds each instruction's value, and then each argument's.
     spans: Vec<(u32, u32)>,
     pool: Vec<Value>,
+    versions: versions::Versions,
     chains: chains::Chains,
     writes: aliasing::Writes,
     /// The number of the current instruction, counted in block order.
@@ -102,6 +104,7 @@ pub fn build(
         liberties,
         spans: vec![(0, 0); size + function.params.len()],
         pool: Vec::with_capacity(2 * size),
+        versions: versions::Versions::default(),
         chains: chains::Chains::new(dag),
         writes: aliasing::Writes::new(module, function, &flow, &order),
         position: 0,
@@ -162,11 +165,11 @@ impl Translator<'_> {
             ir::Op::AtomicRmw(op, access) => self.read_modify_write(inst, op, access),
             ir::Op::CmpXchg(access, failure) => self.compare_exchange(inst, access, failure),
             ir::Op::Fence(access) => Ok(self.fence(access)),
-            ir::Op::ExtractElement => self.extract_element(operands[0], operands[1]),
-            ir::Op::InsertElement => self.insert_element(operands),
+            ir::Op::ExtractElement
+            | ir::Op::InsertElement
+            | ir::Op::ExtractValue
+            | ir::Op::InsertValue => self.access_member(inst),
             ir::Op::ShuffleVector => self.shuffle(inst),
-            ir::Op::ExtractValue => self.extract_value(inst),
-            ir::Op::InsertValue => self.insert_value(inst),
             ir::Op::Intrinsic(intrinsic) => self.intrinsic(inst, intrinsic),
             ir::Op::Call(site) => self.call(inst, site),
             ir::Op::InlineAsm(asm) => self.inline_asm(inst, asm),
@@ -196,7 +199,10 @@ impl Translator<'_> {
     fn get(&mut self, value: ir::Value) -> Result<Parts> {
         match value.as_const() {
             Some(constant) => self.constant(constant),
-            None => Ok(Parts::from_slice(self.defined(value).unwrap_or_default())),
+            None => Ok(match self.defined(value).unwrap_or_default() {
+                [] => self.versions.parts(value).unwrap_or_default(),
+                parts => Parts::from_slice(parts),
+            }),
         }
     }
 

@@ -17,8 +17,10 @@ impl Translator<'_> {
             return Ok(Parts::new());
         }
         let flags = self.float_flags(inst) & Flags::NSZ;
+        let is_16_bit = self.module.types.bits(self.module.types.scalar(data.ty)) == 16;
         self.elementwise(operands, |this, [condition, a, b]| {
             Ok(match this.dag.ty(a) {
+                _ if is_16_bit => this.dag.make_with(Op::Select, Ty::F16, (condition, a, b), flags),
                 ty if ty.is_tuple() => this.choose(condition, a, b),
                 ty => this.dag.make_with(Op::Select, ty, (condition, a, b), flags),
             })
@@ -60,8 +62,10 @@ impl Translator<'_> {
         Ok(self.resize(value, bits, 32, false))
     }
 
-    pub(super) fn extract_element(&mut self, vector: ir::Value, index: ir::Value) -> Result<Parts> {
-        if let (Some(parts), Some(index)) = (self.defined(vector), self.module.const_u64(index)) {
+    fn extract_element(&mut self, vector: ir::Value, index: ir::Value) -> Result<Parts> {
+        if let (Some(parts @ [_, ..]), Some(index)) =
+            (self.defined(vector), self.module.const_u64(index))
+        {
             return Ok(smallvec![parts[index.min(parts.len() as u64 - 1) as usize]]);
         }
         let (parts, index, ty) = (self.get(vector)?, self.index(index)?, self.type_of(vector));
@@ -87,7 +91,7 @@ impl Translator<'_> {
         candidates[0]
     }
 
-    pub(super) fn insert_element(&mut self, operands: &[ir::Value]) -> Result<Parts> {
+    fn insert_element(&mut self, operands: &[ir::Value]) -> Result<Parts> {
         let (mut parts, element) = (self.get(operands[0])?, self.scalar(operands[1])?);
         if let Some(index) = self.module.const_u64(operands[2]) {
             parts.get_mut(index as usize).into_iter().for_each(|part| *part = element);
@@ -114,34 +118,27 @@ impl Translator<'_> {
         Ok(lanes.map(|lane| source(lane).unwrap_or(undefined)).collect())
     }
 
-    /// Where the member that `indices` lead to starts among an aggregate's parts.
-    fn first_part(&self, mut ty: Type, indices: &[ir::Value]) -> usize {
-        let mut first = 0;
-        for index in indices.iter().filter_map(|&index| self.module.const_u64(index)) {
-            let member = |index| self.module.types.member(ty, index).map_or(Type::VOID, |it| it.0);
-            first += match self.module.types.kind(ty) {
-                ir::TypeKind::Struct { .. } => {
-                    (0..index).map(|it| self.part_count(member(it))).sum()
-                }
-                _ => index * self.part_count(member(0)),
-            };
-            ty = member(index);
+    /// Inserts or extracts an element of a vector, or a member of an aggregate.
+    pub(super) fn access_member(&mut self, inst: Inst) -> Result<Parts> {
+        if let Some(parts) = self.member_of_long_value(inst)? {
+            return Ok(parts);
         }
-        first as usize
-    }
-
-    pub(super) fn extract_value(&mut self, inst: Inst) -> Result<Parts> {
-        let operands = self.function.operands(inst);
-        let parts = self.get(operands[0])?;
-        let first = self.first_part(self.type_of(operands[0]), &operands[1..]);
-        Ok(Parts::from_slice(&parts[first..][..self.part_count(self.function[inst].ty) as usize]))
-    }
-
-    pub(super) fn insert_value(&mut self, inst: Inst) -> Result<Parts> {
-        let operands = self.function.operands(inst);
-        let (mut parts, member) = (self.get(operands[0])?, self.get(operands[1])?);
-        let first = self.first_part(self.function[inst].ty, &operands[2..]);
-        parts[first..][..member.len()].copy_from_slice(&member);
+        let (op, operands) = (self.function[inst].op, self.function.operands(inst));
+        let first_index = match op {
+            ir::Op::ExtractElement => return self.extract_element(operands[0], operands[1]),
+            ir::Op::InsertElement => return self.insert_element(operands),
+            ir::Op::ExtractValue => 1,
+            _ => 2,
+        };
+        let mut parts = self.get(operands[0])?;
+        let Some(place) = self.place_of_member(self.type_of(operands[0]), &operands[first_index..])
+        else {
+            return self.refuse("this index into an aggregate");
+        };
+        if op == ir::Op::ExtractValue {
+            return Ok(Parts::from_slice(&parts[place]));
+        }
+        parts[place].copy_from_slice(&self.get(operands[1])?);
         Ok(parts)
     }
 }
