@@ -1,5 +1,6 @@
 //! Checks the contract that the crate's documentation states for machine SSA.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavec_target::{Bank, Flags, Form, Kinds, PhysReg, Type, op};
 
@@ -28,8 +29,18 @@ impl Function {
         };
         require(!self.blocks.is_empty(), "there is no block")
             .map_err(|it| fault(None, "bb0".into(), it))?;
+        let listed = [false, true].map(|linear| {
+            let mut counts = FxHashMap::default();
+            for id in self.block_ids() {
+                for &pred in self.block(id).preds_in(linear) {
+                    *counts.entry((pred, id)).or_default() += 1;
+                }
+            }
+            counts
+        });
         for id in self.block_ids() {
-            self.check_edges(id).map_err(|problem| fault(None, id.to_string(), problem))?;
+            self.check_edges(id, &listed)
+                .map_err(|problem| fault(None, id.to_string(), problem))?;
         }
         let mut is_defined = vec![false; self.temps.len()];
         for (id, block) in self.block_ids().zip(&self.blocks) {
@@ -81,7 +92,8 @@ impl Function {
         Ok(())
     }
 
-    fn check_edges(&self, id: BlockId) -> Check {
+    /// `listed` says, for each graph, how often an edge is among its target's predecessors.
+    fn check_edges(&self, id: BlockId, listed: &[FxHashMap<(BlockId, BlockId), u32>; 2]) -> Check {
         let block = self.block(id);
         require(block.logical || id.0 != 0, "the entry is not logical")?;
         for linear in [false, true] {
@@ -99,9 +111,8 @@ impl Function {
                 !is_member || preds.is_empty() == (id.0 == 0),
                 "only the entry may lack a predecessor",
             )?;
-            let from_here = |&succ: &BlockId| {
-                self.block(succ).preds_in(linear).iter().filter(|&&it| it == id).count() == 1
-            };
+            let from_here =
+                |&succ: &BlockId| listed[usize::from(linear)].get(&(id, succ)) == Some(&1);
             let to_here = |&pred: &BlockId| self.block(pred).succs_in(linear).contains(&id);
             require(
                 succs.iter().all(from_here) && preds.iter().all(to_here),

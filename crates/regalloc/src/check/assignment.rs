@@ -124,13 +124,24 @@ impl Checker<'_> {
         let mut entries: Vec<Option<State>> = vec![None; self.function.blocks.len()];
         entries[0] = Some(State::default());
         let mut pending = BTreeSet::from([BlockId(0)]);
+        let mut edges = FxHashMap::default();
+        let (mut may_run_again, mut earliest) = (vec![false; entries.len()], BlockId(u32::MAX));
+        for id in self.function.block_ids().rev() {
+            let block = self.function.block(id);
+            edges.extend(block.preds_in(self.linear).iter().map(|&pred| (pred, id)).zip(0..));
+            earliest = block.succs_in(self.linear).iter().copied().fold(earliest, BlockId::min);
+            may_run_again[id.index()] = earliest <= id;
+        }
         // States only shrink, so a fault that shows before they settle is still one afterwards.
         while let Some(id) = pending.pop_first() {
-            let mut state = entries[id.index()].clone().unwrap_or_default();
+            // Only a state that a later round may have to be compared with is kept.
+            let (block, entry) = (self.function.block(id), &mut entries[id.index()]);
+            let is_kept = block.preds_in(self.linear).len() > 1 && may_run_again[id.index()];
+            let mut state = if is_kept { entry.clone() } else { entry.take() }.unwrap_or_default();
             self.run_block(id, &mut state)?;
-            for &succ in self.function.block(id).succs_in(self.linear) {
-                let mut arriving = state.clone();
-                self.cross_edge(id, succ, &mut arriving);
+            let succs = block.succs_in(self.linear);
+            for (&succ, mut arriving) in succs.iter().zip(std::iter::repeat_n(state, succs.len())) {
+                self.cross_edge(edges.get(&(id, succ)).copied(), succ, &mut arriving);
                 if let Some(known) = &entries[succ.index()] {
                     let theirs = std::mem::replace(&mut arriving, known.clone());
                     arriving.retain(|cell, names| {
@@ -275,11 +286,9 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn cross_edge(&self, from: BlockId, to: BlockId, state: &mut State) {
-        let block = self.function.block(to);
-        let Some(edge) = block.preds_in(self.linear).iter().position(|&pred| pred == from) else {
-            return;
-        };
+    /// `edge` is its place among the predecessors of `to`.
+    fn cross_edge(&self, edge: Option<usize>, to: BlockId, state: &mut State) {
+        let (block, Some(edge)) = (self.function.block(to), edge) else { return };
         let in_memory = self.memory_phis.get(&to).into_iter().flatten().copied();
         let phis = block
             .phis()
