@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavec_device::memory::Bytes;
+use wavec_device::scramble;
 use wavec_ir::{BinaryOp, CastOp, Flags, GepStep, Inst, Intrinsic, Op, Type};
 
 use crate::float::Environment;
@@ -28,9 +29,8 @@ pub fn cast(
     let element = |a: Scalar| match (op, float_format(from), float_format(to)) {
         (CastOp::Bitcast, ..) => a,
         (_, Some(from), Some(to)) => floats.convert(from, to, a),
-        (_, Some(from), None) => {
-            floats.to_integer(from, width, op == CastOp::FpToSi, false, a, f64::trunc)
-        }
+        (CastOp::FpToUi, Some(from), None) => floats.to_unsigned(from, width, a),
+        (_, Some(from), None) => floats.to_integer(from, width, true, false, a, f64::trunc),
         (_, None, Some(to)) => floats.of_integer(op, source, to, a),
         (CastOp::SExt, ..) => a.map(|bits| signed(bits, source) as u128 & mask(width)),
         (CastOp::AddrSpaceCast, ..) => {
@@ -62,7 +62,7 @@ pub fn reinterpret(image: &Image<'_>, from: Type, to: Type, value: &[Scalar]) ->
     Ok(to.unpack(&bytes))
 }
 
-fn select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar {
+pub fn select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar {
     match condition.get() {
         Some(condition) => {
             if condition != 0 {
@@ -83,6 +83,8 @@ pub struct Computation<'a> {
     pub floats: &'a Environment,
     pub inst: Inst,
     pub lane: usize,
+    /// See [`Options::frozen`](crate::Options::frozen).
+    pub frozen: Option<u64>,
 }
 
 impl Computation<'_> {
@@ -157,13 +159,11 @@ impl Computation<'_> {
                 self.each(|x| Ok(self.floats.compare(predicate, format, x[0], x[1])))
             }
             (Op::Select, _) => self.each(|x| Ok(select(x[0], x[1], x[2]))),
-            // The compiler may pick any value, so the bits stay undefined; but they are no longer poison.
             (Op::Freeze, _) => {
                 let leaves = self.image.layout(data.ty)?.leaves.iter().zip(self.operand(0));
-                Ok(leaves
-                    .map(|(leaf, a)| Scalar { undefined: a.undefined & mask(leaf.width), ..*a })
-                    .collect())
+                Ok(leaves.map(|(leaf, &a)| self.freeze(a, leaf.width)).collect())
             }
+            (Op::InlineAsm(asm), _) => self.assembly(&self.image.module[asm]),
             (Op::Gep(_), _) => Ok(self.address(width)),
             (Op::ExtractElement, _) => Ok(smallvec![
                 index_at(1).map_or(Scalar::POISON, |index| self.operand(0)[index as usize])
@@ -195,6 +195,20 @@ impl Computation<'_> {
             (Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, source),
             (op, _) => Err(Fault::unsupported(format!("`{}`", op.keyword()))),
         }
+    }
+
+    /// Bits that are only undefined stay so: they may be the open choices of a NaN.
+    fn freeze(&self, a: Scalar, width: u32) -> Scalar {
+        let Some(seed) = self.frozen.filter(|_| a.is_poison()) else {
+            return Scalar { undefined: a.undefined & mask(width), ..a };
+        };
+        let noise = scramble(scramble(seed) ^ (self.inst.index() << 6 | self.lane) as u64);
+        let bits = match seed {
+            0 => 0,
+            1 => u128::MAX,
+            _ => u128::from(scramble(noise)) << 64 | u128::from(noise),
+        };
+        Scalar::known(bits & mask(width))
     }
 
     fn address(&self, width: u32) -> Scalars {

@@ -1,49 +1,89 @@
 //! Float operations on one scalar: correctly rounded unless the IR allows less and a seed asks
 //! for it.
 
+use wavec_device::alu::Mode;
 use wavec_device::float::{Format, Rounding, split_exponent};
 use wavec_device::scramble;
 use wavec_ir::{
-    BinaryOp, CastOp, DenormalMode, Flags, FloatPredicate, Function, InstData, Intrinsic,
+    BinaryOp, CastOp, DenormalMode, Flags, FloatPredicate, Function, FunctionFlags, InstData,
+    Intrinsic,
 };
 
 use crate::Options;
 use crate::value::{Scalar, mask, signed};
 
+#[derive(Clone, Copy, Debug, Default)]
+struct Flushing {
+    inputs: bool,
+    outputs: bool,
+}
+
+impl Flushing {
+    /// A function whose mode is dynamic flushes as its kernel has set the wave to.
+    fn new(declared: DenormalMode, mode: Mode, format: Format) -> Self {
+        Self {
+            inputs: declared.flush_inputs || mode.input(format, 1) == 0,
+            outputs: declared.flush_outputs || mode.output(format, 1) == 0,
+        }
+    }
+}
+
+/// The flags that a function's attributes give to each of its instructions.
+fn implied_flags(function: &Function) -> Flags {
+    let implied = [
+        (FunctionFlags::NO_NANS_FP_MATH, Flags::NNAN),
+        (FunctionFlags::NO_INFS_FP_MATH, Flags::NINF),
+        (FunctionFlags::NO_SIGNED_ZEROS_FP_MATH, Flags::NSZ),
+    ];
+    implied.into_iter().filter(|it| function.attrs.flags.contains(it.0)).map(|it| it.1).collect()
+}
+
 /// What an instruction's function, flags and launch say about its floats.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Environment {
     /// For f32 and bf16, and for f16 and f64.
-    denormals: [DenormalMode; 2],
+    denormals: [Flushing; 2],
+    rounding: [Rounding; 2],
     pub flags: Flags,
     lenient: bool,
     has_error_bound: bool,
     open_choices: bool,
+    /// Only `llvm.canonicalize` must flush: any other operation may be folded away, or widened.
+    may_keep_denormals: bool,
     vary: Option<u64>,
 }
 
 impl Environment {
-    pub fn new(function: &Function, inst: &InstData, options: &Options) -> Self {
+    pub fn new(function: &Function, inst: &InstData, mode: Mode, options: &Options) -> Self {
         Self {
-            denormals: [function.attrs.denormal_f32, function.attrs.denormal_f16_f64],
+            denormals: [
+                Flushing::new(function.attrs.denormal_f32, mode, Format::F32),
+                Flushing::new(function.attrs.denormal_f16_f64, mode, Format::F64),
+            ],
+            rounding: [Format::F32, Format::F64].map(|format| mode.rounding(format)),
             flags: if options.lenient {
                 inst.flags & (Flags::FAST - Flags::NNAN - Flags::NINF)
             } else {
-                inst.flags
+                inst.flags | implied_flags(function)
             },
             lenient: options.lenient,
             has_error_bound: inst.fpmath_quarter_ulps > 0,
             open_choices: options.open_choices,
+            may_keep_denormals: options.open_choices,
             vary: options.vary,
         }
     }
 
-    fn denormals(&self, format: Format) -> DenormalMode {
+    fn denormals(&self, format: Format) -> Flushing {
         self.denormals[usize::from(format.exponent_bits != 8)]
     }
 
+    fn rounding(&self, format: Format) -> Rounding {
+        self.rounding[usize::from(format.exponent_bits != 8)]
+    }
+
     fn value(&self, format: Format, bits: u64) -> f64 {
-        format.value(if self.denormals(format).flush_inputs { format.flush(bits) } else { bits })
+        format.value(if self.denormals(format).inputs { format.flush(bits) } else { bits })
     }
 
     fn forbids(&self, value: f64) -> bool {
@@ -53,7 +93,13 @@ impl Environment {
 
     /// An operation's result. `inexact` says that it need not be the nearest value.
     pub fn result(&self, format: Format, bits: u64, inexact: bool) -> Scalar {
-        let mut bits = if self.denormals(format).flush_outputs { format.flush(bits) } else { bits };
+        let flushes = self.denormals(format).outputs;
+        // The smallest normal number may be a denormal that was rounded up.
+        let is_tiny = (1..=1 << format.fraction_bits).contains(&format.magnitude(bits));
+        if flushes && is_tiny && self.may_keep_denormals {
+            return Scalar::undef(format.bits());
+        }
+        let mut bits = if flushes { format.flush(bits) } else { bits };
         let value = format.value(bits);
         let is_loose = inexact
             || self.has_error_bound
@@ -103,7 +149,15 @@ impl Environment {
                 function(values)
             }
         };
-        let Some(spoiled) = Scalar::spoiled(operands, width) else { return with(0) };
+        let is_denormal = |x: &Scalar| format.flush(x.bits as u64) != x.bits as u64;
+        let spoiled = Scalar::spoiled(operands, width);
+        if self.denormals(format).inputs
+            && self.may_keep_denormals
+            && operands.iter().any(is_denormal)
+        {
+            return spoiled.unwrap_or(Scalar::undef(width));
+        }
+        let Some(spoiled) = spoiled else { return with(0) };
         if !operands.iter().all(|&x| is_tame(format, x)) {
             return spoiled;
         }
@@ -145,12 +199,16 @@ impl Environment {
     }
 
     pub fn binary(&self, op: BinaryOp, format: Format, a: Scalar, b: Scalar) -> Scalar {
-        let result = self.simple(format, &[a, b], false, |[a, b, _]| match op {
-            BinaryOp::FAdd => a + b,
-            BinaryOp::FSub => a - b,
-            BinaryOp::FMul => a * b,
-            BinaryOp::FDiv => a / b,
-            _ => a % b,
+        let rounding = self.rounding(format);
+        let result = self.apply(format, format.bits(), &[a, b], |[a, b, _]| {
+            let bits = match op {
+                BinaryOp::FAdd => format.sum(a, b, rounding),
+                BinaryOp::FSub => format.sum(a, if b.is_nan() { b } else { -b }, rounding),
+                BinaryOp::FMul => format.product(a, b, rounding),
+                BinaryOp::FDiv => format.nearest(a / b),
+                _ => format.nearest(a % b),
+            };
+            self.result(format, bits, false)
         });
         self.passing_on_signal(format, &[a, b], format, result)
     }
@@ -208,6 +266,18 @@ impl Environment {
                 width,
             )
         })
+    }
+
+    /// `fptoui`. To a width that the hardware lacks, llc converts with the sign and truncates, and
+    /// quantisers rely on that: a negative number wraps.
+    pub fn to_unsigned(self, from: Format, width: u32, a: Scalar) -> Scalar {
+        let is_negative = a.bits as u64 & from.sign_bit() != 0 && a.undefined == 0;
+        if is_negative && matches!(width, 2..=15 | 17..=31) {
+            self.to_integer(from, width + 1, true, false, a, f64::trunc)
+                .map(|bits| bits & mask(width))
+        } else {
+            self.to_integer(from, width, false, false, a, f64::trunc)
+        }
     }
 
     fn extreme(&self, intrinsic: Intrinsic, format: Format, operands: &[Scalar]) -> Scalar {
@@ -276,7 +346,12 @@ impl Environment {
                 bits: first.bits & !sign | operands[1].bits & sign,
                 undefined: first.undefined & !sign | operands[1].undefined & sign,
             },
-            Canonicalize => exact(|a| a),
+            Canonicalize => Self { may_keep_denormals: false, ..*self }.simple(
+                format,
+                operands,
+                false,
+                |[a, ..]| a,
+            ),
             Sqrt => exact(f64::sqrt),
             Floor => exact(f64::floor),
             Ceil => exact(f64::ceil),
@@ -309,7 +384,7 @@ impl Environment {
                 operands[2],
             ),
             Fma | Fmuladd => self.apply(format, widths[0], operands, |values| {
-                self.result(format, format.fused(values, 0, Rounding::NearestEven), false)
+                self.result(format, format.fused(values, 0, self.rounding(format)), false)
             }),
             Lrint | Llrint => {
                 self.to_integer(format, widths[0], true, false, first, f64::round_ties_even)

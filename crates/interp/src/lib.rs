@@ -4,6 +4,7 @@
 //! Internal to wavec: this interface may change in any release.
 
 mod access;
+mod assembly;
 mod compute;
 mod cross_lane;
 mod float;
@@ -29,8 +30,8 @@ pub struct Options {
     pub subtarget: Subtarget,
     /// The most instructions that the waves of one launch may execute together.
     pub step_limit: u64,
-    /// Leave undefined what the IR leaves to the compiler: a NaN's sign and payload, and the sign
-    /// of some zeros. Otherwise they are as the hardware would give them.
+    /// Leave undefined what the IR leaves to the compiler: a NaN's sign and payload, the sign of
+    /// some zeros, and whether a denormal is flushed. Otherwise they are as the hardware would give them.
     pub open_choices: bool,
     /// Give the hardware's result, not poison, where an instruction breaks the promise of a flag or
     /// converts a float that is out of range.
@@ -40,6 +41,9 @@ pub struct Options {
     /// With a seed, take other choices that the IR allows: the order of work-items, whether
     /// `fmuladd` rounds once, and the error of approximate operations.
     pub vary: Option<u64>,
+    /// With a seed, `freeze` picks a value for poison, as a compiler must: zero for 0, all ones for
+    /// 1, and otherwise noise. Without one its bits stay undefined, and two uses may disagree.
+    pub frozen: Option<u64>,
 }
 
 impl Options {
@@ -51,6 +55,7 @@ impl Options {
             lenient: false,
             detect_races: false,
             vary: None,
+            frozen: None,
         }
     }
 }

@@ -102,6 +102,10 @@ impl<'m> Frame<'m> {
         self.waiting.entry(self.plan.waiting_place(self.block, to)).or_insert((to, 0)).1 |= lanes;
     }
 
+    pub fn has_waiting_lanes(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     /// Moves on to the earliest block at which lanes wait. False if there is none.
     pub fn resume(&mut self) -> bool {
         let Some((_, (block, lanes))) = self.waiting.pop_first() else { return false };

@@ -117,7 +117,7 @@ fn undefined_behaviour_stops_the_launch() {
             FaultKind::UndefinedBehaviour,
         ),
         ("%r = load i32, ptr addrspace(1) poison", FaultKind::PoisonAddress),
-        ("%r = call i32 asm \"v_mov_b32 $0, 0\", \"=v\"()", FaultKind::Unsupported),
+        ("%r = call i32 asm \"v_mbcnt_lo_u32_b32 $0, -1, 0\", \"=v\"()", FaultKind::Unsupported),
         ("br label %spin; spin:; br label %spin; never:; %r = add i32 0, 0", FaultKind::StepLimit),
     ] {
         assert_eq!(run(body), Err(kind), "{body}");

@@ -5,8 +5,9 @@ use wavec_device::set_bits;
 use wavec_ir::{AddrSpace, Block, CallId, Inst, Op, Type, Value};
 
 use super::Run;
+use super::step::within;
 use crate::memory::{Address, MAX_OBJECT_BYTES, MAX_OBJECTS, cast_pointer, object_address};
-use crate::value::Scalar;
+use crate::value::{Scalar, Scalars};
 use crate::wave::{Frame, Wave};
 use crate::{Fault, Result};
 
@@ -34,6 +35,19 @@ pub fn allocate(
         AddrSpace::PRIVATE,
         space,
     )))
+}
+
+/// Puts `callee` on the wave's stack. After a `musttail` call by all its lanes, `caller` is gone.
+pub fn push_call<'m>(wave: &mut Wave<'m>, caller: Frame<'m>, mut callee: Frame<'m>, call: CallId) {
+    let has_copies = wave.private.len() > callee.stack_mark;
+    let is_whole = callee.active == caller.active && !caller.has_waiting_lanes();
+    if caller.function.calls[call.index()].must_tail && is_whole && !has_copies {
+        wave.private.truncate(caller.stack_mark);
+        callee.stack_mark = caller.stack_mark;
+    } else {
+        wave.frames.push(caller);
+    }
+    wave.frames.push(callee);
 }
 
 /// Sends each active lane on from the terminator `inst`.
@@ -131,9 +145,12 @@ impl<'m> Run<'_, 'm> {
             let at_call =
                 caller.function.calls[call.index()].args.get(index).and_then(|attrs| attrs.byval);
             let Some(copied) = param.attrs.byval.or(at_call) else {
-                set_bits(lanes).for_each(|lane| {
-                    frame.set(Value::arg(index), lane, caller.get(argument, lane))
-                });
+                let (range, width) = (param.attrs.range, self.image.width(param.ty));
+                let bounded = |&value| range.map_or(value, |range| within(range, value, width));
+                for lane in set_bits(lanes) {
+                    let value: Scalars = caller.get(argument, lane).iter().map(bounded).collect();
+                    frame.set(Value::arg(index), lane, &value);
+                }
                 continue;
             };
             let (size, space) = (

@@ -13,7 +13,7 @@ use wavec_device::expect::Buffers;
 use wavec_device::launch::Launch;
 use wavec_device::memory::{Bytes, Memory, Slot};
 use wavec_device::{low_mask, set_bits};
-use wavec_ir::{FuncId, Function, Module, Type, Value};
+use wavec_ir::{DenormalMode, FuncId, Function, Module, Type, Value};
 
 use crate::image::Image;
 use crate::memory::{MAX_OBJECT_BYTES, MAX_OBJECTS, Spaces, object_address};
@@ -230,8 +230,9 @@ impl<'m> Run<'_, 'm> {
             (self.launch.items_per_group() - index * self.wave_size()).min(self.wave_size()),
         );
         let attrs = &self.image.module[kernel].attrs;
-        let flushed = u32::from(attrs.denormal_f32.flush_inputs) * 0x30
-            + u32::from(attrs.denormal_f16_f64.flush_inputs) * 0xc0;
+        let field =
+            |mode: DenormalMode| u32::from(mode.flush_inputs) | u32::from(mode.flush_outputs) << 1;
+        let flushed = field(attrs.denormal_f32) << 4 | field(attrs.denormal_f16_f64) << 6;
         let mode = Mode(Mode::DEFAULT.0 & !flushed);
         let mut wave = Wave {
             index,

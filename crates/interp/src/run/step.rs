@@ -4,11 +4,11 @@ use smallvec::smallvec;
 use wavec_device::alu::{Mode, Settings};
 use wavec_device::memory::Bits;
 use wavec_device::{low_mask, set_bits};
-use wavec_ir::{AddrSpace, Inst, IntRange, Intrinsic, Op};
+use wavec_ir::{AddrSpace, BinaryOp, CastOp, Inst, IntRange, Intrinsic, Op, Type};
 use wavec_target::Isa;
 
 use super::Run;
-use super::control::allocate;
+use super::control::{allocate, push_call};
 use crate::access::{Access, touches_memory};
 use crate::compute::Computation;
 use crate::cross_lane::is_cross_lane;
@@ -48,7 +48,21 @@ fn has_no_effect(intrinsic: Intrinsic) -> bool {
     )
 }
 
-fn within(range: IntRange, value: Scalar, width: u32) -> Scalar {
+/// Of the operations that may round, only sums and products follow the wave's rounding mode here.
+fn only_rounds_to_nearest(op: Op, result: Type) -> bool {
+    use {BinaryOp::*, CastOp::*, Intrinsic::*};
+    match op {
+        Op::Binary(FAdd | FSub | FMul) | Op::Intrinsic(Fma) => result == Type::BF16,
+        Op::Intrinsic(Fabs | Copysign) => false,
+        Op::Binary(_)
+        | Op::Cast(FpTrunc | SiToFp | UiToFp)
+        | Op::Intrinsic(_)
+        | Op::AtomicRmw(..) => result.is_float(),
+        _ => false,
+    }
+}
+
+pub(super) fn within(range: IntRange, value: Scalar, width: u32) -> Scalar {
     let from_start = |bits: u128| bits.wrapping_sub(range.start.into()) & mask(width);
     let is_outside = value.undefined == 0
         && width <= 64
@@ -88,7 +102,7 @@ impl<'m> Run<'_, 'm> {
             op if op.is_terminator() => return self.terminate(wave, frame, inst),
             Op::Call(call) => {
                 if let Some(callee) = self.call(wave, &mut frame, inst, call)? {
-                    wave.frames.extend([frame, callee]);
+                    push_call(wave, frame, callee, call);
                     return Ok(());
                 }
             }
@@ -96,7 +110,6 @@ impl<'m> Run<'_, 'm> {
                 wave.frames.clear();
                 return Ok(());
             }
-            Op::InlineAsm(_) => return Err(Fault::unsupported("inline assembly")),
             Op::Fence(_) => {}
             Op::Alloca(ty, _) => {
                 let mut counts = set_bits(frame.active)
@@ -162,8 +175,8 @@ impl<'m> Run<'_, 'm> {
                     )
                     .value as u32,
                 );
-                if (u64::from(wave.mode.0) ^ old.value) & 0xff != 0 {
-                    return Err(Fault::unsupported("changes of the rounding or denormal mode"));
+                if (u64::from(wave.mode.0) ^ old.value) & 0xf0 != 0 {
+                    return Err(Fault::unsupported("changes of the denormal mode"));
                 }
             }
             _ => return Ok(intrinsic == Assume || has_no_effect(intrinsic)),
@@ -224,7 +237,12 @@ impl<'m> Run<'_, 'm> {
     fn each_lane(&mut self, wave: &mut Wave<'m>, frame: &mut Frame<'m>, inst: Inst) -> Result<()> {
         let (image, function, options) = (self.image, frame.function, self.options);
         let data = &function[inst];
-        let floats = Environment::new(function, data, options);
+        if wave.mode.0 & 0xf != 0
+            && only_rounds_to_nearest(data.op, image.module.types.scalar(data.ty))
+        {
+            return Err(Fault::unsupported("this operation in another rounding mode"));
+        }
+        let floats = Environment::new(function, data, wave.mode, options);
         let intrinsic = if let Op::Intrinsic(intrinsic) = data.op { Some(intrinsic) } else { None };
         let hardware =
             intrinsic.zip(function.operands(inst).first()).and_then(|(intrinsic, &first)| {
@@ -250,7 +268,8 @@ impl<'m> Run<'_, 'm> {
         for lane in set_bits(if reversed { active.reverse_bits() } else { active })
             .map(|lane| if reversed { 63 - lane } else { lane })
         {
-            let computation = Computation { image, frame, floats: &floats, inst, lane };
+            let computation =
+                Computation { image, frame, floats: &floats, inst, lane, frozen: options.frozen };
             let result: Result<Scalars> = match (intrinsic, hardware) {
                 _ if touches_memory(data.op) => {
                     let item = self.item(wave, lane);
