@@ -1,14 +1,32 @@
 //! What a runtime, and the caller of the library, are told about a kernel.
 
 use wavec_ir::{AddrSpace, DenormalMode, FuncId, Function, FunctionFlags, ParamFlags};
-use wavec_lower::{InitialRegisters, Inputs, KernelArguments};
+use wavec_lower::{FunctionLayout, InitialRegisters, Inputs, KernelArguments};
 use wavec_mc::metadata::{Text, Value};
 use wavec_mc::module::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
 use wavec_target::Subtarget;
 use wavec_target::inputs::Services;
 
 use crate::pipeline::Job;
-use crate::{KernelUsage, Limit};
+use crate::{Error, KernelUsage, Limit};
+
+/// `resources` include the spills, and the deepest chain of calls.
+pub(super) fn check_scratch(
+    kernel: &Function,
+    resources: &Resources,
+    subtarget: &Subtarget,
+) -> Result<(), Error> {
+    let (bytes, limit) = (resources.scratch_bytes, subtarget.max_scratch_bytes());
+    if bytes <= limit {
+        return Ok(());
+    }
+    let message = format!(
+        "`@{}` needs {bytes} bytes of scratch for each lane, but {} has {limit}",
+        kernel.name,
+        subtarget.name()
+    );
+    Err(Error::new(kernel.loc, message))
+}
 
 pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
     let (function, layout) = (&job.module[id], &job.layout.functions[id.index()]);
@@ -41,7 +59,7 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
         hidden: layout
             .inputs
             .contains(Inputs::HIDDEN_ARGUMENTS)
-            .then(|| services(job, function, layout.has_dynamic_lds)),
+            .then(|| services(job, function, layout)),
         inputs,
         preloaded_dwords,
         resources: Resources { lds_bytes: layout.lds_bytes, ..resources },
@@ -57,9 +75,10 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
     }
 }
 
-/// Code reaches these through offsets that cannot be traced, so only an attribute rules one out.
-fn services(job: &Job, kernel: &Function, has_dynamic_lds: bool) -> Services {
-    let unless = [
+/// The hidden arguments that the runtime is asked to set up. Each costs something: HIP refuses a
+/// kernel with a hostcall buffer on a machine without PCIe atomics.
+fn services(job: &Job, kernel: &Function, layout: &FunctionLayout) -> Services {
+    const DENIALS: [(Services, &str); 6] = [
         (Services::HOSTCALL_BUFFER, "amdgpu-no-hostcall-ptr"),
         (Services::MULTIGRID_SYNC, "amdgpu-no-multigrid-sync-arg"),
         (Services::HEAP, "amdgpu-no-heap-ptr"),
@@ -67,11 +86,17 @@ fn services(job: &Job, kernel: &Function, has_dynamic_lds: bool) -> Services {
         (Services::COMPLETION_ACTION, "amdgpu-no-completion-action"),
         (Services::QUEUE_PTR, "amdgpu-no-queue-ptr"),
     ];
-    let mut services: Services =
-        unless.iter().filter(|it| kernel.attrs.get(it.1).is_none()).map(|it| it.0).collect();
+    let mut services = layout.hidden_reads.services;
+    if layout.hidden_reads.escapes {
+        let allowed = DENIALS.iter().filter(|(_, denial)| kernel.attrs.get(denial).is_none());
+        services.extend(allowed.map(|&(service, _)| service));
+    }
+    let takes_lds = kernel.params.iter().any(|it| it.ty.addr_space() == Some(AddrSpace::LOCAL));
+    if layout.has_dynamic_lds || takes_lds {
+        services |= Services::DYNAMIC_LDS_SIZE;
+    }
     services.set(Services::PRINTF_BUFFER, !job.module.flags.printf_formats.is_empty());
     services.set(Services::APERTURES, !job.subtarget.has_aperture_registers());
-    services.set(Services::DYNAMIC_LDS_SIZE, has_dynamic_lds);
     services
 }
 

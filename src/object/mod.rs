@@ -51,6 +51,7 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
         }
         let body = match compiled {
             Some(Compiled { code, allocation, .. }) if function.is_kernel() => {
+                kernel::check_scratch(function, &resources, &job.subtarget)?;
                 let kernel = kernel::describe(job, id, resources);
                 let mut usage = kernel::usage(&function.name, &kernel, &job.subtarget);
                 if job.options.explain {

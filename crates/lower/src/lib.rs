@@ -11,5 +11,7 @@ mod module;
 mod translate;
 
 pub use actions::{Illegal, find_illegal, legalise};
-pub use module::{FunctionLayout, InitialRegisters, Inputs, KernelArguments, ModuleLayout, Symbol};
+pub use module::{
+    FunctionLayout, HiddenReads, InitialRegisters, Inputs, KernelArguments, ModuleLayout, Symbol,
+};
 pub use translate::{AsmConstraint, Liberties, build};

@@ -1,5 +1,7 @@
 //! What the hardware and the runtime hand a kernel: initial registers and hidden arguments.
 
+use std::ops::Range;
+
 use crate::{PhysReg, Subtarget};
 
 bitflags::bitflags! {
@@ -137,10 +139,21 @@ bitflags::bitflags! {
     }
 }
 
+/// How many hidden arguments every kernel with any has.
+const ALWAYS: usize = 13;
+
 impl Services {
+    /// Those that have a byte in this range of the hidden arguments.
+    pub fn within(bytes: Range<u64>) -> Self {
+        let optional = HIDDEN_ARGUMENTS[ALWAYS..].iter().zip(0..);
+        let touched = optional.filter(|&(&(_, offset, size), _)| {
+            bytes.start < u64::from(offset + size) && u64::from(offset) < bytes.end
+        });
+        touched.map(|(_, bit)| Self::from_bits_retain(1 << bit)).collect()
+    }
+
     /// The hidden arguments of a kernel that asks for these.
     pub fn hidden_arguments(self) -> impl Iterator<Item = (&'static str, u32, u32)> {
-        const ALWAYS: usize = 13;
         let is_wanted =
             move |index: usize| index < ALWAYS || self.bits() >> (index - ALWAYS) & 1 != 0;
         HIDDEN_ARGUMENTS

@@ -63,6 +63,17 @@ impl Subtarget {
         if matches!(self.isa(), Isa::Gfx950) { 160 << 10 } else { 64 << 10 }
     }
 
+    /// The scratch that one work-item may have: the runtime gives a wave's size in a field of so
+    /// many bits, in units of so many bytes.
+    pub const fn max_scratch_bytes(&self) -> u32 {
+        let (bits, unit) = match self.generation() {
+            Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10 => (13, 1024),
+            Generation::Gfx11 => (15, 256),
+            Generation::Gfx12 => (18, 256),
+        };
+        ((1 << bits) - 1) * unit / self.wave_size()
+    }
+
     /// The SIMDs that share one LDS, over which a work-group spreads.
     pub const fn simds_per_group(&self) -> u32 {
         if self.is_rdna() && self.cumode() { 2 } else { 4 }

@@ -84,7 +84,13 @@ impl Gathered {
             b"target-features" => attrs.target_features = Some(value.into()),
             b"denormal-fp-math" => self.set_denormals(denormal_pair(value, ','), false),
             b"denormal-fp-math-f32" => self.set_denormals(denormal_pair(value, ','), true),
-            // Front ends get these wrong, so a kernel's inputs are inferred from its code.
+            b"amdgpu-no-hostcall-ptr"
+            | b"amdgpu-no-multigrid-sync-arg"
+            | b"amdgpu-no-heap-ptr"
+            | b"amdgpu-no-default-queue"
+            | b"amdgpu-no-completion-action"
+            | b"amdgpu-no-queue-ptr" => attrs.other.push((to_string(key), value.into())),
+            // Front ends get the others wrong, so a kernel's inputs are inferred from its code.
             _ if key.starts_with(b"amdgpu-no-") => {}
             _ if key.starts_with(b"amdgpu-") => attrs.other.push((to_string(key), value.into())),
             _ => {}

@@ -4,13 +4,13 @@
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use wavec_ir::{AddrSpace, FuncId, Intrinsic};
+use wavec_ir::{AddrSpace, FuncId, Intrinsic, Module};
 
 use wavec_target::Subtarget;
 use wavec_target::inputs::Inputs as Enabled;
 
-use super::ModuleLayout;
 use super::uses::Uses;
+use super::{HiddenReads, ModuleLayout};
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,10 +88,13 @@ impl Inputs {
 }
 
 /// Fills in the call graph, and gives each function the inputs of all that it may call.
-pub(super) fn propagate(uses: &Uses, layout: &mut ModuleLayout) {
+pub(super) fn propagate(module: &Module, uses: &Uses, layout: &mut ModuleLayout) {
     let any_pointer = FuncId::new(uses.functions.len());
-    for (own, function) in uses.functions.iter().zip(&mut layout.functions) {
+    for (index, (own, function)) in uses.functions.iter().zip(&mut layout.functions).enumerate() {
         function.inputs = own.inputs;
+        if own.inputs.contains(Inputs::HIDDEN_ARGUMENTS) {
+            function.hidden_reads = HiddenReads::of(module, &module.functions[index]);
+        }
         function.callees.clone_from(&own.callees);
         if own.calls_through_pointer && !uses.address_taken.is_empty() {
             function.callees.push(any_pointer);
@@ -109,8 +112,15 @@ pub(super) fn propagate(uses: &Uses, layout: &mut ModuleLayout) {
     }
     for group in kosaraju_scc(&graph) {
         let reached = group.iter().flat_map(|&node| graph.neighbors(node).chain([node]));
-        let inputs = reached.map(|node| layout.functions[node.index()].inputs).collect();
-        group.iter().for_each(|node| layout.functions[node.index()].inputs = inputs);
+        let (mut inputs, mut hidden_reads) = (Inputs::empty(), HiddenReads::default());
+        for function in reached.map(|node| &layout.functions[node.index()]) {
+            inputs |= function.inputs;
+            hidden_reads = hidden_reads.union(function.hidden_reads);
+        }
+        for node in &group {
+            let function = &mut layout.functions[node.index()];
+            (function.inputs, function.hidden_reads) = (inputs, hidden_reads);
+        }
         layout.call_order.push(group.iter().map(|node| FuncId::new(node.index())).collect());
     }
     layout.indirect_inputs =

@@ -1,11 +1,13 @@
 //! What is settled for the whole module before any function is compiled: the inputs that each
 //! function needs, and where LDS variables and kernel arguments lie.
 
+mod hidden;
 mod inputs;
 mod kernel;
 mod lds;
 mod uses;
 
+pub use hidden::HiddenReads;
 pub use inputs::Inputs;
 pub use kernel::{InitialRegisters, KernelArguments};
 use rustc_hash::FxHashMap;
@@ -16,6 +18,8 @@ use wavec_target::Subtarget;
 pub struct FunctionLayout {
     /// What the function, or anything that it calls, reads.
     pub inputs: Inputs,
+    /// Likewise, among the hidden arguments.
+    pub hidden_reads: HiddenReads,
     /// Every function that a call in this one may reach directly.
     pub callees: Vec<FuncId>,
     /// For a kernel, the LDS bytes before any dynamic part.
@@ -49,7 +53,7 @@ impl ModuleLayout {
             indirect_inputs: Inputs::empty(),
             shared_lds: FxHashMap::default(),
         };
-        inputs::propagate(&uses, &mut layout);
+        inputs::propagate(module, &uses, &mut layout);
         layout.find_group_sizes(module);
         lds::lay_out(module, subtarget, &uses, &mut layout)?;
         Ok(layout)

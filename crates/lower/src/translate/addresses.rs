@@ -7,8 +7,6 @@ use wavec_ir::{self as ir, Align, ConstKind, GepStep, Inst, Type, ValueKind};
 use super::indices::{Offset, Promise};
 use super::{Parts, Result, Translator};
 
-/// The most scratch that a lane can address.
-const MAX_FRAME_BYTES: u64 = 1 << 18;
 /// The alignment of the stack pointer.
 pub(super) const STACK_ALIGN: u64 = 16;
 
@@ -158,10 +156,9 @@ impl Translator<'_> {
         };
         let start = placed.round_up(self.dag.interface.frame_bytes.into()).saturating_add(slack);
         let end = start.saturating_add(bytes);
-        if end > MAX_FRAME_BYTES {
-            return self.refuse(format_args!(
-                "more than {MAX_FRAME_BYTES} bytes of scratch for each lane"
-            ));
+        let limit = self.dag.subtarget.max_scratch_bytes();
+        if end > limit.into() {
+            return self.refuse(format_args!("more than {limit} bytes of scratch for each lane"));
         }
         self.dag.interface.frame_bytes = end as u32;
         let address = self.frame_address(start);
@@ -179,7 +176,7 @@ impl Translator<'_> {
     pub(super) fn stack_register(&mut self, sgpr: u32) -> Value {
         let register = self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.into(), Flags::empty());
         let scale = self.dag.subtarget.stack_scale_log2();
-        let known = Known::at_most((MAX_FRAME_BYTES << scale) - 1);
+        let known = Known::at_most(u64::from(self.dag.subtarget.max_scratch_bytes()) << scale);
         let zeros = known.zeros | ((STACK_ALIGN << scale) - 1);
         self.dag.assume(register, Known { zeros, ones: 0 });
         self.dag.lshr(register, scale)
