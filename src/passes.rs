@@ -15,6 +15,7 @@ pub(crate) const BEFORE_ALLOCATION: &[MachinePass] = &[
     ("copies", wavec_opt::spare_copies, true),
     ("split", wavec_regalloc::split_tuples, true),
     ("schedule", wavec_sched::before::schedule, true),
+    ("operand-rules", wavec_opt::obey_operand_rules, false),
     ("lds-limit", wavec_opt::set_lds_limit, false),
 ];
 

@@ -3,14 +3,25 @@
 
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Operand, RegClass};
-use wavec_target::{Bank, Modifiers, Type, op};
+use wavec_target::{Bank, Modifiers, Opcode, Type, op};
 
 use crate::selector::Selector;
 
 impl Selector<'_> {
     /// The pair that the source with `bit` reads, with the modifiers that make `value` of it.
-    pub fn float_pair(&mut self, mut value: Value, bit: u8, mods: &mut Modifiers) -> Operand {
+    /// Earlier sources have their modifiers already.
+    pub fn float_pair(
+        &mut self,
+        opcode: Opcode,
+        mut value: Value,
+        bit: u8,
+        mods: &mut Modifiers,
+    ) -> Operand {
         let dag = self.dag;
+        // Only one factor of a multiply-add may start at its high dword. It is made the first later.
+        let may_start_high = !dag.subtarget.has_packed_f32_select_bug()
+            || opcode.info().srcs().len() < 3
+            || bit < 4 && mods.op_sel == 0;
         let negated = |value, ty| dag.as_op(value, Op::FNeg).filter(|_| dag.node(value).ty == ty);
         if let Some([source]) = negated(value, Ty::V2F32) {
             (value, mods.neg, mods.neg_hi) = (source, mods.neg ^ bit, mods.neg_hi ^ bit);
@@ -32,6 +43,7 @@ impl Selector<'_> {
         let place = |half| dag.as_op(half, Op::Extract).map(|[tuple]| (tuple, dag.node(half).imm));
         if let [Some((tuple, low)), Some((other, high))] = halves.map(place)
             && (tuple, low / 2) == (other, high / 2)
+            && (low % 2 == 0 || may_start_high)
             && (low | 1) < dag.ty(tuple).dword_count().into()
         {
             mods.op_sel |= if low % 2 == 1 { bit } else { 0 };

@@ -140,7 +140,7 @@ impl Selector<'_> {
     ) -> Operand {
         let (dag, slot, bit) = (self.dag, opcode.info().srcs()[index], 1 << index);
         if slot.ty == Type::PackedF32 && opcode.has(Flags::PACKED) {
-            return self.float_pair(value, bit, mods);
+            return self.float_pair(opcode, value, bit, mods);
         }
         let float = match slot.ty {
             _ if opcode.has(Flags::CROSS_LANE | Flags::DOT) => None,
@@ -255,8 +255,13 @@ impl Selector<'_> {
                     opcode.has(Flags::PACKED) && (mods.op_sel | mods.op_sel_hi) >> index & 1 == 0;
                 let is_whole =
                     operand.bytes < 8 || ty.constant_bits() == 64 || bits == 0 || reads_low_only;
+                // The encoder would make an inline constant of such a literal too.
+                let is_sure = bits == 0
+                    || !slot.accepts(Kinds::UNSURE_INLINE)
+                    || !st.is_inline_constant(bits, ty);
+                let is_encodable = is_whole && is_sure;
                 if slot.ty != Type::Mask
-                    && is_whole
+                    && is_encodable
                     && slot.accepts(Kinds::INLINE)
                     && st.is_inline_constant(bits, ty)
                 {
@@ -266,7 +271,7 @@ impl Selector<'_> {
                 let encoded = sure_literal(st, bits, ty).filter(|&it| literal.unwrap_or(it) == it);
                 let allowed = slot.accepts(Kinds::LITERAL) && (!is_valu || st.has_vop3_literal());
                 if encoded.is_some()
-                    && is_whole
+                    && is_encodable
                     && allowed
                     && slot.ty != Type::Mask
                     && has_room(&bus, operand)

@@ -9,6 +9,7 @@ mod edge_copies;
 mod invariants;
 mod lds_limit;
 mod lds_pairs;
+mod operand_rules;
 mod parts;
 mod sdwa;
 mod uses;
@@ -16,6 +17,7 @@ mod uses;
 use wavec_mir::Function;
 
 pub use lds_limit::set_lds_limit;
+pub use operand_rules::obey_operand_rules;
 
 /// Removes the copies, phis and instructions that selection made and nothing needs.
 pub fn simplify(function: &mut Function) {

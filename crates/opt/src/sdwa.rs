@@ -121,10 +121,25 @@ fn takes_sdwa(function: &Function, inst: &Inst) -> bool {
 fn field_for(origins: &[Origin], inst: &Inst, index: usize) -> Option<(Temp, Field)> {
     let temp = inst.srcs[index].temp()?;
     let Origin::Extraction(mut field) = origins[temp.index()] else { return None };
-    let ty = inst.opcode.info().srcs().get(index)?.ty;
+    let info = inst.opcode.info();
+    let ty = info.srcs().get(index)?.ty;
+    if info.has(Flags::SDWA_SOURCE_ONLY) {
+        return Some((temp, narrow_floats_in(field, info.defs()[0].ty == Type::PackedF32)?));
+    }
     field.is_signed &= !(ty.is_16_bit() && matches!(field.select, Select::Word0 | Select::Word1));
     // Only integer sources can have their sign extended.
     (!field.is_signed || matches!(ty, Type::I16 | Type::I32)).then_some((temp, field))
+}
+
+/// The one or two 8-bit floats at the start of `field`, as the selector that their conversion takes.
+fn narrow_floats_in(field: Field, is_pair: bool) -> Option<Field> {
+    let select = match (field.select, is_pair) {
+        (Select::Word0, false) => Select::Byte0,
+        (Select::Word1, false) => Select::Byte2,
+        (select, false) | (select @ (Select::Word0 | Select::Word1), true) => select,
+        _ => return None,
+    };
+    Some(Field { select, is_signed: false, ..field })
 }
 
 /// `unfolded` starts as the number of uses of each temporary.

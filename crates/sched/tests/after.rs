@@ -179,3 +179,8 @@ fn encodings() {
 fn control_flow() {
     run_file("control_flow");
 }
+
+#[test]
+fn errata() {
+    run_file("errata");
+}

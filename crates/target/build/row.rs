@@ -11,7 +11,7 @@ pub const FORMATS: [&str; 22] = [
 ];
 
 /// The letters of an operand's kinds, in the order of the bits of `Kinds`.
-const KIND_LETTERS: &str = "svaik?c-|h";
+const KIND_LETTERS: &str = "svaik?c-|hu";
 
 /// The table's name, the `Type` and the size in bytes.
 const TYPES: [(&str, &str, u8); 15] = [

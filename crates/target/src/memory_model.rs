@@ -148,16 +148,18 @@ impl Subtarget {
                         &[if is_store { Counter::Store } else { Counter::Load }],
                     );
                 }
-                // A plain store of system scope must not overtake earlier accesses.
-                if access.volatile && is_store && self.has_temporal_hints() {
-                    self.drain(
-                        &mut sequence.before,
-                        &[Counter::Load, Counter::Store, Counter::Scalar],
-                    );
-                }
             }
         }
         sequence
+    }
+
+    /// What a store that is not atomic, and has the policy `cache`, must wait for.
+    pub fn wait_before_store(&self, cache: Cache) -> Wait {
+        let mut steps = Steps::NONE;
+        if self.system_stores_overtake() && cache.scope() == SCOPES[2].scope() {
+            self.drain(&mut steps, &[Counter::Load, Counter::Store, Counter::Scalar]);
+        }
+        steps.wait
     }
 
     fn drain(&self, steps: &mut Steps, counters: &[Counter]) {

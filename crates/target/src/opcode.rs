@@ -172,8 +172,13 @@ bitflags::bitflags! {
         const SINGLE_MATRIX = 1 << 31;
         /// Its `CLAMP` holds only from gfx10 on.
         const CLAMP_ON_RDNA = 1 << 32;
-        /// Its SDWA form selects only the source, so the result may be wide.
+        /// Widens 8-bit floats. Its SDWA form selects only the source: a byte if the result is one
+        /// dword, and else a half.
         const SDWA_SOURCE_ONLY = 1 << 33;
+        /// Invalidates a vector cache.
+        const INVALIDATES = 1 << 34;
+        /// Assembly has no spelling for it but with the names of register halves.
+        const TRUE16_ONLY = 1 << 35;
     }
 }
 

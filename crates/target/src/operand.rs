@@ -65,6 +65,9 @@ bitflags::bitflags! {
         const ABS = 1 << 8;
         /// A dword of which only the low bits matter, and which true16 assembly names as a half.
         const HALF = 1 << 9;
+        /// The hardware does not read an inline constant other than zero as its type suggests, so
+        /// the compiler puts constants in registers.
+        const UNSURE_INLINE = 1 << 10;
     }
 }
 

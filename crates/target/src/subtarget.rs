@@ -343,7 +343,7 @@ features! {
     has_packed_16: Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
     has_accumulators: Gfx90a | Gfx942 | Gfx950,
     /// A 64-bit shift goes wrong if its count is in the wave's last VGPR.
-    misreads_last_shift_count: Gfx90a,
+    misreads_last_shift_count: Gfx90a | Gfx942 | Gfx950,
     /// Tuples of vector registers start at an even register.
     needs_aligned_vgprs: Gfx90a | Gfx942 | Gfx950,
     has_global_instructions:
@@ -403,6 +403,31 @@ features! {
     can_release_vgprs: Gfx11 | Gfx115 | Gfx12,
     /// `s_getpc_b64` gives 48 bits without their sign.
     getpc_extends_with_zeros: Gfx12,
+    /// A VOPD pair can read a stale value if the two VGPRs in one port have the same parity.
+    has_vopd_parity_hazard: Gfx11 | Gfx115,
+    /// `s_trap 2` does nothing in a wave that runs with privileges, as these may.
+    may_ignore_traps: Gfx11,
+    /// The trap handler takes the address of the queue from `s[0:1]`.
+    trap_needs_queue: Gfx8,
+    /// Only the SDWA form widens one 8-bit float reliably.
+    widens_fp8_only_in_sdwa: Gfx942,
+    /// Packed `f32` arithmetic can go wrong if its low result reads a high dword: of the second
+    /// source but not the first, or in a multiply-add of any but the first.
+    has_packed_f32_select_bug: Gfx950,
+    /// A minimum or maximum flushes denormals when the mode says so.
+    extremes_flush_denormals:
+        Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115 | Gfx12,
+    /// A cache invalidation counts as a load until it has finished.
+    counts_invalidations: Gfx942 | Gfx950 | Gfx12,
+    /// A store of system scope can overtake the wave's earlier accesses.
+    system_stores_overtake: Gfx12,
+    /// A wide buffer store reads its data late even if it has an offset register.
+    reads_all_wide_store_data_late: Gfx942 | Gfx950,
+    /// An MFMA hands its sum on without delay only to the same operation. Elsewhere it is enough
+    /// that both take as many passes.
+    chains_only_equal_mfmas: Gfx942 | Gfx950,
+    /// `s_getreg` directly after `s_setprio` or `s_sethalt` reads the old state.
+    has_stale_state_read: Gfx12,
     /// Two vector loads of one register write it in the order of their issue.
     loads_write_in_order: Gfx8 | Gfx9 | Gfx906 | Gfx90a | Gfx942 | Gfx950 | Gfx10 | Gfx11 | Gfx115,
 }
@@ -411,6 +436,11 @@ impl Subtarget {
     /// Whether the two halves of a wave can see stale VGPRs and lane masks.
     pub const fn has_wave64_hazards(&self) -> bool {
         matches!(self.generation, Generation::Gfx11) && self.wave64
+    }
+
+    /// Whether a VALU instruction may run as two passes of 32 lanes.
+    pub const fn issues_wave_in_halves(&self) -> bool {
+        self.is_rdna() && self.wave64
     }
 
     /// The power of two by which the stack and frame pointers exceed a lane's address. As offsets

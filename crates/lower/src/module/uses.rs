@@ -71,6 +71,11 @@ impl Uses {
                     Op::Intrinsic(Intrinsic::QueuePtr) => {
                         uses.inputs |= Inputs::QUEUE_POINTER | Inputs::HIDDEN_ARGUMENTS;
                     }
+                    Op::Intrinsic(Intrinsic::Trap | Intrinsic::Ubsantrap)
+                        if subtarget.trap_needs_queue() =>
+                    {
+                        uses.inputs |= Inputs::QUEUE_POINTER;
+                    }
                     Op::Intrinsic(intrinsic) => uses.inputs |= Inputs::read_by(intrinsic),
                     Op::Call(_) => match module.as_function(operands[0]) {
                         Some(callee)

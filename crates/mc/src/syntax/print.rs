@@ -57,7 +57,7 @@ impl Inst {
             (op::V_CVT_PK_F32_FP8 | op::V_CVT_PK_F32_BF8, _) | (_, Format::Vop3p) => true,
             (opcode, format) => opcode.has(Flags::OP_SEL) && format != Format::Vop1,
         };
-        !takes_op_sel && self.op_sel() != 0
+        self.opcode.has(Flags::TRUE16_ONLY) || !takes_op_sel && self.op_sel() != 0
     }
 }
 
@@ -245,6 +245,7 @@ impl Printer<'_, '_> {
         let has_op_sel = self.info.has(Flags::OP_SEL) && self.info.format != Format::Vop1
             || self.info.format == Format::Vop3;
         self.subtarget.names_half_registers()
+            || self.info.has(Flags::TRUE16_ONLY)
             || self.subtarget.has_true16() && self.inst.op_sel() != 0 && !has_op_sel
     }
 

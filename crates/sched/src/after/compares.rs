@@ -4,7 +4,7 @@
 use wavec_mir::{Def, Function, Inst, Operand};
 use wavec_target::{Flags, Form, Format, Opcode, PhysReg, Subtarget, op};
 
-use super::registers::{VCC, overlap, reads, writes, writes_exec, written_by};
+use super::registers::{EXEC, VCC, overlap, reads, writes, writes_exec, written_by};
 
 /// How far a compare may be from the instruction that applies its mask.
 const WINDOW: usize = 8;
@@ -94,6 +94,8 @@ fn fuse_compare(insts: &mut Vec<Inst>, position: usize, subtarget: &Subtarget) {
     };
     if insts[found + 1..position].iter().any(is_obstacle)
         || saved.is_some_and(|saved| is_source(written_by(&saved)))
+        // The second half of the wave would read what the first has written.
+        || subtarget.issues_wave_in_halves() && is_source(EXEC)
     {
         return;
     }

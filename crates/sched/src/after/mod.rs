@@ -1,7 +1,7 @@
 //! The passes between register allocation and emission.
 //!
 //! They need every operand in a register, and no pseudo-instruction but `p_startpgm`, branches,
-//! fences, scheduling barriers, symbol addresses, calls, returns and inline assembly. They keep
+//! fences, scheduling barriers, symbol addresses, traps, calls, returns and inline assembly. They keep
 //! only the linear CFG. They leave real instructions, a branch's target block in `mods.control`,
 //! and `p_inline_asm`.
 
@@ -24,6 +24,7 @@ mod registers;
 mod release;
 mod shifts;
 mod shrink;
+mod traps;
 mod waits;
 
 use wavec_mir::Function;
@@ -48,13 +49,14 @@ const fn optional(name: &'static str, run: fn(&mut Function)) -> Pass {
 }
 
 /// In order. Once waits are placed nothing moves, and once hazards are mended nothing is removed.
-pub const PASSES: [Pass; 16] = [
+pub const PASSES: [Pass; 17] = [
     required("expand", expand::run),
     optional("exec", exec::run),
     optional("edges", edges::run),
     optional("blocks", blocks::run),
     optional("compares", compares::run),
     optional("moves", moves::run),
+    required("traps", traps::run),
     required("shifts", shifts::run),
     required("ordering", ordering::run),
     optional("shrink", shrink::run),

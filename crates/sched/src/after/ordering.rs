@@ -2,9 +2,10 @@
 //! cache operations and `p_wait`. It leaves no `p_fence`.
 
 use wavec_mir::{Function, Inst};
+use wavec_target::access::Ordering;
 use wavec_target::memory_model::{CacheOperation, Operation, Steps};
 use wavec_target::wait::{Counter, Wait};
-use wavec_target::{Flags, Unit, op};
+use wavec_target::{Cache, Flags, Unit, op};
 
 use super::edits::Edits;
 
@@ -13,8 +14,10 @@ pub fn run(function: &mut Function) {
     for block in &mut function.blocks {
         let mut has_fence = false;
         for (index, inst) in block.insts.iter_mut().enumerate() {
-            let Some(access) =
-                inst.access.filter(|access| !access.is_simple() || access.nontemporal)
+            let has_policy = inst.mods.cache != Cache::NONE;
+            let Some(access) = inst
+                .access
+                .filter(|access| !access.is_simple() || access.nontemporal || has_policy)
             else {
                 has_fence |= inst.opcode == op::P_FENCE;
                 continue;
@@ -30,9 +33,13 @@ pub fn run(function: &mut Function) {
                 _ => continue,
             };
             has_fence |= operation == Operation::Fence;
-            let sequence = function.subtarget.memory_sequence(operation, &access);
+            let mut sequence = function.subtarget.memory_sequence(operation, &access);
             if info.unit == Unit::Vmem {
                 inst.mods.cache = inst.mods.cache | sequence.cache;
+            }
+            if operation == Operation::Store && access.ordering == Ordering::NotAtomic {
+                let earlier = function.subtarget.wait_before_store(inst.mods.cache);
+                sequence.before.wait = sequence.before.wait.and(earlier);
             }
             insert(&mut edits, index, &sequence.before, inst.loc);
             insert(&mut edits, index + 1, &sequence.after, inst.loc);

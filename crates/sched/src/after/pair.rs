@@ -173,7 +173,7 @@ fn make_pair(first: &mut Inst, second: &mut Inst, subtarget: &Subtarget) -> bool
     }
     let are_moves = is_gfx12 && first.opcode == op::V_MOV_B32 && second.opcode == op::V_MOV_B32;
     let can_commute = |inst: &Inst| inst.opcode.info().commuted.is_some() && is_vgpr(&inst.srcs[0]);
-    let [a, b] = [banks(first), banks(second)];
+    let [a, b] = [banks(first, subtarget), banks(second, subtarget)];
     let apart = |a: [u8; 3]| are_moves || (0..3).all(|port| a[port] & b[port] == 0);
     // Exchanging either one's sources has the same effect on the ports.
     let fits = apart(a)
@@ -186,10 +186,12 @@ fn make_pair(first: &mut Inst, second: &mut Inst, subtarget: &Subtarget) -> bool
     fits
 }
 
-/// For each read port, a bit for the VGPR bank that the instruction reads through it.
-fn banks(inst: &Inst) -> [u8; 3] {
+/// For each read port, a bit for the VGPR bank that the instruction reads through it. Where the
+/// two halves need different parities, even and odd registers count as the only banks.
+fn banks(inst: &Inst, subtarget: &Subtarget) -> [u8; 3] {
+    let count = |port| if port == 2 || subtarget.has_vopd_parity_hazard() { 2 } else { 4 };
     std::array::from_fn(|port| match inst.srcs.get(port).filter(|source| is_vgpr(source)) {
-        Some(source) => 1 << (source.reg.index() % if port == 2 { 2 } else { 4 }),
+        Some(source) => 1 << (source.reg.index() % count(port)),
         None => 0,
     })
 }

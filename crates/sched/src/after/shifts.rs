@@ -1,4 +1,4 @@
-//! On gfx90a, a 64-bit shift goes wrong if its count is in the last VGPR that the wave has. The
+//! On CDNA, a 64-bit shift goes wrong if its count is in the last VGPR that the wave has. The
 //! count's pair then changes places with a low pair, around the shift.
 
 use wavec_mir::{Def, Function, Inst, Operand};

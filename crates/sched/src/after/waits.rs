@@ -31,6 +31,16 @@ const LOOP_WINDOW: usize = 1024;
 const FROM_MEMORY: usize = 0;
 const FROM_NEARBY: usize = 1;
 
+/// The furthest reach of the cache invalidations that may be outstanding. They have no numbers, so
+/// that no wait for a load relies on their finishing in order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Invalidating {
+    #[default]
+    Nothing,
+    ForGroup,
+    ForDevice,
+}
+
 /// The outstanding operations at the edge of a block.
 #[derive(Clone, Default)]
 struct Boundary {
@@ -40,17 +50,21 @@ struct Boundary {
     busy: u8,
     disordered: u8,
     unsettled: Option<AliasClass>,
+    invalidating: Invalidating,
 }
 
 impl flow::State for Boundary {
     fn join(&mut self, other: &Self) -> bool {
-        let before = (self.busy, self.disordered, self.unsettled);
+        let before = (self.busy, self.disordered, self.unsettled, self.invalidating);
         self.busy |= other.busy;
+        self.invalidating = self.invalidating.max(other.invalidating);
         self.disordered |= other.disordered;
         self.unsettled =
             other.unsettled.map_or(self.unsettled, |class| Some(widen(self.unsettled, class)));
-        let (known, mut has_changed) =
-            (self.ages.len(), before != (self.busy, self.disordered, self.unsettled));
+        let (known, mut has_changed) = (
+            self.ages.len(),
+            before != (self.busy, self.disordered, self.unsettled, self.invalidating),
+        );
         for &(key, age) in &other.ages {
             match self.ages[..known].binary_search_by_key(&key, |entry| entry.0) {
                 Ok(index) if self.ages[index].1 <= age => continue,
@@ -79,6 +93,7 @@ struct Tracker {
     stamped: Vec<u16>,
     /// What the outstanding scalar loads read, if a store could change it.
     unsettled: Option<AliasClass>,
+    invalidating: Invalidating,
 }
 
 pub fn run(function: &mut Function) {
@@ -90,6 +105,7 @@ pub fn run(function: &mut Function) {
         stamps: [[0; 2]; PhysReg::DWORDS],
         stamped: Vec::new(),
         unsettled: None,
+        invalidating: Invalidating::Nothing,
     };
     let mut entry = Boundary::default();
     if function.kind == FunctionKind::Callable {
@@ -136,7 +152,7 @@ impl Tracker {
                 continue;
             }
             let mut wait = std::mem::replace(&mut demanded, Wait::NONE);
-            if self.issued != self.finished {
+            if self.issued != self.finished || self.invalidating != Invalidating::Nothing {
                 // One wait serves both halves of a pair.
                 let end = block.insts.len().min(index + 1 + usize::from(inst.form == Form::DualX));
                 block.insts[index..end].iter().for_each(|half| self.require_for(half, &mut wait));
@@ -172,6 +188,7 @@ impl Tracker {
             self.stamped.push(key);
         }
         (self.disordered, self.unsettled) = (boundary.disordered, boundary.unsettled);
+        self.invalidating = boundary.invalidating;
     }
 
     fn leave(&mut self, boundary: &mut Boundary) {
@@ -191,6 +208,7 @@ impl Tracker {
             .map(|counter| u8::from(self.issued[counter] != self.finished[counter]) << counter)
             .sum();
         (boundary.disordered, boundary.unsettled) = (self.disordered, self.unsettled);
+        boundary.invalidating = self.invalidating;
     }
 
     /// Adds what makes the registers ready. A vector load that overwrites them may follow an
@@ -234,7 +252,8 @@ impl Tracker {
             && self.subtarget.loads_write_in_order()
             && !self.is_disordered(Counter::Load);
         // A `d16` load does not read the half that it keeps: an earlier load may still be filling it.
-        let kept = info.tied.filter(|_| in_order).and_then(|_| writes(inst).next());
+        let keeps_half = in_order && info.tied.is_some() && !info.has(Flags::ATOMIC);
+        let kept = writes(inst).next().filter(|_| keeps_half);
         let is_address = |range: &Range<usize>| {
             inst.srcs[0]
                 .register()
@@ -261,6 +280,14 @@ impl Tracker {
             {
                 wait.require(Counter::Scalar.on(&self.subtarget), 0);
             }
+        }
+        // The other waves of the group go on to read what this one has acquired for them.
+        let hands_on =
+            inst.opcode == op::S_BARRIER_SIGNAL && self.invalidating == Invalidating::ForDevice;
+        // A load that finishes after an invalidation could put a stale line back.
+        let refills = info.has(Flags::INVALIDATES) && !self.subtarget.counts_invalidations();
+        if hands_on || refills {
+            wait.require(Counter::Load, 0);
         }
         if inst.opcode == op::S_SETPC_B64
             || inst.opcode == op::S_BARRIER && !self.subtarget.has_back_off_barrier()
@@ -290,7 +317,10 @@ impl Tracker {
         }
         for counter in Counter::ALL {
             let (index, count) = (counter as usize, u32::from(wait[counter]));
-            if wait[counter] == Wait::ANY || self.issued[index] - self.finished[index] <= count {
+            let ends_invalidation = (counter, count) == (Counter::Load, 0)
+                && std::mem::take(&mut self.invalidating) != Invalidating::Nothing;
+            let is_met = self.issued[index] - self.finished[index] <= count && !ends_invalidation;
+            if wait[counter] == Wait::ANY || is_met {
                 wait[counter] = Wait::ANY;
             } else if count == 0 || !self.is_disordered(counter) {
                 self.finished[index] = self.issued[index] - count;
@@ -337,7 +367,13 @@ impl Tracker {
                     writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
                 }
             }
-            // An invalidation needs no wait, and leaving it uncounted only tightens the others.
+            Unit::Vmem if info.has(Flags::INVALIDATES) && self.subtarget.counts_invalidations() => {
+                let reach = match inst.mods.cache.scope() {
+                    0 | 1 => Invalidating::ForGroup,
+                    _ => Invalidating::ForDevice,
+                };
+                self.invalidating = self.invalidating.max(reach);
+            }
             Unit::Vmem
                 if matches!(inst.opcode, op::BUFFER_WBL2 | op::GLOBAL_WB | op::GLOBAL_WBINV) =>
             {

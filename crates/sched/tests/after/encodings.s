@@ -30,7 +30,7 @@
 + s_cmpk_gt_u32 s0, 0x8000
   s_cmp_lt_i32 s0, 0x8000
 
-== gfx1100 pair: the first moves down, with its sources exchanged to spare a bank
+== gfx1200 pair: the first moves down, with its sources exchanged to spare a bank
 - v_add_f32_e32 v0, v4, v5
   v_rcp_f32_e32 v9, v8
 - v_mul_f32_e32 v1, v8, v6

@@ -117,6 +117,13 @@ impl Translator<'_> {
     ) -> Value {
         let op =
             if matches!(intrinsic, Minnum | Minimumnum | Minimum) { Op::FMin } else { Op::FMax };
+        let attributes = &self.function.attrs;
+        let mode =
+            if ty == Ty::F32 { attributes.denormal_f32 } else { attributes.denormal_f16_f64 };
+        let must_flush = (mode.flush_inputs || mode.flush_outputs)
+            && !self.dag.subtarget.extremes_flush_denormals();
+        let [a, b] =
+            [a, b].map(|it| if must_flush { self.dag.make(Op::FCanonicalize, ty, it) } else { it });
         if flags.contains(Flags::NNAN) {
             return self.dag.make(op, ty, (a, b));
         }

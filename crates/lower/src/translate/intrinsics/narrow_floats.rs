@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavec_ir::Intrinsic::*;
 use wavec_ir::Type;
-use wavec_target::{Modifiers, Opcode, op};
+use wavec_target::{Form, Modifiers, Opcode, Sdwa, Select, op};
 
 use super::{Call, with};
 use crate::translate::{Parts, Result, Translator};
@@ -58,8 +58,12 @@ impl Translator<'_> {
             false if bits == 8 => (dword, Modifiers::with_imm(shift as u16 / 8)),
             false => (dword, Modifiers { op_sel: (shift / 16) as u8, ..Modifiers::default() }),
         };
-        let result =
-            self.machine(call, with(opcode, modifiers), self.tuple_type(call.ty)?, &[part])?;
+        let mut machine = with(opcode, modifiers);
+        if bits == 8 && self.dag.subtarget.widens_fp8_only_in_sdwa() {
+            let first_byte = Sdwa { src: [Select::Byte0, Select::Dword], ..Sdwa::default() };
+            (machine.form, machine.modifiers.control) = (Form::Sdwa, first_byte.pack());
+        }
+        let result = self.machine(call, machine, self.tuple_type(call.ty)?, &[part])?;
         self.unpacked(result, call.ty)
     }
 

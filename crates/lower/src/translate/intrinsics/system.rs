@@ -129,6 +129,11 @@ impl Translator<'_> {
             SBarrier => (op::S_BARRIER.into(), &[]),
             SBarrierSignal => (op::S_BARRIER_SIGNAL.into(), &[0]),
             SBarrierWait => (with_first(op::S_BARRIER_WAIT)?, &[]),
+            Trap | Ubsantrap if subtarget.trap_needs_queue() => {
+                let queue = self.dispatch_input(Inputs::QUEUE_POINTER);
+                self.machine(call, op::P_TRAP_WITH_QUEUE, Ty::TOKEN, &[queue])?;
+                return Ok(Some(Parts::new()));
+            }
             Trap | Ubsantrap => (with_imm(op::S_TRAP, TRAP), &[]),
             Debugtrap => (with_imm(op::S_TRAP, DEBUG_TRAP), &[]),
             SWaitcnt => (with_first(op::S_WAITCNT)?, &[]),

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use wavec_mir::Inst;
-use wavec_target::{Flags, Matrix, Subtarget, Unit, op};
+use wavec_target::{Flags, Matrix, Opcode, Subtarget, Unit, op};
 
 use super::super::registers::{overlap, read_by, reads, writes};
 use super::wait_states::Trigger;
@@ -20,6 +20,7 @@ enum Core {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mfma {
+    opcode: Opcode,
     core: Core,
     passes: u8,
 }
@@ -42,7 +43,7 @@ impl Mfma {
             _ if has_formats && cbsz >= 2 && blgp >= 2 => (Core::Xdl, info.passes / 2),
             _ => (Core::Xdl, info.passes),
         };
-        Self { core, passes }
+        Self { opcode: inst.opcode, core, passes }
     }
 
     pub fn reach(self) -> u8 {
@@ -71,10 +72,14 @@ impl Mfma {
         let (is_cdna3, is_slower) =
             (subtarget.has_forwarding_hazards(), subtarget.has_slower_matrix_results());
         let is_small_double = |mfma: Self| (mfma.core, mfma.passes) == (Core::Double, 4);
+        // Only a chain of like instructions passes its sum along inside the matrix core.
+        let is_chain = is_same_tuple
+            && (self.core, self.passes) == (next.core, next.passes)
+            && (self.opcode == next.opcode || !subtarget.chains_only_equal_mfmas());
         match (self.core, next.core) {
-            _ if is_same_tuple && is_small_double(self) && is_small_double(next) => 4,
-            _ if is_same_tuple => 2 * u8::from(is_cdna3 && self.passes == 2),
-            (Core::Double | Core::Single, Core::Xdl) => 0,
+            _ if is_chain && is_small_double(self) => 4,
+            _ if is_chain => 2 * u8::from(is_cdna3 && self.passes == 2),
+            (Core::Double, Core::Xdl) => 0,
             (Core::Double, _) if self.passes == 4 => 4,
             (Core::Double, _) => {
                 if is_slower {
@@ -140,7 +145,9 @@ pub fn distance(
             });
             needs.max().unwrap_or(0)
         }
-        Trigger::MatrixWrites(Mfma { core: Core::Double, passes }) if is_memory && is_read() => {
+        Trigger::MatrixWrites(Mfma { core: Core::Double, passes, .. })
+            if is_memory && is_read() =>
+        {
             if passes == 4 {
                 9
             } else {

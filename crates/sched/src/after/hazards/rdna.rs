@@ -6,6 +6,7 @@
 //! | WMMA writes VGPRs | the next VALU is a WMMA with them as A, B or index | `v_nop` |
 //! | a VALU writes exec (gfx11 on) | the next VALU is a `v_permlane` | a `v_mov` in place |
 //! | a float atomic (gfx10) | `s_denorm_mode` within 3 wait states | `s_nop` |
+//! | `s_setprio` or `s_sethalt` (gfx12) | the next instruction is `s_getreg` | `s_nop` |
 
 use std::ops::Range;
 
@@ -40,12 +41,16 @@ pub struct Recent {
     wrote_exec: bool,
     /// The wait states still owed to a float atomic.
     atomic_debt: u8,
+    /// The last instruction changed the wave's priority, or halted it.
+    changed_state: bool,
 }
 
 impl flow::State for Recent {
     fn join(&mut self, other: &Self) -> bool {
-        let has_changed =
-            other.wrote_exec && !self.wrote_exec || other.atomic_debt > self.atomic_debt;
+        let has_changed = other.wrote_exec && !self.wrote_exec
+            || other.atomic_debt > self.atomic_debt
+            || other.changed_state && !self.changed_state;
+        self.changed_state |= other.changed_state;
         self.wrote_exec |= other.wrote_exec;
         self.atomic_debt = self.atomic_debt.max(other.atomic_debt);
         has_changed
@@ -135,6 +140,12 @@ impl Family for Recent {
     #[inline]
     fn step(&mut self, issue: &[Inst], function: &Function, remedies: &mut Remedies) {
         let (inst, info) = (&issue[0], issue[0].opcode.info());
+        if function.subtarget.has_stale_state_read() && inst.opcode != op::P_BRANCH {
+            if self.changed_state && matches!(inst.opcode, op::S_GETREG_B32 | op::P_INLINE_ASM) {
+                remedies.insert(Inst::with_imm(op::S_NOP, 0));
+            }
+            self.changed_state = matches!(inst.opcode, op::S_SETPRIO | op::S_SETHALT);
+        }
         if info.unit.is_vector_alu() {
             return self.step_valu(issue, function, remedies);
         }
@@ -143,7 +154,8 @@ impl Family for Recent {
             remedies.wait_for(VA_VDST);
         }
         if is_opaque {
-            *self = Self::after_unknown_code();
+            // Assembly may be empty, and then pays nothing.
+            *self = Self { atomic_debt: self.atomic_debt, ..Self::after_unknown_code() };
         } else if drains_valu(inst) {
             self.transcendentals.clear();
         }

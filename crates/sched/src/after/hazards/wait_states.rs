@@ -7,7 +7,9 @@
 //! | a VALU writes an SGPR | it selects a lane, or is the VCC of `v_div_fmas` | 4 |
 //! | a VALU writes a VGPR | DPP reads it | 2 |
 //! | a store of over 8 bytes | a VALU overwrites its data | 1; gfx942: 2 |
+//! | such a buffer store with an offset register | the same | 0; gfx942: 1 |
 //! | `s_setreg` | `s_getreg` or `s_setreg` | 2 |
+//! | `s_setreg` of MODE's `vskip` | any vector instruction | 2 |
 //! | the SALU writes M0 | an instruction that reads it implicitly | 1 |
 //! | with xnack, a memory instruction | the next of its kind stores, or the run overwrites its own input | 1 |
 //! | gfx942: a VALU writes an SGPR | a VALU reads it | 2 |
@@ -42,8 +44,10 @@ pub enum Trigger {
     LateResult {
         is_transcendental: bool,
     },
-    WideStore,
+    /// The data is still to be read for so many wait states.
+    WideStore(u8),
     SetsRegister,
+    SetsVskip,
     SaluWritesM0,
     Dot(Opcode),
     MatrixWrites(Mfma),
@@ -64,7 +68,8 @@ impl Trigger {
         match self {
             Trigger::ValuWritesScalar => 5,
             Trigger::Dot(_) => 3,
-            Trigger::ValuWritesVector | Trigger::WideStore | Trigger::SetsRegister => 2,
+            Trigger::WideStore(states) => states,
+            Trigger::ValuWritesVector | Trigger::SetsRegister | Trigger::SetsVskip => 2,
             Trigger::LateResult { .. } | Trigger::SaluWritesM0 => 1,
             Trigger::MatrixWrites(mfma) | Trigger::MatrixAccumulates(mfma) => mfma.reach(),
         }
@@ -77,6 +82,7 @@ struct Touch {
     unit: Unit,
     registers: Range<usize>,
     is_write: bool,
+    by_assembly: bool,
 }
 
 #[derive(Clone, Default)]
@@ -106,7 +112,6 @@ impl Family for Recent {
             self.run.clear();
             owed -= states;
         }
-        let unit = inst.opcode.info().unit;
         match inst.opcode {
             op::P_BRANCH => return,
             op::P_INLINE_ASM => {}
@@ -116,10 +121,14 @@ impl Family for Recent {
         triggers(inst, subtarget, |trigger, registers| {
             self.events.push(Event { trigger, registers, age: 0 })
         });
-        self.run.retain(|touch| touch.unit == unit);
-        if matches!(unit, Unit::Smem | Unit::Vmem) && subtarget.may_replay() {
-            let touch = |is_write| move |registers| Touch { unit, registers, is_write };
-            self.run.extend(reads(inst).map(touch(false)).chain(writes(inst).map(touch(true))));
+        self.run.retain(|touch| may_join_run(inst, touch.unit));
+        for unit in [Unit::Smem, Unit::Vmem] {
+            if subtarget.may_replay() && may_join_run(inst, unit) {
+                let by_assembly = inst.opcode == op::P_INLINE_ASM;
+                let touch =
+                    |is_write| move |registers| Touch { unit, registers, is_write, by_assembly };
+                self.run.extend(reads(inst).map(touch(false)).chain(writes(inst).map(touch(true))));
+            }
         }
     }
 }
@@ -135,21 +144,31 @@ impl Recent {
     /// A run of memory instructions may be issued again from its start, and must then find its
     /// inputs as they were.
     fn spoils_replay(&self, inst: &Inst) -> bool {
-        let info = inst.opcode.info();
+        // Between two pieces of assembly, their author pads.
+        let is_assembly = inst.opcode == op::P_INLINE_ASM;
+        let is_shared =
+            |touch: &&Touch| may_join_run(inst, touch.unit) && !(is_assembly && touch.by_assembly);
         let touched = |is_write| {
-            let earlier = self
-                .run
-                .iter()
-                .filter(move |touch| touch.unit == info.unit && touch.is_write == is_write);
-            earlier.map(|touch| touch.registers.clone())
+            let earlier = self.run.iter().filter(is_shared);
+            earlier.filter(move |it| it.is_write == is_write).map(|it| it.registers.clone())
         };
+        let is_too_long = self.run.len() > LONGEST_RUN && may_join_run(inst, self.run[0].unit);
+        if touched(true).next().is_none() {
+            let is_overwritten = |read| writes(inst).any(|written| overlap(&read, &written));
+            return is_too_long || touched(false).any(is_overwritten);
+        }
         let is_input =
             |written| touched(false).chain(reads(inst)).any(|read| overlap(&read, &written));
-        touched(true).next().is_some()
-            && (info.has(Flags::STORES)
-                || self.run.len() > LONGEST_RUN
-                || touched(true).chain(writes(inst)).any(is_input))
+        inst.opcode.has(Flags::STORES)
+            || is_assembly
+            || is_too_long
+            || touched(true).chain(writes(inst)).any(is_input)
     }
+}
+
+/// Inline assembly may be a memory instruction of either kind, or nothing at all.
+fn may_join_run(inst: &Inst, unit: Unit) -> bool {
+    inst.opcode.info().unit == unit || inst.opcode == op::P_INLINE_ASM
 }
 
 /// Whether a VALU instruction writes less than its whole result register. Like LLVM, this counts
@@ -167,6 +186,14 @@ fn writes_part(inst: &Inst) -> bool {
             is_high || info.has(Flags::OP_SEL) && info.tied.is_some()
         }
     }
+}
+
+/// Whether the field that `s_setreg` names includes the bit of MODE that skips vector instructions.
+fn names_vskip(field: u16) -> bool {
+    const MODE: u16 = 1;
+    const VSKIP: u16 = 28;
+    let (register, first, last) = (field & 63, field >> 6 & 31, (field >> 6 & 31) + (field >> 11));
+    register == MODE && (first..=last).contains(&VSKIP)
 }
 
 fn triggers(inst: &Inst, subtarget: &Subtarget, mut add: impl FnMut(Trigger, Range<usize>)) {
@@ -193,20 +220,25 @@ fn triggers(inst: &Inst, subtarget: &Subtarget, mut add: impl FnMut(Trigger, Ran
     }
     if matches!(inst.opcode, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32) {
         add(Trigger::SetsRegister, 0..0);
+        if names_vskip(inst.mods.imm) {
+            add(Trigger::SetsVskip, 0..0);
+        }
     }
     if (info.unit == Unit::Salu || is_opaque) && inst.defs.iter().any(|def| def.reg == PhysReg::M0)
     {
         add(Trigger::SaluWritesM0, PhysReg::M0.dwords(4));
     }
     if info.unit == Unit::Vmem && info.has(Flags::STORES) {
-        // With an offset register, a buffer store has read its data in time.
         let is_buffer = matches!(info.format, Format::Mubuf | Format::Mtbuf);
-        let is_safe =
+        // Reading an offset register holds the next instruction back for one wait state.
+        let has_offset_register =
             is_buffer && inst.srcs.get(2).is_some_and(|offset| offset.register().is_some());
+        let states = 1 + u8::from(subtarget.reads_all_wide_store_data_late())
+            - u8::from(has_offset_register);
         if let Some(data) =
-            inst.srcs.get(2 + usize::from(is_buffer)).filter(|data| data.bytes > 8 && !is_safe)
+            inst.srcs.get(2 + usize::from(is_buffer)).filter(|data| data.bytes > 8 && states > 0)
         {
-            add(Trigger::WideStore, read_by(data));
+            add(Trigger::WideStore(states), read_by(data));
         }
     }
 }
@@ -252,7 +284,10 @@ fn distance(event: &Event, inst: &Inst, subtarget: &Subtarget) -> u8 {
             when(is_valu && info.unit != Unit::Trans && is_read(), 1)
         }
         Trigger::LateResult { .. } => when(is_valu && (is_read() || is_written()), 1),
-        Trigger::WideStore => when(is_valu && is_written(), 1 + u8::from(forwards)),
+        Trigger::WideStore(states) => when(is_valu && is_written(), states),
+        Trigger::SetsVskip => {
+            when(!matches!(info.unit, Unit::Salu | Unit::Smem | Unit::Control), 2)
+        }
         Trigger::SetsRegister => when(
             matches!(
                 inst.opcode,
