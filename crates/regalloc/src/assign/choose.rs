@@ -3,7 +3,7 @@
 use wavec_mir::*;
 use wavec_target::PhysReg;
 
-use super::{Address, Assigner};
+use super::{Address, Assigner, HOMELESS};
 use crate::affinity::NONE;
 use crate::convention::callee_saved;
 use crate::regset::RegSet;
@@ -155,9 +155,12 @@ impl Assigner<'_> {
                 starts = starts.preferring(!whole);
             }
         }
-        if let Some(last) = self.last_dual.filter(|_| size == 1 && class.file() == File::Vector) {
-            // The two results of a VOPD pair must be one even and one odd.
-            starts = starts.preferring(if last % 2 == 0 { !RegSet::EVEN } else { RegSet::EVEN });
+        if size == 1 && class.file() == File::Vector {
+            match self.votes_for_even(temp) {
+                0 => {}
+                1.. => starts = starts.preferring(RegSet::EVEN),
+                _ => starts = starts.preferring(!RegSet::EVEN),
+            }
         }
         // Single registers from the top and tuples from the bottom do not break up each other's room.
         let is_from_top = is_crowded
@@ -166,6 +169,17 @@ impl Assigner<'_> {
             && class.file() == File::Vector;
         if is_from_top { starts.end().checked_sub(1) } else { starts.first() }
             .map(|index| index * 4)
+    }
+
+    /// Positive if an even register keeps more VOPD pairs possible, and negative if an odd one does.
+    fn votes_for_even(&self, temp: Temp) -> i32 {
+        let vote = |rival_is_odd: bool| if rival_is_odd { 1 } else { -1 };
+        let homes =
+            self.rivals.of(temp).map(|it| (self.places[it.temp.index()].home, it.is_flipped));
+        let placed = homes.filter(|&(home, _)| home != HOMELESS);
+        let by_rivals: i32 = placed.map(|(home, flipped)| vote((home & 4 != 0) != flipped)).sum();
+        // The two results of a pair must differ too, but the last one is only a guess at a partner.
+        2 * by_rivals + self.last_dual.map_or(0, |last| vote(last % 2 == 1))
     }
 
     /// Notes that a member of a group has its place, and reserves registers for the later ones.

@@ -10,6 +10,7 @@ mod edges;
 mod file;
 mod instruction;
 mod linear;
+mod parity;
 mod repack;
 
 use file::{Address, RegFile};
@@ -95,6 +96,7 @@ struct Assigner<'a> {
     aligns_tuples: bool,
     /// The register of the last result that could be half of a VOPD pair.
     last_dual: Option<u32>,
+    rivals: parity::Rivals,
     stress: bool,
 }
 
@@ -124,6 +126,7 @@ pub fn run(
     });
     let mut assigner = Assigner {
         affinities: Affinities::new(function, &loops),
+        rivals: parity::Rivals::new(function),
         snapshots: edges::Snapshots::new(function.blocks.len()),
         function,
         liveness,
