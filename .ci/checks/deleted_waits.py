@@ -56,7 +56,7 @@ def run(*command: str, text: str = "") -> subprocess.CompletedProcess[str]:
 def is_reported(lines: list[str], target: list[str], scratch: Path) -> bool:
     source = "\n".join(lines)
     run("llvm-mc-22", *target, "-filetype=obj", "-o", str(scratch), text=source).check_returncode()
-    said = run("wavec-sim", "--check", str(scratch))
+    said = run("wavec-sim", "--check", "--allow=llvm-22", str(scratch))
     if said.returncode and not re.search(r"error: (missing wait|hazard)", said.stderr):
         raise SystemExit(said.stderr)
     return said.returncode != 0

@@ -25,7 +25,8 @@ def counts(compiler: str, case: Case, mcpu: str, launches: Path) -> list[int]:
         code = Path(folder, "code.o")
         if error := compile_case(compiler, case, mcpu, code).error:
             raise SystemExit(f"{case.name}: {compiler}: {error}")
-        command = ["wavec-sim", "--stats", str(code), str(launches)]
+        allow = ["--allow=llvm-22"] if compiler.startswith("llc-22") else []
+        command = ["wavec-sim", "--stats", *allow, str(code), str(launches)]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(f"{case.name}: {compiler}: {done.stderr}")

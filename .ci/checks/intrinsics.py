@@ -175,7 +175,8 @@ def faults(target: str, lines: list[str], folder: Path) -> Iterator[str]:
     listing = ""
     for case in every:
         launch.write_text(case.launch())
-        command = ["wavec-sim", str(linked), str(launch)]
+        # wavec's half of the object has passed every rule, under -verify-machineinstrs.
+        command = ["wavec-sim", "--allow=llvm-22", str(linked), str(launch)]
         said = subprocess.run(command, capture_output=True, text=True, check=False)
         if lacked := re.search(r"the simulator lacks `(\w+)`", said.stderr):
             listing = listing or run("llvm-objdump-22", "-d", f"--mattr={features}", linked)

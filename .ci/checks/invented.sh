@@ -13,7 +13,8 @@ for case in ../shared/corpus/apps/*.ll ../shared/corpus/frontends/*.ll; do
     kernels=$((kernels + $(grep -c '"kernel"' "$work/launches.json" || true)))
     for compiler in llc-22 wavec-llc; do
         $compiler -O2 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -filetype=obj "$case" -o "$work/code.o"
-        wavec-sim --check "$work/code.o" "$work/launches.json" || { echo "in $compiler's code for $case"; exit 1; }
+        case $compiler in llc-22) allow=--allow=llvm-22 ;; *) allow= ;; esac
+        wavec-sim --check $allow "$work/code.o" "$work/launches.json" || { echo "in $compiler's code for $case"; exit 1; }
     done
 done
 echo "$kernels kernels agree with the interpreter"

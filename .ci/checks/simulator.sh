@@ -1,12 +1,12 @@
 #!/bin/sh
-# The simulator must pass llc-22's code, strictly and on every path, and the interpreter must give
-# the expected values wherever it supports the IR.
+# The simulator must pass llc-22's code, strictly and on every path, but for the rules that LLVM 22
+# lacks. The interpreter must give the expected values wherever it supports the IR.
 set -eu
 
 corpus=../shared/corpus status=0
 # A report on one processor must not hide the others: some are llc's own faults.
 run() {
-    python3 -B ../shared/tools/run.py --llc 'llc-22 -O2' --sim 'wavec-sim --check' "$@" \
+    python3 -B ../shared/tools/run.py --llc 'llc-22 -O2' --sim 'wavec-sim --check --allow llvm-22' "$@" \
         "$corpus/piglit" "$corpus/tinygrad" "$corpus/triton" || status=1
 }
 run --every "${EVERY:-7}"

@@ -33,7 +33,7 @@ impl Disagreement {
                 let reason = message.rsplit("error: ").next().unwrap_or_default();
                 reason.chars().filter(|c| !c.is_ascii_digit()).take(40).collect()
             }
-            Self::Fault(fault) => fault.kind.to_string(),
+            Self::Fault(fault) => fault.rule.map_or(fault.kind.to_string(), |it| it.name().into()),
             Self::Byte { .. } => "wrong result".to_owned(),
         }
     }
@@ -72,6 +72,8 @@ pub struct Judge<'a> {
     pub perturb: Option<u64>,
     /// The most instructions that the interpreter executes.
     pub step_limit: u64,
+    /// The named rules that the compiled code may break.
+    pub allowed: wavec_sim::Rules,
 }
 
 /// How many machine instructions one IR instruction may take: a wide division is a loop.
@@ -119,7 +121,13 @@ fn interpret(
 
 impl<'a> Judge<'a> {
     pub fn new(subtarget: Subtarget, compiler: Compiler<'a>) -> Self {
-        Self { subtarget, compiler, perturb: None, step_limit: STEP_LIMIT }
+        Self {
+            subtarget,
+            compiler,
+            perturb: None,
+            step_limit: STEP_LIMIT,
+            allowed: Default::default(),
+        }
     }
 
     pub fn judge(&self, text: &str, launch: &Launch) -> Verdict {
@@ -149,13 +157,15 @@ impl<'a> Judge<'a> {
             allow_undefined_results: true,
             perturb: self.perturb,
             step_limit,
+            allowed: self.allowed,
         };
         let found = Simulator::load(&object)
             .map_err(unloadable)?
             .run(launch, &options)
             .map_err(Disagreement::Fault)?;
         compare(&found.buffers, &expected.buffers)?;
-        let on_other_paths = wavec_sim::check(&object).map_err(unloadable)?;
+        let on_other_paths =
+            wavec_sim::check_allowing(&object, self.allowed).map_err(unloadable)?;
         on_other_paths.into_iter().next().map_or(Ok(()), |fault| Err(Disagreement::Fault(fault)))
     }
 }

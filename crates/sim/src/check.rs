@@ -9,19 +9,29 @@ use rustc_hash::FxHashSet;
 use wavec_mc::Operand;
 use wavec_target::op;
 
-use crate::fault::{Fault, FaultKind};
+use crate::fault::Fault;
 use crate::object::{CodeObject, Function, Kernel, LoadError};
-use crate::ordering::{Facts, Flow, advance, at_function_entry, join, skip_callee};
+use crate::ordering::{Facts, Flow, advance, at_function_entry, join, skip_callee, without_queue};
 use crate::program::{Program, site};
-use crate::start::{PRELOAD_ENTRY_OFFSET, descriptor_problem};
+use crate::rules::Rules;
+use crate::start::{PRELOAD_ENTRY_OFFSET, descriptor_fault, queue_for_trap, starts_with_queue};
 
 /// Every fault that the code object `bytes` has on some path, in the order of their addresses.
 pub fn check(bytes: &[u8]) -> Result<Vec<Fault>, LoadError> {
     check_in(bytes, false)
 }
 
-/// The same, with the wave size for an object that has no kernel to tell it.
+/// The same, but for breaches of the `allowed` rules.
+pub fn check_allowing(bytes: &[u8], allowed: Rules) -> Result<Vec<Fault>, LoadError> {
+    check_functions(bytes, false, allowed)
+}
+
+/// Like [`check`], with the wave size for an object that has no kernel to tell it.
 pub fn check_in(bytes: &[u8], wave64: bool) -> Result<Vec<Fault>, LoadError> {
+    check_functions(bytes, wave64, Rules::default())
+}
+
+fn check_functions(bytes: &[u8], wave64: bool, allowed: Rules) -> Result<Vec<Fault>, LoadError> {
     let object = CodeObject::load(bytes)?;
     let mut faults = Vec::new();
     for function in &object.functions {
@@ -31,16 +41,23 @@ pub fn check_in(bytes: &[u8], wave64: bool) -> Result<Vec<Fault>, LoadError> {
             .or(object.kernels.first())
             .map_or(wave64, |kernel| kernel.descriptor.is_wave64());
         let program = Program::new(object.subtarget.with_wave64(wave64));
-        let problem = kernel.and_then(|kernel| descriptor_problem(kernel, &program.subtarget));
-        faults.extend(
-            problem.map(|problem| {
-                Fault::new(FaultKind::Launch, format!("{}: {problem}", function.name))
-            }),
-        );
+        let fault = kernel.and_then(|kernel| descriptor_fault(kernel, &program.subtarget, allowed));
+        let named = |fault: Fault| Fault {
+            message: format!("{}: {}", function.name, fault.message),
+            ..fault
+        };
+        faults.extend(fault.map(named));
         if !function.extent.is_empty() {
             faults.extend(
-                Checker { object: &object, function, kernel, program, faults: BTreeMap::new() }
-                    .run(),
+                Checker {
+                    object: &object,
+                    function,
+                    kernel,
+                    program,
+                    allowed,
+                    faults: BTreeMap::new(),
+                }
+                .run(),
             );
         }
     }
@@ -52,20 +69,20 @@ struct Checker<'a> {
     function: &'a Function,
     kernel: Option<&'a Kernel>,
     program: Program,
+    allowed: Rules,
     faults: BTreeMap<u64, Fault>,
 }
 
 impl Checker<'_> {
     fn run(mut self) -> impl Iterator<Item = Fault> {
         let start = self.function.extent.start;
-        let mut entering = BTreeMap::from([(
-            start,
-            if self.kernel.is_some() {
-                Facts::new()
-            } else {
-                at_function_entry(&self.program.subtarget)
-            },
-        )]);
+        let subtarget = &self.program.subtarget;
+        let mut facts =
+            if self.kernel.is_some() { Facts::new() } else { at_function_entry(subtarget) };
+        if self.kernel.is_none_or(|kernel| !starts_with_queue(kernel)) {
+            join(&mut facts, &without_queue(subtarget).into_iter().collect());
+        }
+        let mut entering = BTreeMap::from([(start, facts)]);
         if self.kernel.is_some_and(|kernel| !kernel.descriptor.preloaded_dwords().is_empty()) {
             entering.insert(start + PRELOAD_ENTRY_OFFSET, Facts::new());
         }
@@ -149,10 +166,13 @@ impl Checker<'_> {
                 }
             };
             let (program, subtarget) = (&self.program.effects, &self.program.subtarget);
-            let ordered = advance(facts, program, index, subtarget)
+            let ordered = advance(facts, program, index, subtarget, self.allowed)
                 .map_err(|violation| violation.into_fault(self.object, program));
             let counted = self.kernel.map_or(Ok(()), |kernel| {
-                program[index].check_registers(kernel.descriptor.registers(subtarget))
+                if program[index].aborts() {
+                    queue_for_trap(kernel, subtarget, self.allowed)?;
+                }
+                program[index].check_registers(kernel.descriptor.registers(subtarget), self.allowed)
             });
             if program[index].flow == Flow::Call {
                 skip_callee(facts, subtarget);

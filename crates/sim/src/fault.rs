@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::rules::Rule;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
     /// The launch does not fit the kernel, or the kernel's descriptor does not fit the processor.
@@ -53,6 +55,8 @@ pub struct Site {
 pub struct Fault {
     pub kind: FaultKind,
     pub message: String,
+    /// The named rule that is broken, if it is one.
+    pub rule: Option<Rule>,
     /// The kernel that ran; empty for what [`crate::check`] finds.
     pub kernel: String,
     pub site: Option<Box<Site>>,
@@ -66,11 +70,16 @@ impl Fault {
         Self {
             kind,
             message: message.into(),
+            rule: None,
             kernel: String::new(),
             site: None,
             wave: None,
             lane: None,
         }
+    }
+
+    pub(crate) fn breaking(self, rule: Rule) -> Self {
+        Self { rule: Some(rule), ..self }
     }
 
     pub(crate) fn in_lane(self, lane: usize) -> Self {
@@ -81,6 +90,9 @@ impl Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.kind, self.message)?;
+        if let Some(rule) = self.rule {
+            write!(f, " [{rule}]")?;
+        }
         if let Some(site) = &self.site {
             write!(f, "\n  at {:#x} in {}: {}", site.address, site.function, site.instruction)?;
         }

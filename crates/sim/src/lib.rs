@@ -11,14 +11,16 @@ mod fault;
 mod object;
 mod ordering;
 mod program;
+mod rules;
 mod run;
 mod start;
 mod stats;
 mod wave;
 
-pub use check::{check, check_in};
+pub use check::{check, check_allowing, check_in};
 pub use fault::{Fault, FaultKind, Site};
 pub use object::LoadError;
+pub use rules::{Rule, Rules};
 pub use run::{Options, Outcome, Simulator};
 pub use stats::Stats;
 pub use wavec_device::expect::{Buffers, ElementType, Expectation, Mismatch};

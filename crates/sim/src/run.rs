@@ -8,14 +8,15 @@ use wavec_device::launch::Launch;
 use wavec_device::memory::{Bits, Bytes, Memory, Slot};
 use wavec_device::set_bits;
 use wavec_mc::Operand;
-use wavec_target::PhysReg;
+use wavec_target::{Generation, PhysReg};
 
 use crate::execute::{Action, Machine, Stores, Workspace};
 use crate::fault::{Fault, FaultKind};
 use crate::object::{CodeObject, Kernel, LoadError};
 use crate::ordering::Monitor;
 use crate::program::{Program, site};
-use crate::start::{Starter, descriptor_problem, launch_problem};
+use crate::rules::{Rule, Rules};
+use crate::start::{Starter, descriptor_fault, launch_problem};
 use crate::stats::Stats;
 use crate::wave::{Status, Wave};
 
@@ -34,6 +35,8 @@ pub struct Options {
     pub perturb: Option<u64>,
     /// The most instructions that the waves of one launch may execute together.
     pub step_limit: u64,
+    /// The named rules that strict mode lets the code break.
+    pub allowed: Rules,
 }
 
 impl Default for Options {
@@ -43,6 +46,7 @@ impl Default for Options {
             allow_undefined_results: false,
             perturb: None,
             step_limit: 100_000_000,
+            allowed: Rules::default(),
         }
     }
 }
@@ -80,7 +84,7 @@ impl Simulator {
         let programs = [false, true].map(|wave64| Prepared {
             program: Program::new(object.subtarget.with_wave64(wave64)),
             actions: Vec::new(),
-            monitor: Monitor::default(),
+            monitor: Monitor::new(Rules::default()),
         });
         Ok(Self { object, memory, programs })
     }
@@ -117,11 +121,15 @@ impl Simulator {
         let prepared = &mut programs[usize::from(kernel.descriptor.is_wave64())];
         let subtarget = prepared.program.subtarget;
         let dispatch = Dispatch::prepare(memory, launch, &kernel.interface).map_err(refusal)?;
-        let in_descriptor = descriptor_problem(kernel, &subtarget).filter(|_| options.strict);
-        if let Some(problem) =
-            in_descriptor.or_else(|| launch_problem(kernel, &subtarget, launch, &dispatch))
+        if options.strict
+            && let Some(fault) = descriptor_fault(kernel, &subtarget, options.allowed)
         {
+            return Err(fault);
+        } else if let Some(problem) = launch_problem(kernel, &subtarget, launch, &dispatch) {
             return Err(refusal(problem));
+        }
+        if prepared.monitor.allowed != options.allowed {
+            prepared.monitor = Monitor::new(options.allowed);
         }
 
         let starter = Starter::new(kernel, launch, subtarget, &dispatch, memory);
@@ -136,7 +144,8 @@ impl Simulator {
             undefined_stores: Stores::default(),
             workspace: Workspace::default(),
         };
-        let mut run = Run { machine, prepared, stats: Stats::default(), trace };
+        let mut run =
+            Run { machine, prepared, queue: dispatch.queue, stats: Stats::default(), trace };
         let fresh_lds = Bytes::uninitialised(dispatch.lds_bytes as usize);
         for id in launch.group_ids() {
             run.machine.group = id;
@@ -151,12 +160,13 @@ fn scratch_bytes(kernel: &Kernel) -> u64 {
     let dynamic = if kernel.descriptor.has_dynamic_stack() { DYNAMIC_STACK_BYTES } else { 0 };
     (u64::from(kernel.descriptor.scratch_bytes) + u64::from(dynamic))
         .next_multiple_of(4)
-        .min(1 << 20)
+        .min(1 << 21)
 }
 
 struct Run<'a, 't> {
     machine: Machine<'a>,
     prepared: &'a mut Prepared,
+    queue: u64,
     stats: Stats,
     trace: Trace<'t>,
 }
@@ -211,7 +221,7 @@ impl Run<'_, '_> {
 
     #[inline]
     fn step(&mut self, wave: &mut Wave) -> Result<(), Fault> {
-        let Options { strict, step_limit, .. } = self.machine.options;
+        let Options { strict, step_limit, allowed, .. } = self.machine.options;
         if self.stats.instructions >= step_limit {
             return Err(Fault::new(
                 FaultKind::StepLimit,
@@ -226,7 +236,15 @@ impl Run<'_, '_> {
         }
         let exec = wave.exec();
         if strict {
-            effects.check_registers(wave.counts)?;
+            effects.check_registers(wave.counts, allowed)?;
+            if effects.aborts()
+                && program.subtarget.generation() == Generation::Gfx8
+                && wave.scalar(PhysReg::sgpr(0), 2) != Bits::known(self.queue)
+                && !allowed.contains(Rule::TrapQueue)
+            {
+                let message = "the kernel traps without the queue's address in s[0:1]";
+                return Err(Fault::new(FaultKind::Hazard, message).breaking(Rule::TrapQueue));
+            }
             let next = monitor.advance(wave.ordering, &program.effects, index, &program.subtarget);
             wave.ordering = next
                 .map_err(|violation| violation.into_fault(self.machine.object, &program.effects))?;

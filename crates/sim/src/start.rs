@@ -5,10 +5,12 @@ use wavec_device::dispatch::Dispatch;
 use wavec_device::launch::Launch;
 use wavec_device::low_mask;
 use wavec_device::memory::{Bits, Memory};
-use wavec_target::{PhysReg, Subtarget};
+use wavec_target::{Generation, PhysReg, Subtarget};
 
 use crate::execute::SCRATCH_RESOURCE;
+use crate::fault::{Fault, FaultKind};
 use crate::object::{Descriptor, Kernel};
+use crate::rules::{Rule, Rules};
 use crate::wave::{UNDEFINED, Wave};
 
 /// Preloading firmware skips the code that loads the arguments for firmware that does not.
@@ -16,9 +18,44 @@ pub const PRELOAD_ENTRY_OFFSET: u64 = 256;
 
 /// The sizes in dwords of the seven kinds of user SGPR.
 const USER_INPUT_DWORDS: [u32; 7] = [4, 2, 2, 2, 2, 2, 1];
+const QUEUE_INPUT: u32 = 2;
 
 /// What is wrong with a descriptor whatever the launch.
-pub fn descriptor_problem(kernel: &Kernel, subtarget: &Subtarget) -> Option<String> {
+pub fn descriptor_fault(kernel: &Kernel, subtarget: &Subtarget, allowed: Rules) -> Option<Fault> {
+    if let Some(problem) = descriptor_problem(kernel, subtarget) {
+        return Some(Fault::new(FaultKind::Launch, problem));
+    }
+    // The field for a wave's scratch counts up to 8 MiB, or on gfx12 to 64 MiB, less one unit.
+    let most = match subtarget.generation() {
+        Generation::Gfx12 => (64 << 20) - 256,
+        Generation::Gfx11 => (8 << 20) - 256,
+        _ => (8 << 20) - 1024,
+    };
+    let bytes = u64::from(kernel.descriptor.scratch_bytes) * u64::from(subtarget.wave_size());
+    (bytes > most && !allowed.contains(Rule::ScratchLimit)).then(|| {
+        let message = format!("a wave needs {bytes} bytes of scratch, and can have {most}");
+        Fault::new(FaultKind::Launch, message).breaking(Rule::ScratchLimit)
+    })
+}
+
+/// Whether the kernel starts with the queue's address in `s[0:1]`.
+pub fn starts_with_queue(kernel: &Kernel) -> bool {
+    (0..=QUEUE_INPUT).find(|&input| kernel.descriptor.wants_user_input(input)) == Some(QUEUE_INPUT)
+}
+
+/// On gfx8, a kernel that traps must have asked for the queue's address in some way.
+pub fn queue_for_trap(kernel: &Kernel, subtarget: &Subtarget, allowed: Rules) -> Result<(), Fault> {
+    let has_queue = kernel.descriptor.wants_user_input(QUEUE_INPUT)
+        || kernel.interface.arguments.iter().any(|slot| slot.kind == "hidden_queue_ptr");
+    if has_queue || subtarget.generation() != Generation::Gfx8 || allowed.contains(Rule::TrapQueue)
+    {
+        return Ok(());
+    }
+    let message = "the trap handler needs the queue's address, which the kernel does not ask for";
+    Err(Fault::new(FaultKind::Hazard, message).breaking(Rule::TrapQueue))
+}
+
+fn descriptor_problem(kernel: &Kernel, subtarget: &Subtarget) -> Option<String> {
     let descriptor = &kernel.descriptor;
     let inputs = (0..7)
         .filter(|&input| descriptor.wants_user_input(input))

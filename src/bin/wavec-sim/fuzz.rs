@@ -34,6 +34,9 @@ struct Compiler {
     /// Likewise for SGPRs
     #[arg(long, value_name = "N", conflicts_with = "llc")]
     max_sgprs: Option<u32>,
+    /// Do not report these named rules; llvm-22 stands for all that llc 22's code breaks
+    #[arg(long, value_name = "RULE,...")]
+    allow: Option<wavec_sim::Rules>,
     /// The most edits to try when shrinking a program
     #[arg(long, value_name = "N", default_value_t = 3000)]
     attempts: u32,
@@ -165,6 +168,7 @@ impl Fuzz {
         // Every other program runs with the approximate instructions perturbed.
         let judge = |seed: u64| Judge {
             perturb: (seed % 2 == 1).then_some(seed),
+            allowed: self.compiler.allow.unwrap_or_default(),
             ..Judge::new(subtarget, &compile)
         };
         let verdict = |seed| {
@@ -249,6 +253,7 @@ impl Shrink {
         let (text, compile) = (read_text(&self.input)?, |text: &str| self.compiler.compile(text));
         let judge = Judge {
             perturb: self.perturb,
+            allowed: self.compiler.allow.unwrap_or_default(),
             ..Judge::new(self.compiler.target.subtarget()?, &compile)
         };
         for launch in read_launches(&self.launches)? {

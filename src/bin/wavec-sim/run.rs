@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use wavec_interp::{FaultKind, Interpreter};
-use wavec_sim::{Buffers, Launch, Options, Simulator};
+use wavec_sim::{Buffers, Launch, Options, Rules, Simulator};
 
 use crate::files::{about, parse, position, read, read_launches};
 use crate::{Target, complain, print};
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Do not report missing waits, hazards, undefined values or accesses beyond the descriptor
     #[arg(long)]
     lenient: bool,
+    /// Do not report these named rules; llvm-22 stands for all that llc 22's code breaks
+    #[arg(long, value_name = "RULE,...")]
+    allow: Option<Rules>,
     /// Print each launch's instruction counts and estimated cycles
     #[arg(long)]
     stats: bool,
@@ -82,7 +85,8 @@ impl Arguments {
             return self.interpret(path, &input, &launches);
         }
         let faults = if self.check {
-            wavec_sim::check(&input).map_err(|error| about(path, error))?
+            wavec_sim::check_allowing(&input, self.allow.unwrap_or_default())
+                .map_err(|error| about(path, error))?
         } else {
             Vec::new()
         };
@@ -96,6 +100,7 @@ impl Arguments {
             strict: !self.lenient,
             perturb: self.perturb,
             step_limit: self.step_limit,
+            allowed: self.allow.unwrap_or_default(),
             ..Options::default()
         };
         Ok(judge(path, launches, |label, launch| {

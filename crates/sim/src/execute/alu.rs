@@ -1,14 +1,14 @@
 //! Scalar and vector arithmetic: picks an instruction's operands apart, with their modifiers,
 //! halves, DPP and SDWA, and applies the lane operation to them.
 
-use wavec_device::alu::{Flag, Kind, Operation, Settings, Type};
+use wavec_device::alu::{Flag, Kind, Mode, Operation, Settings, Type};
 use wavec_device::lanes::{Dpp, dpp8};
 use wavec_device::memory::Bits;
 use wavec_device::{low_mask, set_bits};
 use wavec_mc::{Inst, Operand};
 use wavec_target::{
     Dpp8, Dpp16, Flags, Form, Format, Generation, Isa, PhysReg, Sdwa, Select, Subtarget, Unit,
-    Unused,
+    Unused, op,
 };
 
 use super::Machine;
@@ -42,6 +42,8 @@ pub struct Alu {
     relative: u64,
     /// The table of `v_bitop3`, applied in place of `operation`.
     truth_table: Option<u8>,
+    /// Bits that count as set in MODE.
+    forced_mode: u32,
 }
 
 struct Results {
@@ -97,6 +99,25 @@ fn ignoring_nans(name: &str, subtarget: &Subtarget) -> Option<(Operation, bool)>
     }
 }
 
+/// The bits of MODE that keep denormals of every size, in and out.
+const KEEP_DENORMALS: u32 = 0xf0;
+
+/// On gfx8 a minimum, maximum or median gives one of its sources as it is.
+fn keeps_denormals(inst: &Inst, subtarget: &Subtarget) -> bool {
+    const EXTREMES: [wavec_target::Opcode; 9] = [
+        op::V_MIN_F16,
+        op::V_MIN_F32,
+        op::V_MIN_F64,
+        op::V_MAX_F16,
+        op::V_MAX_F32,
+        op::V_MAX_F64,
+        op::V_MIN3_F32,
+        op::V_MAX3_F32,
+        op::V_MED3_F32,
+    ];
+    subtarget.generation() == Generation::Gfx8 && EXTREMES.contains(&inst.opcode)
+}
+
 fn plain_or_packed(name: &str) -> Option<(Operation, bool)> {
     let half = name.strip_prefix("pk_");
     Some((Operation::vector(half.unwrap_or(name))?, half.is_some()))
@@ -117,16 +138,13 @@ impl Alu {
             ..Settings::default()
         };
         let mut operands = inst.srcs;
-        let mut result = inst.defs[0];
+        let result = inst.defs[0];
         let relative = match name {
             "movrels_b32" => 0b0001,
             "movreld_b32" => 0b1000,
             "movrelsd_b32" => 0b1001,
             _ => 0,
         };
-        if relative & 0b1000 != 0 {
-            (result, operands[0]) = (operands[0], operands[1]);
-        }
         let (mut carry, flag) =
             (operands[operation.arity], if operation.has_value { inst.defs[1] } else { result });
         let mut flag = flag.reg();
@@ -168,6 +186,7 @@ impl Alu {
             permutation: Permutation::new(inst),
             relative,
             truth_table: name.starts_with("bitop3").then_some(inst.mods.imm as u8),
+            forced_mode: if keeps_denormals(inst, subtarget) { KEEP_DENORMALS } else { 0 },
         };
         if packed {
             alu.select_packed(inst, name == "pk_mov_b32");
@@ -290,6 +309,10 @@ impl Alu {
             source.clear = if bit(mods.abs, index) { 0x8000_8000 } else { 0 };
         }
         self.apply_sign_modifiers(inst, 2);
+        // With 8-bit factors, `neg_hi` takes the absolute value of the addend.
+        if inst.opcode.info().srcs()[0].ty == wavec_target::Type::I32 && bit(mods.neg_hi, 2) {
+            self.sources[2].clear = 1 << 31;
+        }
         if let Some(result) = self.result.as_mut().filter(|result| result.bits == 16) {
             self.sources[2].shift |= 16 * u32::from(bit(mods.op_sel, 2));
             result.shift |= 16 * u32::from(bit(mods.op_sel, 3));
@@ -449,8 +472,11 @@ impl Machine<'_> {
         }
         let Workspace { sources, results } = &mut self.workspace;
         for (alu, results) in group.iter().zip(results.iter_mut()) {
-            let settings =
-                Settings { mode: wave.mode, perturb: self.options.perturb, ..alu.settings };
+            let settings = Settings {
+                mode: Mode(wave.mode.0 | alu.forced_mode),
+                perturb: self.options.perturb,
+                ..alu.settings
+            };
             alu.compute(wave, &settings, further, sources, results);
         }
         group

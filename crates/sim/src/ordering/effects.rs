@@ -5,6 +5,7 @@ use wavec_mc::{Decoded, Inst, Operand};
 use wavec_target::{Bank, Flags, Format, Generation, Isa, PhysReg, Subtarget, Unit, op};
 
 use crate::fault::{Fault, FaultKind};
+use crate::rules::{Rule, Rules};
 use crate::wave::RegisterCounts;
 
 /// A set of registers, by [`PhysReg::dword`].
@@ -113,6 +114,8 @@ pub struct Effects {
     pub passes: u32,
     /// How many registers of each bank a wave must have.
     pub extent: RegisterCounts,
+    /// CDNA also reads this VGPR, which follows the count of a 64-bit shift.
+    after_count: Option<u32>,
 }
 
 impl Effects {
@@ -131,6 +134,10 @@ impl Effects {
         let implicit_reads = [
             implicit(Flags::READS_M0, PhysReg::M0, 4),
             implicit(Flags::READS_VCC, PhysReg::VCC, mask_bytes),
+            match aborts(&inst) && subtarget.generation() == Generation::Gfx8 {
+                true => Operand::Reg(PhysReg::sgpr(0), 8),
+                false => Operand::Off,
+            },
         ];
         let reads = Registers::of(sources.map(|(_, operand)| operand).chain(implicit_reads));
         let writes = Registers::of(both().flat_map(|inst| inst.defs).chain([implicit(
@@ -145,25 +152,22 @@ impl Effects {
                 *count = (*count).max(reg.index() + 1);
             }
         }
-        // gfx90a reads the register after the count of a 64-bit shift, so the wave must have it.
-        if let Some(count) =
-            inst.srcs[0].reg().filter(|reg| !reg.is_scalar() && reg.index() % 8 == 7)
-            && subtarget.isa() == Isa::Gfx90a
-            && matches!(inst.opcode, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64)
-        {
-            extent.0[1] = extent.0[1].max(count.index() + 2);
-        }
+        let is_wide_shift =
+            matches!(inst.opcode, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
+        let count = inst.srcs[0].reg().filter(|reg| !reg.is_scalar() && reg.index() % 8 == 7);
+        let after_count = count.filter(|_| is_wide_shift && subtarget.has_accumulators());
         Self {
             decoded,
             offset,
             unit: info.unit,
-            flow: flow(&inst, offset + decoded.size as u64),
+            flow: flow(&inst, offset + decoded.size as u64, subtarget),
             reads,
             writes,
             counters: counters(&inst, subtarget),
             waits: waits(&inst, subtarget.generation()),
             passes: if subtarget.is_rdna() { subtarget.wave_size() / 32 } else { 4 },
             extent,
+            after_count: after_count.map(|count| count.index() + 1),
         }
     }
 
@@ -179,6 +183,15 @@ impl Effects {
         self.unit.is_vector_alu()
     }
 
+    /// Whether it is the trap that stops the queue.
+    pub fn aborts(&self) -> bool {
+        aborts(self.inst())
+    }
+
+    pub fn returns(&self) -> bool {
+        self.flow == Flow::Indirect && self.reads.holds(PhysReg::sgpr(30))
+    }
+
     pub fn source(&self, index: usize) -> Registers {
         Registers::of([self.decoded.inst.srcs[index]])
     }
@@ -188,7 +201,7 @@ impl Effects {
     }
 
     #[inline]
-    pub fn check_registers(&self, counts: RegisterCounts) -> Result<(), Fault> {
+    pub fn check_registers(&self, counts: RegisterCounts, allowed: Rules) -> Result<(), Fault> {
         match (0..3).find(|&bank| self.extent.0[bank] > counts.0[bank]) {
             Some(bank) => {
                 let (name, count) =
@@ -198,19 +211,29 @@ impl Effects {
                     format!("{name:?} is used, but the descriptor gives {count} such registers"),
                 ))
             }
+            None if self.after_count.is_some_and(|index| index >= counts.0[1])
+                && !allowed.contains(Rule::LastShiftCount) =>
+            {
+                let message = "the count of a 64-bit shift is in the wave's last VGPR";
+                Err(Fault::new(FaultKind::BeyondDescriptor, message).breaking(Rule::LastShiftCount))
+            }
             None => Ok(()),
         }
     }
 }
 
-fn flow(inst: &Inst, next: u64) -> Flow {
+fn aborts(inst: &Inst) -> bool {
+    inst.opcode == op::S_TRAP && inst.mods.imm == 2
+}
+
+fn flow(inst: &Inst, next: u64, subtarget: &Subtarget) -> Flow {
     let target = next.wrapping_add_signed(4 * i64::from(inst.mods.imm as i16));
     match inst.opcode {
         op::S_BRANCH => Flow::Jump(target),
         op::S_SWAPPC_B64 | op::S_CALL_B64 => Flow::Call,
         op::S_SETPC_B64 => Flow::Indirect,
         op::S_ENDPGM | op::S_ENDPGM_SAVED | op::S_CODE_END => Flow::Stop,
-        op::S_TRAP if inst.mods.imm == 2 => Flow::Stop,
+        op::S_TRAP if aborts(inst) && subtarget.isa() != Isa::Gfx11 => Flow::Stop,
         opcode if opcode.name().starts_with("s_cbranch_") => Flow::Either(target),
         _ => Flow::Next,
     }

@@ -5,9 +5,12 @@
 //! the static check joins the facts of all paths. Nothing here is shared with the compiler.
 
 mod effects;
+mod errata;
 mod legality;
 mod rdna;
 mod replay;
+mod traps;
+mod visibility;
 mod wait_states;
 mod waits;
 
@@ -17,8 +20,10 @@ use wavec_target::Subtarget;
 use crate::fault::{Fault, FaultKind};
 use crate::object::CodeObject;
 use crate::program::shown_address;
+use crate::rules::{Rule, Rules};
 
 pub use effects::{Counter, Effects, Flow};
+pub use traps::without_queue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Kind {
@@ -28,6 +33,15 @@ enum Kind {
         in_order: bool,
     },
     StoringToScratch,
+    Storing,
+    /// An invalidation for the device or the system, with `age` younger loads.
+    Invalidating,
+    /// An `s_trap 2` may have done nothing.
+    Trapped,
+    /// `s[0:1]` still holds what it did at the function's entry, which is not the queue's address.
+    WithoutQueue,
+    /// The last instruction changed the wave's priority or halted it.
+    ChangedState,
     /// The instruction `key` was issued `age` wait states ago.
     Issued,
     /// The instruction `key` is in the current run of memory instructions.
@@ -76,7 +90,7 @@ pub fn at_function_entry(subtarget: &Subtarget) -> Facts {
 
 /// Leaves what holds after a callee that is not in view. It waits for its own work.
 pub fn skip_callee(facts: &mut Facts, subtarget: &Subtarget) {
-    facts.retain(|fact| fact.kind == Kind::ValuReadSgpr);
+    facts.retain(|fact| matches!(fact.kind, Kind::ValuReadSgpr | Kind::Storing));
     // These reads are the caller's own.
     facts.iter_mut().for_each(|fact| fact.age = 0);
     facts.extend(rdna::after_other_code(subtarget));
@@ -102,19 +116,23 @@ pub struct Violation {
     kind: FaultKind,
     message: String,
     origin: Option<u32>,
+    rule: Option<Rule>,
 }
 
 impl Violation {
     fn hazard(message: impl Into<String>, cause: &Fact) -> Self {
-        Self { kind: FaultKind::Hazard, message: message.into(), origin: cause.origin }
+        Self { kind: FaultKind::Hazard, message: message.into(), origin: cause.origin, rule: None }
     }
 
     pub fn into_fault(self, object: &CodeObject, program: &[Effects]) -> Fault {
-        let Some(origin) = self.origin.map(|origin| &program[origin as usize]) else {
-            return Fault::new(self.kind, self.message);
-        };
-        let (name, address) = (origin.decoded.inst.opcode, shown_address(object, origin.offset));
-        Fault::new(self.kind, format!("{} (after {name} at {address:#x})", self.message))
+        let after = self.origin.map(|origin| {
+            let Effects { decoded, offset, .. } = &program[origin as usize];
+            format!(" (after {} at {:#x})", decoded.inst.opcode, shown_address(object, *offset))
+        });
+        Fault {
+            rule: self.rule,
+            ..Fault::new(self.kind, self.message + &after.unwrap_or_default())
+        }
     }
 }
 
@@ -125,9 +143,22 @@ struct Position<'a> {
     index: u32,
     this: &'a Effects,
     subtarget: &'a Subtarget,
+    allowed: Rules,
 }
 
 impl Position<'_> {
+    /// The report that this instruction breaks `rule`, unless that is allowed.
+    fn breaks(
+        &self,
+        rule: Rule,
+        kind: FaultKind,
+        message: impl Into<String>,
+        origin: Option<u32>,
+    ) -> Option<Violation> {
+        let violation = || Violation { kind, message: message.into(), origin, rule: Some(rule) };
+        (!self.allowed.contains(rule)).then(violation)
+    }
+
     fn fact(&self, kind: Kind, key: u32) -> Fact {
         Fact { kind, key, age: 0, origin: Some(self.index) }
     }
@@ -139,16 +170,22 @@ pub fn advance(
     program: &[Effects],
     index: usize,
     subtarget: &Subtarget,
+    allowed: Rules,
 ) -> Result<(), Violation> {
-    let at = Position { program, index: index as u32, this: &program[index], subtarget };
+    let at = Position { program, index: index as u32, this: &program[index], subtarget, allowed };
     let illegal = legality::problem(at.this, subtarget);
     let mut violation = illegal.map(|message| Violation {
         kind: FaultKind::IllegalInstruction,
         message: message.into(),
         origin: None,
+        rule: None,
     });
     violation = violation.or_else(|| waits::check(facts, at));
+    violation = violation.or_else(|| visibility::check(facts, at));
     waits::update(facts, at);
+    visibility::update(facts, at);
+    violation = violation.or_else(|| traps::check(facts, at));
+    traps::update(facts, at);
     if subtarget.is_rdna() {
         violation = violation.or_else(|| rdna::check(facts, at));
         rdna::update(facts, at);
@@ -159,10 +196,19 @@ pub fn advance(
     }
     violation = violation.or_else(|| wait_states::check(facts, at));
     wait_states::update(facts, at);
+    violation = violation.or_else(|| errata::check(at));
     if matches!(at.this.flow, Flow::Call | Flow::Indirect) {
         // A jump to an address in a register drains the ALU pipelines.
         facts.retain(|fact| {
-            matches!(fact.kind, Kind::Loading { .. } | Kind::StoringToScratch | Kind::ValuReadSgpr)
+            matches!(
+                fact.kind,
+                Kind::Loading { .. }
+                    | Kind::StoringToScratch
+                    | Kind::Storing
+                    | Kind::Invalidating
+                    | Kind::WithoutQueue
+                    | Kind::ValuReadSgpr
+            )
         });
     }
     normalise(facts);
@@ -178,15 +224,15 @@ pub struct Monitor {
     states: Vec<Facts>,
     ids: FxHashMap<Facts, StateId>,
     steps: FxHashMap<(StateId, u32), StateId>,
-}
-
-impl Default for Monitor {
-    fn default() -> Self {
-        Self { states: vec![Facts::new()], ids: FxHashMap::default(), steps: FxHashMap::default() }
-    }
+    pub allowed: Rules,
 }
 
 impl Monitor {
+    pub fn new(allowed: Rules) -> Self {
+        let (ids, steps) = Default::default();
+        Self { states: vec![Facts::new()], ids, steps, allowed }
+    }
+
     #[inline]
     pub fn advance(
         &mut self,
@@ -199,7 +245,7 @@ impl Monitor {
             return Ok(next);
         }
         let mut facts = self.states[state.0 as usize].clone();
-        advance(&mut facts, program, index, subtarget)?;
+        advance(&mut facts, program, index, subtarget, self.allowed)?;
         let next = *self.ids.entry(facts).or_insert_with_key(|facts| {
             self.states.push(facts.clone());
             StateId(self.states.len() as u32 - 1)

@@ -5,6 +5,8 @@ use wavec_target::{Format, Generation, PhysReg, Subtarget, Type, Unit, op};
 
 use super::effects::{Effects, Flow, Registers, register};
 use super::{Fact, Facts, Kind, Position, Violation};
+use crate::fault::FaultKind;
+use crate::rules::Rule;
 
 /// The fields of `s_waitcnt_depctr`; each waits when it is zero.
 const VA_VDST: u16 = 0xf000;
@@ -53,6 +55,11 @@ fn ordinary_sgprs(set: Registers) -> impl Iterator<Item = u32> {
     set.scalars().iter().filter(|&dword| dword < PhysReg::NULL.index())
 }
 
+/// Whether `s_getreg` names STATUS or STATE_PRIV.
+fn is_state(field: u16) -> bool {
+    matches!(field & 63, 2 | 4)
+}
+
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
     let this = at.this;
     // On gfx11, LLVM waits for an overwritten lane mask whichever unit reads it next.
@@ -60,6 +67,10 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
     facts.iter().find_map(|fact| {
         let earlier = || &at.program[fact.key as usize];
         let message = match fact.kind {
+            Kind::ChangedState if this.inst().opcode == op::S_GETREG_B32 && is_state(this.inst().mods.imm) => {
+                let message = "the wave's state is read directly after it changed; it needs s_nop";
+                return at.breaks(Rule::StaleState, FaultKind::Hazard, message, fact.origin);
+            }
             Kind::NoPause if this.inst().opcode == op::S_SENDMSG && this.inst().mods.imm == 3 => {
                 "releasing the VGPRs needs an s_nop before it".to_owned()
             }
@@ -115,13 +126,18 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
 fn neighbours(facts: &mut Facts, at: Position<'_>) {
     let (this, opcode) = (at.this, at.this.inst().opcode);
     facts.retain(|fact| match fact.kind {
-        Kind::NoPause => false,
+        Kind::NoPause | Kind::ChangedState => false,
         Kind::LastValu => {
             !this.is_valu()
                 || (opcode == op::V_NOP && at.program[fact.key as usize].unit != Unit::Matrix)
         }
         _ => true,
     });
+    if matches!(opcode, op::S_SETPRIO | op::S_SETHALT)
+        && at.subtarget.generation() == Generation::Gfx12
+    {
+        facts.push(at.fact(Kind::ChangedState, 0));
+    }
     if opcode != op::S_NOP {
         facts.push(Fact { origin: None, ..at.fact(Kind::NoPause, 0) });
     }

@@ -8,6 +8,8 @@ use wavec_target::{
 
 use super::effects::{Effects, Registers};
 use super::{Facts, Kind, Position, Violation};
+use crate::fault::FaultKind;
+use crate::rules::Rule;
 
 /// No rule needs more wait states.
 const LONGEST: u8 = 20;
@@ -15,18 +17,21 @@ const LONGEST: u8 = 20;
 const LONGEST_PLAIN: u8 = 5;
 
 /// Whether a rule applies to a pair, the wait states that it needs, and what it is about.
-type Rule = (bool, u8, &'static str);
+type Distance = (bool, u8, &'static str);
 
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
     facts.iter().filter(|fact| fact.kind == Kind::Issued).find_map(|fact| {
         let (first, second) = (&at.program[fact.key as usize], at.this);
-        let (_, needed, what) = rules(first, second, at.subtarget)
-            .into_iter()
-            .find(|&(applies, needed, _)| applies && needed > fact.age)?;
-        Some(Violation::hazard(
-            format!("{what}: {needed} wait states are needed, there are {}", fact.age),
-            fact,
-        ))
+        let shortfall = |(applies, needed, what): Distance| {
+            (applies && needed > fact.age)
+                .then(|| format!("{what}: {needed} wait states are needed, there are {}", fact.age))
+        };
+        let plain = rules(first, second, at.subtarget).into_iter().find_map(shortfall);
+        plain.map(|message| Violation::hazard(message, fact)).or_else(|| {
+            named_rules(first, second, at.subtarget).into_iter().find_map(|(rule, distance)| {
+                at.breaks(rule, FaultKind::Hazard, shortfall(distance)?, fact.origin)
+            })
+        })
     })
 }
 
@@ -64,7 +69,7 @@ fn is_float_atomic(this: &Effects) -> bool {
         && (this.name().ends_with("f32") || this.name().ends_with("f64"))
 }
 
-fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Rule> {
+fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distance> {
     if subtarget.is_rdna() {
         return vec![(
             second.inst().opcode == op::S_DENORM_MODE,
@@ -83,6 +88,42 @@ fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Rule> 
         }
     }
     rules
+}
+
+fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Rule, Distance); 3] {
+    let inst = first.inst();
+    let is_wide_buffer_store = matches!(inst.opcode.info().format, Format::Mubuf | Format::Mtbuf)
+        && inst.opcode.has(Flags::STORES)
+        && matches!(inst.srcs[3], Operand::Reg(_, 9..));
+    let overwrites_data = is_wide_buffer_store && first.source(3).meets(&second.writes);
+    // The register is MODE, and the field covers bit 28.
+    let (offset, width) = (inst.mods.imm >> 6 & 31, (inst.mods.imm >> 11) + 1);
+    let sets_vskip = matches!(inst.opcode, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32)
+        && inst.mods.imm & 63 == 1
+        && (offset..offset + width).contains(&28);
+    let shares_sum = first.unit == Unit::Matrix
+        && second.unit == Unit::Matrix
+        && inst.opcode != second.inst().opcode
+        && first.writes.meets(&addend(second));
+    let mixed = if shares_sum { mixed_chain(first, second, subtarget) } else { 0 };
+    [
+        (
+            Rule::WideStoreOffset,
+            (
+                subtarget.has_scope_bits() && second.is_valu() && overwrites_data,
+                1,
+                "the data of a wide store is overwritten",
+            ),
+        ),
+        (
+            Rule::VskipDelay,
+            (sets_vskip && uses_vgprs(second), 2, "a vector instruction follows a write of vskip"),
+        ),
+        (
+            Rule::MixedMfmaChain,
+            (shares_sum, mixed, "an MFMA adds to the result of a different one"),
+        ),
+    ]
 }
 
 fn is_lane_access(this: &Effects) -> bool {
@@ -107,7 +148,7 @@ fn late_store_data(this: &Effects) -> Registers {
     )
 }
 
-fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 8] {
+fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Distance; 8] {
     let (a, b) = (first.inst(), second.inst());
     let valu_sgprs = if first.is_valu() { first.writes.scalars() } else { Registers::default() };
     let is_dpp = b.form.is_dpp();
@@ -171,7 +212,7 @@ fn writes_part_of_dword(this: &Effects) -> bool {
 }
 
 /// gfx942 and gfx950 forward fewer results.
-fn forwarding(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Rule; 7] {
+fn forwarding(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Distance; 7] {
     let both_valu = first.is_valu() && second.is_valu();
     let feeds = |set: Registers| both_valu && set.meets(&second.reads);
     let reads_lane = matches!(second.inst().opcode, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32);
@@ -213,7 +254,7 @@ fn uses_vgprs(this: &Effects) -> bool {
     this.is_valu() || matches!(this.unit, Unit::Vmem | Unit::Lds)
 }
 
-fn before_matrix(first: &Effects, second: &Effects) -> [Rule; 3] {
+fn before_matrix(first: &Effects, second: &Effects) -> [Distance; 3] {
     let is_plain_then_matrix =
         first.is_valu() && first.unit != Unit::Matrix && second.unit == Unit::Matrix;
     let is_dot =
@@ -272,7 +313,7 @@ fn addend(this: &Effects) -> Registers {
     if addend_index(this) == 2 { this.source(2) } else { this.writes }
 }
 
-fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Rule> {
+fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distance> {
     let (pipeline, passes) = timing(first, subtarget);
     let (is_gfx950, is_gfx90a) = (subtarget.isa() == Isa::Gfx950, !subtarget.has_scope_bits());
     let result = match pipeline {
@@ -324,6 +365,25 @@ fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec
         _ if first.writes == addend(second) => {
             2 * u8::from(!is_gfx90a && passes == 2 && pipeline != Pipeline::Double)
         }
+        _ => overlapping_sum(first, second, subtarget),
+    };
+    vec![
+        (
+            (0..5).any(|index| {
+                index != addend_index(second) && first.writes.meets(&second.source(index))
+            }),
+            result,
+            "an MFMA result is a factor of another",
+        ),
+        (first.writes.meets(&addend(second)), as_addend, "an MFMA result is the addend of another"),
+    ]
+}
+
+/// The wait states before `second` may add to a result of `first` that it gets from the registers.
+fn overlapping_sum(first: &Effects, second: &Effects, subtarget: &Subtarget) -> u8 {
+    let ((pipeline, passes), (next, _)) = (timing(first, subtarget), timing(second, subtarget));
+    let (is_gfx950, is_gfx90a) = (subtarget.isa() == Isa::Gfx950, !subtarget.has_scope_bits());
+    match (pipeline, next) {
         (Pipeline::Double | Pipeline::Single, Pipeline::Dense) => 0,
         (Pipeline::Double, _) if passes == 2 => 4,
         (Pipeline::Double, _) => {
@@ -338,15 +398,16 @@ fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec
         (Pipeline::Dense, _) => {
             passes + 1 + u8::from(is_gfx950 && (next == Pipeline::Dense || passes != 2))
         }
-    };
-    vec![
-        (
-            (0..5).any(|index| {
-                index != addend_index(second) && first.writes.meets(&second.source(index))
-            }),
-            result,
-            "an MFMA result is a factor of another",
-        ),
-        (first.writes.meets(&addend(second)), as_addend, "an MFMA result is the addend of another"),
-    ]
+    }
+}
+
+/// The same for two different operations, whose registers may be exactly the same.
+fn mixed_chain(first: &Effects, second: &Effects, subtarget: &Subtarget) -> u8 {
+    let (before, after) = (timing(first, subtarget), timing(second, subtarget));
+    let is_like_chain = first.writes == addend(second) && before.1 == after.1;
+    match (subtarget.isa(), before.0, after.0) {
+        (Isa::Gfx90a, ..) if is_like_chain => 0,
+        (Isa::Gfx942, Pipeline::Single, Pipeline::Dense) if !is_like_chain => before.1,
+        _ => overlapping_sum(first, second, subtarget),
+    }
 }

@@ -5,12 +5,12 @@
 
 use wavec_target::{Flags, Format, Generation, PhysReg, Subtarget, op};
 
-use super::effects::{Counter, Flow, register};
+use super::effects::{Counter, register};
 use super::{Fact, Facts, Kind, Position, Violation};
 use crate::fault::FaultKind;
 
 /// No counter holds more.
-const MOST_OUTSTANDING: u8 = 63;
+pub const MOST_OUTSTANDING: u8 = 63;
 
 /// A caller need not wait for the loads of its arguments.
 pub fn at_function_entry() -> Facts {
@@ -42,7 +42,6 @@ fn returns_in_order(at: Position<'_>, counter: Counter) -> bool {
 
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
     let this = at.this;
-    let returns = this.flow == Flow::Indirect && this.reads.holds(PhysReg::sgpr(30));
     let releases_vgprs = this.inst().opcode == op::S_SENDMSG
         && this.inst().mods.imm == 3
         && at.subtarget.generation() >= Generation::Gfx11;
@@ -64,14 +63,14 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
         let action = match () {
             () if this.reads.has(fact.key) => "is read",
             () if this.writes.has(fact.key) && !queues_behind => "is overwritten",
-            () if returns && fact.origin.is_some() => "goes back to the caller",
+            () if this.returns() && fact.origin.is_some() => "goes back to the caller",
             () => return None,
         };
         let (reg, name) = (register(fact.key), counter_name(counter, at.subtarget));
         let whose = if fact.origin.is_some() { "its load" } else { "a load that the caller began" };
         let message =
             format!("{reg:?} {action} before a wait for {whose}; it needs {name}({})", fact.age);
-        Some(Violation { kind: FaultKind::MissingWait, message, origin: fact.origin })
+        Some(Violation { kind: FaultKind::MissingWait, message, origin: fact.origin, rule: None })
     })
 }
 
