@@ -70,7 +70,7 @@ fn benchmarks(c: &mut Criterion) {
         c,
         "prepare",
         || parsed.clone(),
-        |it| wavec_prepare::prepare(it, &subtarget, &|_| true, &mut |_, _, _| {}),
+        |it| wavec_prepare::prepare(it, &subtarget, &|_| true, &mut |_, _, _| {}).unwrap(),
     );
     let layout = ModuleLayout::new(&module, &subtarget).unwrap();
 

@@ -10,7 +10,7 @@ use wavec_target::Subtarget;
 use crate::dumps::{Halt, Recorder};
 use crate::pipeline::{Job, timed};
 use crate::workers::Workers;
-use crate::{Dump, Error, Options, Output, object, subtarget};
+use crate::{Dump, Error, FileType, Options, Output, object, subtarget};
 
 /// Below this many instructions, starting threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: usize = 2000;
@@ -84,8 +84,11 @@ pub(crate) fn compile_module(
     if !options.line_table {
         module.lines = Default::default();
     }
+    if matches!(options.file_type, FileType::Loadable | FileType::Null) {
+        module.close_to_linking();
+    }
     timed("verify", || wavec_ir::verify(&module))?;
-    let (mut dumps, stopped) = timed("prepare", || prepare(&mut module, &subtarget, options));
+    let (mut dumps, stopped) = timed("prepare", || prepare(&mut module, &subtarget, options))?;
     if let Some(text) = stopped {
         return Ok(Output { bytes: text.into(), dumps, ..Output::default() });
     }
@@ -121,7 +124,7 @@ fn prepare(
     module: &mut Module,
     subtarget: &Subtarget,
     options: &Options,
-) -> (Vec<Dump>, Option<String>) {
+) -> Result<(Vec<Dump>, Option<String>), Error> {
     let (mut dumps, mut stopped) = (Vec::new(), None);
     wavec_prepare::prepare(
         module,
@@ -134,6 +137,6 @@ fn prepare(
             }
             dumps.append(&mut recorder.dumps);
         },
-    );
-    (dumps, stopped)
+    )?;
+    Ok((dumps, stopped))
 }

@@ -22,8 +22,10 @@ pub enum FileType {
 #[non_exhaustive]
 pub struct Options {
     /// A processor such as `gfx1100`, or a target id. If this is empty, the module's `target-cpu`
-    /// serves, or else `gfx1100`.
+    /// or triple serves, or else `gfx1100`.
     pub processor: String,
+    /// A triple as for llc's `-mtriple`. The module's own must be acceptable too.
+    pub triple: Option<String>,
     /// Features as for llc's `-mattr`, such as `+cumode,+wavefrontsize64`. They override the
     /// module's `target-features`.
     pub features: String,
@@ -35,7 +37,8 @@ pub struct Options {
     pub code_object_version: Option<u8>,
     /// Fuses multiplications and additions whatever their flags say.
     pub fuse_freely: bool,
-    /// Checks the machine code between passes, and the register assignment.
+    /// Checks the machine code between passes, the register assignment, and the waits and hazards of
+    /// the encoded output.
     pub verify: bool,
     /// Caps the vector registers of kernels without calls.
     pub max_vgprs: Option<u32>,
@@ -62,6 +65,7 @@ impl Options {
     pub fn new(processor: &str) -> Self {
         Self {
             processor: processor.to_owned(),
+            triple: None,
             features: String::new(),
             file_type: FileType::default(),
             optimize: true,

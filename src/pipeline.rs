@@ -70,10 +70,7 @@ impl Job<'_> {
         let (Workspace { dag, rebuilder }, combines) = (workspace, self.options.wants("combine"));
         rebuilder.trace = recorder.wants_trace().then(Vec::new);
         dag.subtarget = self.subtarget;
-        let liberties = Liberties {
-            fuse_freely: self.options.fuse_freely,
-            split_indices: self.options.optimize,
-        };
+        let liberties = Liberties { fuse_freely: self.options.fuse_freely };
         let no_note = |_| String::new();
         timed("build", || wavec_lower::build(self.module, self.layout, id, liberties, dag))?;
         recorder.dag(DagStage::Built, dag, &no_note)?;

@@ -1,7 +1,7 @@
-//! Settles which processor a module is compiled for. The options come first, and then the
-//! `target-cpu` and `target-features` that front ends put on functions.
+//! Settles which processor a module is compiled for. The options come first, then the triple and
+//! the module's flags, and then the `target-cpu` and `target-features` that front ends put on functions.
 
-use wavec_ir::{Function, Module};
+use wavec_ir::{Function, Module, read_triple};
 use wavec_target::Subtarget;
 
 use crate::{Error, Options};
@@ -9,17 +9,14 @@ use crate::{Error, Options};
 /// For when neither the options nor the module name one.
 const DEFAULT_PROCESSOR: &str = "gfx1100";
 
-/// The features that a program chooses. The many others in IR only restate what its processor has.
+/// The features that a program chooses. Most others in IR only restate what its processor has.
 const CHOICES: [&str; 5] = ["wavefrontsize32", "wavefrontsize64", "cumode", "xnack", "sramecc"];
+/// The features that ask for code which wavec does not make.
+const REFUSED: [&str; 4] = ["+dynamic-vgpr", "+precise-memory", "+tgsplit", "+wavefrontsize16"];
 
 /// The names of the processors that can be compiled for.
 pub fn processors() -> impl Iterator<Item = &'static str> {
     Subtarget::all().map(|subtarget| subtarget.name())
-}
-
-/// The subtarget that the options alone give.
-pub(crate) fn of_options(options: &Options) -> Result<Subtarget, Error> {
-    of_function(None, options)
 }
 
 /// One code object is for one subtarget, so the module's kernels must agree on it.
@@ -30,10 +27,10 @@ pub(crate) fn of_module(module: &Module, options: &Options) -> Result<Subtarget,
         (function.is_kernel() || !has_kernels && !function.linkage.is_local())
             && (attrs.target_cpu.is_some() || attrs.target_features.is_some())
     });
-    let Some(first) = deciding.next() else { return of_options(options) };
-    let subtarget = of_function(Some(first), options)?;
+    let Some(first) = deciding.next() else { return of_function(module, None, options) };
+    let subtarget = of_function(module, Some(first), options)?;
     for function in deciding {
-        if of_function(Some(function), options)? != subtarget {
+        if of_function(module, Some(function), options)? != subtarget {
             let (name, other) = (&function.name, &first.name);
             let message = format!("'@{name}' and '@{other}' differ in processor or features");
             return Err(Error::new(function.loc, message));
@@ -42,24 +39,52 @@ pub(crate) fn of_module(module: &Module, options: &Options) -> Result<Subtarget,
     Ok(subtarget)
 }
 
-fn of_function(function: Option<&Function>, options: &Options) -> Result<Subtarget, Error> {
+fn processor(module: &Module, own: Option<&str>, options: &Options) -> Result<String, Error> {
+    let mut chosen =
+        Some(&*options.processor).filter(|it| !it.is_empty()).or(own).map(String::from);
+    for triple in [options.triple.as_deref(), module.triple.as_deref()].into_iter().flatten() {
+        let Some(named) = read_triple(triple).map_err(Error::general)? else { continue };
+        let processor = chosen.get_or_insert_with(|| named.name.clone());
+        if !named.admits(processor) {
+            let message = format!("the triple '{triple}' is for {}, not {processor}", named.name);
+            return Err(Error::general(message));
+        }
+    }
+    Ok(chosen.unwrap_or_else(|| DEFAULT_PROCESSOR.into()))
+}
+
+fn of_function(
+    module: &Module,
+    function: Option<&Function>,
+    options: &Options,
+) -> Result<Subtarget, Error> {
     let attrs = function.map(|function| &function.attrs);
     let own = attrs.and_then(|attrs| attrs.target_cpu.as_deref()).filter(|name| !name.is_empty());
-    let (processor, loc) = match (options.processor.as_str(), own.zip(function)) {
-        ("", Some((own, function))) => (own, function.loc),
-        ("", None) => (DEFAULT_PROCESSOR, Default::default()),
-        (given, _) => (given, Default::default()),
-    };
-    let refuse = |problem| Error::new(loc, problem);
-    Subtarget::new(processor, "").map_err(refuse)?;
-    // A target id settles its own features, and another processor may lack the IR's.
-    let applies = |feature: &&str| {
-        let name = feature.trim_start_matches(['+', '-']);
-        CHOICES.contains(&name)
-            && !processor.contains(name)
-            && Subtarget::new(processor, feature).is_ok()
-    };
+    let processor = &*processor(module, own, options)?;
+    let loc = function.map(|function| function.loc).unwrap_or_default();
+    let blamed = if options.processor.is_empty() { loc } else { Default::default() };
+    Subtarget::new(processor, "").map_err(|problem| Error::new(blamed, problem))?;
     let written = attrs.and_then(|attrs| attrs.target_features.as_deref()).unwrap_or_default();
-    let features: Vec<_> = written.split(',').filter(applies).chain([&*options.features]).collect();
+    let flag =
+        |setting: Option<bool>, names: [&'static str; 2]| setting.map(|on| names[usize::from(on)]);
+    let flags = [
+        flag(module.flags.xnack, ["-xnack", "+xnack"]),
+        flag(module.flags.sramecc, ["-sramecc", "+sramecc"]),
+    ];
+    let mut features = Vec::new();
+    for feature in written.split(',').chain(flags.into_iter().flatten()) {
+        let name = feature.trim_start_matches(['+', '-']);
+        let is_choice = CHOICES.contains(&name);
+        let is_possible = is_choice && Subtarget::new(processor, feature).is_ok();
+        // Code for one wave size is wrong in the other. The rest another processor may simply lack.
+        let needs_wave = name == "wavefrontsize32" && !options.features.contains("wavefrontsize");
+        if REFUSED.contains(&feature) || needs_wave && !is_possible {
+            let message = format!("the feature '{feature}' on {processor} is not supported");
+            return Err(Error::new(loc, message));
+        }
+        // A target id settles its own features.
+        features.extend((is_possible && !processor.contains(name)).then_some(feature));
+    }
+    features.push(&options.features);
     Subtarget::new(processor, &features.join(",")).map_err(Error::general)
 }

@@ -29,7 +29,9 @@ pub(super) fn check_total_size(module: &Module) -> Result<(), Error> {
 }
 
 pub(super) fn body(module: &Module, variable: &Global) -> Result<Body, Error> {
-    let Some(value) = variable.initializer.filter(|_| variable.space.pointer_bits() == 64) else {
+    let is_stored =
+        variable.space.pointer_bits() == 64 && variable.section.as_deref() != Some("llvm.metadata");
+    let Some(value) = variable.initializer.filter(|_| is_stored) else {
         return Ok(Body::Undefined);
     };
     let refuse = |why: &str| Error::new(variable.loc, format!("`@{}` {why}", variable.name));
@@ -57,13 +59,14 @@ pub(super) fn body(module: &Module, variable: &Global) -> Result<Body, Error> {
     Ok(Body::Data(data))
 }
 
-fn address(module: &Module, constant: Const) -> Option<(Symbol, i64)> {
+pub(super) fn address(module: &Module, constant: Const) -> Option<(Symbol, i64)> {
     match *module.consts.kind(constant) {
         _ if module.types.bits(module.consts.ty(constant)) != 64 => None,
         ConstKind::Global(id) if module[id].space != AddrSpace::LOCAL => {
             Some((Symbol::Variable(id), 0))
         }
         ConstKind::Function(id) => Some((Symbol::Function(id), 0)),
+        ConstKind::Alias(id) => Some((Symbol::Alias(id), 0)),
         ConstKind::Offset(base, bytes) => {
             address(module, base).map(|(it, more)| (it, more.wrapping_add(bytes)))
         }

@@ -42,6 +42,10 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
     if attributes.flags.contains(FunctionFlags::UNIFORM_WORK_GROUP_SIZE) {
         extra.push((".uniform_work_group_size".into(), 1.into()));
     }
+    for (flag, kind) in [(FunctionFlags::DEVICE_INIT, "init"), (FunctionFlags::DEVICE_FINI, "fini")]
+    {
+        extra.extend(attributes.flags.contains(flag).then(|| (".kind".into(), kind.into())));
+    }
     if let Some(hint) = attributes.work_group_size_hint {
         extra.push((".workgroup_size_hint".into(), hint.into_iter().collect()));
     }

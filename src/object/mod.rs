@@ -4,12 +4,13 @@ mod data;
 mod kernel;
 mod totals;
 
-use wavec_ir::{Linkage, Op, Visibility};
+use wavec_ir::{Alias, Linkage, Op, Visibility};
+use wavec_lower::Symbol;
 use wavec_mc::dwarf::SourceFile;
 use wavec_mc::elf;
 use wavec_mc::module::{Body, Global, Module};
 
-use crate::pipeline::{Compiled, Job};
+use crate::pipeline::{Compiled, Job, timed};
 use crate::{Error, FileType, Output};
 
 /// `functions` has an entry for each function of the module, which is empty for a declaration.
@@ -33,15 +34,18 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
     data::check_total_size(module)?;
     // Symbols are numbered as lowering numbers them: variables first.
     for variable in &module.globals {
-        object.globals.push(global(
+        let own = global(
             &variable.name,
             variable.linkage,
             variable.visibility,
             data::body(module, variable)?,
-        ));
+        );
+        object
+            .globals
+            .push(Global { section: variable.section.as_deref().map(String::from), ..own });
     }
     let mut output = Output { wave_size: job.subtarget.wave_size(), ..Output::default() };
-    let totals = totals::with_callees(job.layout, &functions);
+    let totals = totals::with_callees(job, &functions);
     for ((id, compiled), resources) in module.function_ids().zip(functions).zip(totals) {
         let function = &module[id];
         if compiled.as_ref().is_some_and(|compiled| compiled.allocation.raised_cap) {
@@ -63,7 +67,18 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
             Some(compiled) => Body::Function(compiled.code),
             None => Body::Undefined,
         };
-        object.globals.push(global(&function.name, function.linkage, function.visibility, body));
+        object.globals.push(Global {
+            section: function.attrs.section.as_deref().map(String::from),
+            code_align: function.attrs.align.map_or(1, |align| align.bytes()),
+            ..global(&function.name, function.linkage, function.visibility, body)
+        });
+    }
+    for alias in &module.aliases {
+        let body = alias_body(module, alias)?;
+        object.globals.push(global(&alias.name, alias.linkage, alias.visibility, body));
+    }
+    if job.options.verify {
+        timed("check", || check_code(&object))?;
     }
     output.bytes = match job.options.file_type {
         FileType::Assembly => object.assembly().map(String::into_bytes),
@@ -73,6 +88,41 @@ pub(crate) fn write(job: &Job, functions: Vec<Option<Compiled>>) -> Result<Outpu
     }
     .map_err(Error::general)?;
     Ok(output)
+}
+
+/// Runs the simulator's static check of waits and hazards on the encoded output.
+fn check_code(object: &Module) -> Result<(), Error> {
+    let bytes = object.relocatable().map_err(Error::general)?;
+    let faults =
+        wavec_sim::check_in(&bytes, object.subtarget.is_wave64()).map_err(Error::general)?;
+    faults.first().map_or(Ok(()), |fault| {
+        Err(Error::general(format!("internal error: the output fails its check: {fault}")))
+    })
+}
+
+/// An alias has no symbol if it names LDS, or a function that nothing needs.
+fn alias_body(module: &wavec_ir::Module, alias: &Alias) -> Result<Body, Error> {
+    const MOST_ALIASES: u32 = 64;
+    let mut offset = 0i64;
+    let mut address = alias.address;
+    if module.types.bits(module.consts.ty(address)) != 64 {
+        return Ok(Body::Undefined);
+    }
+    for _ in 0..MOST_ALIASES {
+        let Some((symbol, more)) = data::address(module, address) else {
+            let message = format!("`@{}` is not an address plus a constant", alias.name);
+            return Err(Error::new(alias.loc, message));
+        };
+        offset = offset.wrapping_add(more);
+        match symbol {
+            Symbol::Alias(id) => address = module[id].address,
+            Symbol::Function(id) if module[id].is_declaration() && alias.linkage.is_local() => {
+                return Ok(Body::Undefined);
+            }
+            _ => return Ok(Body::Alias { global: symbol.number(module), offset: offset as u64 }),
+        }
+    }
+    Err(Error::new(alias.loc, format!("`@{}` leads through too many aliases", alias.name)))
 }
 
 fn reads_implicit_arguments(module: &wavec_ir::Module) -> bool {
@@ -91,5 +141,5 @@ fn global(name: &str, linkage: Linkage, visibility: Visibility, body: Body) -> G
         Visibility::Hidden => elf::Visibility::Hidden,
         Visibility::Protected => elf::Visibility::Protected,
     };
-    Global { name: name.to_owned(), binding, visibility, body }
+    Global { name: name.to_owned(), binding, visibility, body, ..Global::default() }
 }

@@ -1,19 +1,16 @@
 //! Adds up registers and stack along the call graph.
 
-use wavec_lower::ModuleLayout;
 use wavec_mc::module::Resources;
 use wavec_regalloc::SpillPlace;
-use wavec_target::Bank;
+use wavec_target::{Bank, Subtarget};
 
-use crate::pipeline::Compiled;
+use crate::pipeline::{Compiled, Job};
 
 const STACK_ALIGN: u32 = 16;
 
 /// For each function, what it uses together with all that it may call.
-pub(super) fn with_callees(
-    layout: &ModuleLayout,
-    functions: &[Option<Compiled>],
-) -> Vec<Resources> {
+pub(super) fn with_callees(job: &Job, functions: &[Option<Compiled>]) -> Vec<Resources> {
+    let layout = job.layout;
     let mut totals: Vec<Resources> =
         functions.iter().map(|it| it.as_ref().map(own).unwrap_or_default()).collect();
     totals.resize(layout.functions.len(), Resources::default());
@@ -24,7 +21,10 @@ pub(super) fn with_callees(
         }
         let recurses = group.len() > 1 || callees().any(|callee| *callee == group[0]);
         let mut all = Resources { dynamic_stack: recurses, ..Resources::default() };
-        for used in group.iter().chain(callees()).map(|id| totals[id.index()]) {
+        let members = group.iter().map(|id| &layout.functions[id.index()]);
+        let outside = members.filter(|it| it.calls_outside);
+        let outside = outside.map(|it| of_any_callee(&job.subtarget, it.max_group_size));
+        for used in group.iter().chain(callees()).map(|id| totals[id.index()]).chain(outside) {
             all.sgprs = all.sgprs.max(used.sgprs);
             all.vgprs = all.vgprs.max(used.vgprs);
             all.agprs = all.agprs.max(used.agprs);
@@ -40,6 +40,20 @@ pub(super) fn with_callees(
         }
     }
     totals
+}
+
+/// The most that a function can use if groups of this size are to run it.
+fn of_any_callee(subtarget: &Subtarget, group_size: u32) -> Resources {
+    let budget = subtarget.vgpr_budget(subtarget.min_occupancy(group_size));
+    let vgprs = budget.min(subtarget.addressable_vgprs());
+    Resources {
+        sgprs: subtarget.addressable_sgprs(),
+        vgprs,
+        agprs: budget - vgprs,
+        uses_vcc: true,
+        dynamic_stack: true,
+        ..Resources::default()
+    }
 }
 
 fn own(compiled: &Compiled) -> Resources {

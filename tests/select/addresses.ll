@@ -175,7 +175,24 @@ define i32 @lds_loads_not_across_a_fence(ptr addrspace(3) %a) {
 
 ; has: global_load_b64
 ; lacks: v_mad_i64
-define amdgpu_kernel void @neighbours_in_an_argument(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %out, i32 %start) {
+define amdgpu_kernel void @neighbours_without_a_carry(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %out, i32 %row) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %start = shl i32 %row, 11
+  %column = shl i32 %lane, 1
+  %i = add i32 %start, %column
+  %j = add i32 %i, 1
+  %p = getelementptr inbounds i32, ptr addrspace(1) %a, i32 %i
+  %q = getelementptr inbounds i32, ptr addrspace(1) %a, i32 %j
+  %x = load i32, ptr addrspace(1) %p
+  %y = load i32, ptr addrspace(1) %q
+  %r = xor i32 %x, %y
+  store i32 %r, ptr addrspace(1) %out
+  ret void
+}
+
+; The second index may wrap, and then is no neighbour of the first.
+; lacks: global_load_b64
+define amdgpu_kernel void @neighbours_that_may_wrap(ptr addrspace(1) noalias %a, ptr addrspace(1) noalias %out, i32 %start) {
   %lane = call i32 @llvm.amdgcn.workitem.id.x()
   %i = add i32 %start, %lane
   %j = add i32 %i, 1

@@ -15,8 +15,8 @@ use wavec_target::access::AddressSpace;
 
 use crate::graph::Root;
 use crate::{
-    BlockId, Cfg, Divergence, Flags, Graph, Interface, Known, Machine, Memory, Node, Op, Ty, Value,
-    fold, known,
+    BlockId, Cfg, Divergence, Flags, FloatMode, Graph, Interface, Known, Machine, Memory, Node, Op,
+    Ty, Value, fold, known,
 };
 
 /// Marks, in the `imm` of an input, phi or result, a value that differs between lanes.
@@ -30,11 +30,7 @@ pub struct Dag {
     pub cfg: Cfg,
     pub interface: Interface,
     pub subtarget: Subtarget,
-    /// Whether `F32` arithmetic keeps denormals.
-    pub f32_denormals: bool,
-    pub ieee_mode: bool,
-    /// Whether the clamp modifier turns a NaN into zero.
-    pub clamps_nans: bool,
+    pub float_mode: FloatMode,
     /// Once set, every new node is legal, whichever fold or combine asks for it.
     pub legaliser: Option<Legaliser>,
     /// The block that new nodes are for.
@@ -67,9 +63,7 @@ impl Dag {
             cfg: Cfg::default(),
             interface: Interface::default(),
             subtarget,
-            f32_denormals: true,
-            ieee_mode: true,
-            clamps_nans: true,
+            float_mode: FloatMode::default(),
             legaliser: None,
             block: BlockId::ENTRY,
             loc: 0,
@@ -232,7 +226,10 @@ impl Dag {
                     let (other, here) = (entry.get().1, self.block);
                     let mut home = graph.node(other).block;
                     let mut usable = home == here;
-                    if !node.op.is_pinned() {
+                    if node.op == Op::Result {
+                        // An instruction defines each of its results once, wherever it has moved to.
+                        (home, usable) = (graph.node(args[0]).block, true);
+                    } else if !node.op.is_pinned() {
                         // What neighbouring branches both compute is computed once, before them.
                         let above = self.cfg.common_neighbour(home, here);
                         let is_ready = |&above: &BlockId| {
@@ -293,7 +290,8 @@ impl Dag {
         self.graph.roots[self.block.index()] = Root { chain, values };
     }
 
-    /// Records a fact that does not follow from the node's operands, such as the range of an id.
+    /// Records a fact that does not follow from the node's operands, such as the range of an id. It
+    /// must hold for every user of the node.
     pub fn assume(&mut self, value: Value, known: Known) {
         let node = &mut self.graph.nodes[value.index()];
         if matches!(node.result, Ty::I32 | Ty::I64) && node.known.ones & known.zeros == 0 {
@@ -301,11 +299,6 @@ impl Dag {
             let zeros = node.result.bits() - node.known.active_bits();
             node.sign_bits = node.sign_bits.max(zeros as u8);
         }
-    }
-
-    /// Withdraws a node's promises, for a user that relies on its exact bits.
-    pub fn forget_flags(&mut self, value: Value) {
-        self.graph.nodes[value.index()].flags = Flags::empty();
     }
 
     pub fn memory_node(&mut self, op: Op, ty: Ty, args: &[Value], memory: Memory) -> Value {

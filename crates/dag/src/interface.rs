@@ -15,6 +15,12 @@ impl Place {
     pub fn at(reg: PhysReg, dwords: u32) -> Self {
         Self { bank: reg.bank(), dwords, reg: Some(reg) }
     }
+
+    /// Whether both name registers, and some of them the same.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let range = |place: &Self| Some(place.reg?.dwords(4 * place.dwords));
+        range(self).zip(range(other)).is_some_and(|(a, b)| a.start < b.end && b.start < a.end)
+    }
 }
 
 /// The registers of a `Call` or `Asm` node.

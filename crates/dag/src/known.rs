@@ -1,6 +1,7 @@
 //! Which bits of a value are known, computed once when its node is made.
 //!
-//! Flags play no part: a shared node may lose them later.
+//! They are facts of the bits that the code computes, so they hold for every user and across `freeze`.
+//! Flags play no part: they only say when a value is poison, and a shared node may lose them later.
 
 use crate::types::low_bits;
 use crate::{Dag, Op, Ty, Value};
@@ -173,7 +174,7 @@ fn known_bits(dag: &Dag, op: Op, ty: Ty, args: &[Value], imm: u64) -> Known {
         Op::UMax | Op::SMin | Op::SMax => of(0).either(of(1)),
         Op::USubSat => Known::at_most(of(0).max()),
         Op::Ctpop => Known::at_most(of(0).max().count_ones().into()),
-        Op::ReadFirstLane => of(0),
+        Op::ReadFirstLane | Op::Freeze => of(0),
         Op::Build => of(0).or(of(1).shl(32)),
         Op::Extract if dag.ty(args[0]) == Ty::I64 => of(0).lshr(32 * imm as u32),
         Op::Load | Op::BufferLoad => match dag.memory_at(imm) {
@@ -203,7 +204,7 @@ fn sign_bits(dag: &Dag, op: Op, ty: Ty, args: &[Value], imm: u64) -> u32 {
         Op::Ashr => of(0) + amount(1).unwrap_or(0),
         Op::Shl => amount(1).map_or(1, |amount| of(0).saturating_sub(amount)),
         Op::BfeS => amount(2).map_or(1, |width| 33 - width),
-        Op::ReadFirstLane => of(0),
+        Op::ReadFirstLane | Op::Freeze => of(0),
         Op::Build if dag.is_sign_of(args[1], args[0]) => 32 + of(0),
         Op::Build => of(1),
         Op::Extract if dag.ty(args[0]) == Ty::I64 && imm == 1 => of(0),

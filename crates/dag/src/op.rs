@@ -86,6 +86,12 @@ operations! {
     /// The operand, with all that it needs computed in every lane.
     WholeWave "whole_wave" PINNED;
 
+    /// The operand's bits, without the promises that flags make of how they came about.
+    Freeze "freeze";
+    /// The operand, of which nothing is known, as it is at this place in its block; `imm` tells places
+    /// apart. No arithmetic moves, folds or fuses across it.
+    Anchor "anchor" PINNED;
+
     /// A tuple of the operands, one dword each, lowest first.
     Build "build";
     /// Dword `imm` of the operand.

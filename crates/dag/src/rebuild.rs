@@ -104,7 +104,8 @@ impl Rebuilder {
                     return dag.get_again(&visit.node, visit.args);
                 }
                 let new = visit.copy(dag);
-                if matches!(node.op, Op::Input | Op::Load) {
+                // What is known of one load says nothing of an earlier twin.
+                if node.op == Op::Input || node.op == Op::Load && new.index() >= fresh {
                     dag.assume(new, node.known);
                 }
                 new

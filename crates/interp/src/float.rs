@@ -5,8 +5,7 @@ use wavec_device::alu::Mode;
 use wavec_device::float::{Format, Rounding, split_exponent};
 use wavec_device::scramble;
 use wavec_ir::{
-    BinaryOp, CastOp, DenormalMode, Flags, FloatPredicate, Function, FunctionFlags, InstData,
-    Intrinsic,
+    BinaryOp, CastOp, DenormalMode, Flags, FloatPredicate, Function, InstData, Intrinsic,
 };
 
 use crate::Options;
@@ -26,16 +25,6 @@ impl Flushing {
             outputs: declared.flush_outputs || mode.output(format, 1) == 0,
         }
     }
-}
-
-/// The flags that a function's attributes give to each of its instructions.
-fn implied_flags(function: &Function) -> Flags {
-    let implied = [
-        (FunctionFlags::NO_NANS_FP_MATH, Flags::NNAN),
-        (FunctionFlags::NO_INFS_FP_MATH, Flags::NINF),
-        (FunctionFlags::NO_SIGNED_ZEROS_FP_MATH, Flags::NSZ),
-    ];
-    implied.into_iter().filter(|it| function.attrs.flags.contains(it.0)).map(|it| it.1).collect()
 }
 
 /// What an instruction's function, flags and launch say about its floats.
@@ -64,7 +53,7 @@ impl Environment {
             flags: if options.lenient {
                 inst.flags & (Flags::FAST - Flags::NNAN - Flags::NINF)
             } else {
-                inst.flags | implied_flags(function)
+                inst.flags
             },
             lenient: options.lenient,
             has_error_bound: inst.fpmath_quarter_ulps > 0,

@@ -145,6 +145,7 @@ impl<'m> Image<'m> {
             ConstKind::Function(function) => {
                 one((FIRST_FUNCTION + 256 * function.index() as u64).into())
             }
+            ConstKind::Alias(alias) => self.constant(self.module[alias].address)?,
             ConstKind::Offset(base, bytes) => {
                 let moved = |base: Scalar| {
                     Scalar::or_poison(

@@ -26,7 +26,6 @@ bitflags::bitflags! {
         const INREG = 1 << 4;
         const ZEROEXT = 1 << 5;
         const SIGNEXT = 1 << 6;
-        const NONNULL = 1 << 7;
     }
 }
 
@@ -39,7 +38,6 @@ pub struct ParamAttrs {
     pub byref: Option<Type>,
     pub sret: Option<Type>,
     pub range: Option<IntRange>,
-    pub dereferenceable: u32,
 }
 
 keywords! {
@@ -77,6 +75,11 @@ impl Linkage {
         matches!(self, Linkage::Internal | Linkage::Private)
     }
 
+    /// Whether a linker may put a definition that behaves differently in this one's place.
+    pub fn is_interposable(self) -> bool {
+        matches!(self, Self::Weak | Self::LinkOnce | Self::Common)
+    }
+
     /// Whether the definition may be dropped when nothing in the module uses it.
     pub fn is_discardable(self) -> bool {
         self.is_local()
@@ -99,6 +102,8 @@ keywords! {
 pub struct DenormalMode {
     pub flush_outputs: bool,
     pub flush_inputs: bool,
+    /// The function takes its caller's mode. A kernel keeps denormals.
+    pub is_dynamic: bool,
 }
 
 bitflags::bitflags! {
@@ -106,21 +111,17 @@ bitflags::bitflags! {
     pub struct FunctionFlags: u32 {
         const NOINLINE = 1;
         const ALWAYSINLINE = 1 << 1;
-        const OPTNONE = 1 << 2;
-        const CONVERGENT = 1 << 3;
-        const NORECURSE = 1 << 4;
-        const NORETURN = 1 << 5;
-        const STACK_REALIGN = 1 << 6;
-        const UNIFORM_WORK_GROUP_SIZE = 1 << 7;
-        const NO_NANS_FP_MATH = 1 << 8;
-        const NO_INFS_FP_MATH = 1 << 9;
-        const NO_SIGNED_ZEROS_FP_MATH = 1 << 10;
-        const UNSAFE_FP_ATOMICS = 1 << 11;
+        const UNIFORM_WORK_GROUP_SIZE = 1 << 2;
         /// `"amdgpu-ieee"="false"`.
-        const NO_IEEE = 1 << 12;
+        const NO_IEEE = 1 << 3;
         /// `"amdgpu-dx10-clamp"="false"`.
-        const NO_DX10_CLAMP = 1 << 13;
-        const STRICTFP = 1 << 14;
+        const NO_DX10_CLAMP = 1 << 4;
+        /// A kernel that the runtime launches when it loads the code.
+        const DEVICE_INIT = 1 << 5;
+        /// The same when it unloads the code.
+        const DEVICE_FINI = 1 << 6;
+        /// The float mode may change while it runs, so its float arithmetic stays where it is.
+        const FOLLOWS_FLOAT_MODE = 1 << 7;
     }
 }
 
@@ -142,14 +143,13 @@ pub struct FunctionAttrs {
     pub flat_work_group_size: Option<(u32, u32)>,
     /// The least and, if given, the most waves per execution unit.
     pub waves_per_eu: Option<(u32, Option<u32>)>,
-    pub max_num_work_groups: Option<[u32; 3]>,
     pub reqd_work_group_size: Option<[u32; 3]>,
     pub work_group_size_hint: Option<[u32; 3]>,
     /// The hinted type, and whether it is signed.
     pub vec_type_hint: Option<(Type, bool)>,
-    pub num_vgprs: Option<u32>,
-    pub num_sgprs: Option<u32>,
-    pub implicit_arg_bytes: Option<u32>,
+    /// The LDS bytes that an earlier tool has laid out already.
+    pub placed_lds_bytes: Option<u32>,
+    pub section: Option<Box<str>>,
     pub denormal_f32: DenormalMode,
     pub denormal_f16_f64: DenormalMode,
     pub target_cpu: Option<Box<str>>,

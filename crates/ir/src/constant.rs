@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use crate::{BinaryOp, CastOp, FuncId, GlobalId, Type, TypeKind, Types};
+use crate::{AliasId, BinaryOp, CastOp, FuncId, GlobalId, Type, TypeKind, Types};
 
 id!(
     /// An interned constant: equal ids mean equal constants.
@@ -30,6 +30,8 @@ pub enum ConstKind {
     Global(GlobalId),
     /// The address of a function.
     Function(FuncId),
+    /// The address of an alias that a linker may replace.
+    Alias(AliasId),
     /// A pointer plus a number of bytes: what a constant `getelementptr` folds to.
     Offset(Const, i64),
     Cast(CastOp, Const),

@@ -106,8 +106,8 @@ bitflags::bitflags! {
         const VOLATILE = 1;
         const NONTEMPORAL = 1 << 1;
         const INVARIANT = 1 << 2;
-        /// `!amdgpu.noclobber`: nothing in the kernel writes the location before this load.
-        const NO_CLOBBER = 1 << 3;
+        /// `!noundef`: a value outside the load's `!range` is undefined behaviour, not just poison.
+        const NO_UNDEF = 1 << 3;
         const NO_FINE_GRAINED_MEMORY = 1 << 4;
         const NO_REMOTE_MEMORY = 1 << 5;
         const IGNORE_DENORMAL_MODE = 1 << 6;

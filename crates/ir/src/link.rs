@@ -19,6 +19,7 @@ pub struct Unit {
 enum Item {
     Global(GlobalId),
     Function(FuncId),
+    Alias(AliasId),
 }
 
 /// A unit's index, and something in it.
@@ -42,20 +43,30 @@ struct Header<'a> {
     is_defined: bool,
     /// A function has none.
     space: Option<AddrSpace>,
+    /// The size of a common variable: of those that share a name, the largest wins.
+    common_bytes: u64,
 }
 
 impl Unit {
     fn items(&self) -> impl Iterator<Item = Item> {
         let globals = (0..self.module.globals.len()).map(|it| Item::Global(GlobalId::new(it)));
-        globals.chain(self.module.function_ids().map(Item::Function))
+        let aliases = (0..self.module.aliases.len()).map(|it| Item::Alias(AliasId::new(it)));
+        globals.chain(self.module.function_ids().map(Item::Function)).chain(aliases)
     }
 
     fn item_at(&self, address: Const) -> Option<Item> {
         match *self.module.consts.kind(address) {
             ConstKind::Global(id) => Some(Item::Global(id)),
             ConstKind::Function(id) => Some(Item::Function(id)),
+            ConstKind::Alias(id) => Some(Item::Alias(id)),
             _ => None,
         }
+    }
+
+    /// The function or variable that an alias names, or else the item itself.
+    fn behind(&self, item: Item) -> Item {
+        let Item::Alias(id) = item else { return item };
+        self.item_at(self.module[id].address).unwrap_or(item)
     }
 
     fn header(&self, item: Item) -> Header<'_> {
@@ -68,8 +79,18 @@ impl Unit {
                 let it = &self.module[id];
                 (&it.name, it.loc, it.linkage, !it.is_declaration(), None)
             }
+            Item::Alias(id) => {
+                let it = &self.module[id];
+                let is_code = matches!(self.behind(item), Item::Function(_));
+                let space = self.module.consts.ty(it.address).addr_space().filter(|_| !is_code);
+                (&it.name, it.loc, it.linkage, true, space)
+            }
         };
-        Header { name, loc: self.moved(loc), linkage, is_defined, space }
+        let common_bytes = match (item, linkage) {
+            (Item::Global(id), Linkage::Common) => self.module.types.alloc_size(self.module[id].ty),
+            _ => 0,
+        };
+        Header { name, loc: self.moved(loc), linkage, is_defined, space, common_bytes }
     }
 
     fn strength(&self, header: &Header) -> Strength {
@@ -117,14 +138,7 @@ pub fn link(units: &[Unit]) -> Result<Module, Error> {
 impl<'a> Linker<'a> {
     fn choose_definitions(&mut self) -> Result<(), Error> {
         for (index, unit) in self.units.iter().enumerate() {
-            let aliases = unit.module.aliases.iter().filter_map(|alias| {
-                let item = unit.item_at(alias.address)?;
-                Some((
-                    Header { name: &alias.name, linkage: alias.linkage, ..unit.header(item) },
-                    item,
-                ))
-            });
-            for (header, item) in unit.items().map(|it| (unit.header(it), it)).chain(aliases) {
+            for (header, item) in unit.items().map(|it| (unit.header(it), it)) {
                 if !header.linkage.is_local() {
                     self.claim(&header, (unit.strength(&header), (index, item)))?;
                 }
@@ -138,13 +152,15 @@ impl<'a> Linker<'a> {
             self.winners.insert(header.name, claim);
             return Ok(());
         };
-        let problem = match (self.units[unit].header(item).space, header.space) {
+        let holder = self.units[unit].header(item);
+        let problem = match (holder.space, header.space) {
             (Some(a), Some(b)) if a != b => format!("is in address space {} in another input", a.0),
             (Some(_), None) => "is a variable in another input".to_owned(),
             (None, Some(_)) => "is a function in another input".to_owned(),
             _ if strength.min(claim.0) == Strength::Strong => "is defined twice".to_owned(),
             _ => {
-                self.winners.extend((claim.0 > strength).then_some((header.name, claim)));
+                let wins = (claim.0, header.common_bytes) > (strength, holder.common_bytes);
+                self.winners.extend(wins.then_some((header.name, claim)));
                 return Ok(());
             }
         };
@@ -154,6 +170,15 @@ impl<'a> Linker<'a> {
     fn resolve(&self, (unit, item): Symbol) -> Symbol {
         let header = self.units[unit].header(item);
         if header.linkage.is_local() { (unit, item) } else { self.winners[header.name].1 }
+    }
+
+    /// What a use of the symbol comes to mean: an alias that nothing can replace is looked through.
+    fn target(&self, symbol: Symbol) -> Symbol {
+        let (unit, item) = self.resolve(symbol);
+        match self.units[unit].header(item).linkage.is_interposable() {
+            true => (unit, item),
+            false => self.resolve((unit, self.units[unit].behind(item))),
+        }
     }
 
     /// LLVM links these, and leaves the calls undefined.
@@ -193,12 +218,13 @@ impl<'a> Linker<'a> {
             let Some(symbol) = symbols.pop() else { return Ok(()) };
             let (index, item) = self.resolve(symbol);
             if (index, item) != symbol {
-                self.check_same_type(symbol, (index, item))?;
+                self.check_same_type(symbol, self.target(symbol))?;
             }
             let module = &self.units[index].module;
             match item {
                 _ if self.kept.insert((index, item), item).is_some() => {}
                 Item::Global(id) => constants.extend(module[id].initializer.map(|it| (index, it))),
+                Item::Alias(id) => constants.push((index, module[id].address)),
                 Item::Function(id) => {
                     let operands = module[id].operands.iter().filter_map(|it| it.as_const());
                     constants.extend(operands.map(|constant| (index, constant)));
@@ -209,12 +235,14 @@ impl<'a> Linker<'a> {
 
     fn number_kept(&mut self) {
         let (mut globals, mut functions) = ((0..).map(GlobalId), (0..).map(FuncId));
+        let mut aliases = (0..).map(AliasId);
         for (index, unit) in self.units.iter().enumerate() {
             for item in unit.items() {
                 let Some(new) = self.kept.get_mut(&(index, item)) else { continue };
                 *new = match item {
                     Item::Global(_) => globals.next().map_or(item, Item::Global),
                     Item::Function(_) => functions.next().map_or(item, Item::Function),
+                    Item::Alias(_) => aliases.next().map_or(item, Item::Alias),
                 };
             }
         }
@@ -231,9 +259,10 @@ impl<'a> Linker<'a> {
                     continue;
                 }
                 None => copier.const_kind(constant),
-                Some(item) => match self.kept[&self.resolve((index, item))] {
+                Some(item) => match self.kept[&self.target((index, item))] {
                     Item::Global(id) => ConstKind::Global(id),
                     Item::Function(id) => ConstKind::Function(id),
+                    Item::Alias(id) => ConstKind::Alias(id),
                 },
             };
             let ty = copier.ty(unit.module.consts.ty(constant));
@@ -242,6 +271,7 @@ impl<'a> Linker<'a> {
         for item in unit.items().filter(|&item| self.kept.contains_key(&(index, item))) {
             match item {
                 Item::Global(id) => self.out.globals.push(copier.global(&unit.module[id])),
+                Item::Alias(id) => self.out.aliases.push(copier.alias(&unit.module[id])),
                 Item::Function(id) => {
                     let function = copier.function(&unit.module[id], &mut self.out);
                     self.out.functions.push(function);
@@ -256,7 +286,8 @@ impl<'a> Linker<'a> {
     fn rename_clashes(&mut self) {
         let globals = self.out.globals.iter_mut().map(|it| (&mut it.name, it.linkage));
         let functions = self.out.functions.iter_mut().map(|it| (&mut it.name, it.linkage));
-        let mut symbols: Vec<_> = globals.chain(functions).collect();
+        let aliases = self.out.aliases.iter_mut().map(|it| (&mut it.name, it.linkage));
+        let mut symbols: Vec<_> = globals.chain(functions).chain(aliases).collect();
         symbols.sort_by_key(|(_, linkage)| linkage.is_local());
         let (mut taken, mut suffix) = (FxHashSet::default(), 0);
         for (name, _) in symbols {
@@ -266,6 +297,16 @@ impl<'a> Linker<'a> {
                 *name = format!("{}.{suffix}", &name[..stem]).into();
             }
         }
+    }
+}
+
+/// What either of two inputs says, unless they contradict each other.
+fn agreed<T: PartialEq>(what: &str, a: Option<T>, b: Option<T>) -> Result<Option<T>, Error> {
+    match (a, b) {
+        (Some(a), Some(b)) if a != b => {
+            Err(Error::new(Loc::NONE, format!("the inputs differ in their {what}")))
+        }
+        (a, b) => Ok(a.or(b)),
     }
 }
 
@@ -324,6 +365,15 @@ impl Copier<'_> {
         global
     }
 
+    fn alias(&self, original: &Alias) -> Alias {
+        let mut alias = original.clone();
+        (alias.address, alias.loc) = (self.constant(alias.address), self.unit.moved(alias.loc));
+        if self.unit.is_library {
+            (alias.linkage, alias.visibility) = (Linkage::Internal, Visibility::Default);
+        }
+        alias
+    }
+
     fn param_attrs(&self, attrs: &mut ParamAttrs) {
         let pointees = [&mut attrs.byval, &mut attrs.byref, &mut attrs.sret];
         pointees.into_iter().flatten().for_each(|ty| *ty = self.ty(*ty));
@@ -375,7 +425,13 @@ impl Copier<'_> {
         let Module { source_filename, triple, flags, used, .. } = &self.unit.module;
         out.used.extend(used.iter().map(|&address| self.constant(address)));
         out.source_filename = out.source_filename.take().or_else(|| source_filename.clone());
-        out.triple = out.triple.take().or_else(|| triple.clone());
+        let processor = |triple: &Option<Box<str>>| read_triple(triple.as_ref()?).ok()?;
+        agreed("processor", processor(&out.triple), processor(triple))?;
+        if out.triple.is_none() || processor(triple).is_some() {
+            out.triple.clone_from(triple);
+        }
+        out.flags.xnack = agreed("xnack setting", out.flags.xnack, flags.xnack)?;
+        out.flags.sramecc = agreed("sramecc setting", out.flags.sramecc, flags.sramecc)?;
         out.flags.code_object_version = out.flags.code_object_version.or(flags.code_object_version);
         out.flags.opencl_version = out.flags.opencl_version.or(flags.opencl_version);
         // Each module numbers its formats from 1, and its code holds those numbers.

@@ -18,6 +18,12 @@ id!(
     "function"
 );
 
+id!(
+    /// An entry of [`Module::aliases`].
+    AliasId,
+    "alias"
+);
+
 /// A global variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Global {
@@ -35,6 +41,8 @@ pub struct Global {
     pub is_constant: bool,
     pub externally_initialized: bool,
     pub section: Option<Box<str>>,
+    /// The address that `!absolute_symbol` gives a variable in LDS.
+    pub lds_address: Option<u32>,
 }
 
 impl Global {
@@ -52,14 +60,18 @@ impl Global {
             is_constant: false,
             externally_initialized: false,
             section: None,
+            lds_address: None,
         }
     }
 }
 
+/// Another name for an address. Unless a linker may replace it, a use is read as that address.
 #[derive(Clone, Debug)]
-pub(crate) struct Alias {
+pub struct Alias {
     pub name: Box<str>,
+    pub loc: Loc,
     pub linkage: Linkage,
+    pub visibility: Visibility,
     pub address: Const,
 }
 
@@ -67,6 +79,9 @@ pub(crate) struct Alias {
 pub struct ModuleFlags {
     /// 4, 5 or 6, if the module says.
     pub code_object_version: Option<u32>,
+    /// From `amdgpu.xnack` and `amdgpu.sramecc`; absent for code that runs either way.
+    pub xnack: Option<bool>,
+    pub sramecc: Option<bool>,
     /// From `!opencl.ocl.version`: major and minor.
     pub opencl_version: Option<(u32, u32)>,
     /// From `!llvm.printf.fmts`.
@@ -86,8 +101,7 @@ pub struct Module {
     /// The addresses that `llvm.used` and `llvm.compiler.used` keep alive.
     pub used: Vec<Const>,
     pub asms: Vec<InlineAsm>,
-    /// Only the linker needs these: a use of an alias is read as its address.
-    pub(crate) aliases: Vec<Alias>,
+    pub aliases: Vec<Alias>,
     pub lines: SourceLines,
     pub(crate) intrinsic_names: IndexSet<Box<str>, FxBuildHasher>,
 }
@@ -150,6 +164,20 @@ impl Module {
     pub fn add_global(&mut self, global: Global) -> GlobalId {
         self.globals.push(global);
         GlobalId::new(self.globals.len() - 1)
+    }
+
+    /// Says that no other object will be linked with this one, so its weak definitions are final.
+    pub fn close_to_linking(&mut self) {
+        let globals = self.globals.iter_mut().map(|it| &mut it.linkage);
+        let functions = self.functions.iter_mut().map(|it| &mut it.linkage);
+        let aliases = self.aliases.iter_mut().map(|it| &mut it.linkage);
+        for linkage in globals.chain(functions).chain(aliases) {
+            match linkage {
+                Linkage::Weak => *linkage = Linkage::WeakOdr,
+                Linkage::LinkOnce => *linkage = Linkage::LinkOnceOdr,
+                _ => {}
+            }
+        }
     }
 
     pub fn global_address(&mut self, global: GlobalId) -> Const {
@@ -227,4 +255,5 @@ macro_rules! index_by {
 
 index_by!(GlobalId, globals, Global);
 index_by!(FuncId, functions, Function);
+index_by!(AliasId, aliases, Alias);
 index_by!(AsmId, asms, InlineAsm);

@@ -36,7 +36,9 @@ fn rule(dag: &Dag, value: Value) -> Rule {
             _ => of_machine(dag.arg(value, 0), index),
         },
         _ if node.divergent => Rule::Vector,
-        Op::Phi | Op::Build | Op::Extract | Op::WholeWave => Rule::LikeOperands,
+        Op::Phi | Op::Build | Op::Extract | Op::WholeWave | Op::Freeze | Op::Anchor => {
+            Rule::LikeOperands
+        }
         _ if node.ty == Ty::I1 || has_scalar_form(node.op, node.ty, &dag.subtarget) => {
             Rule::LikeOperands
         }

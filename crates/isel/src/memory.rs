@@ -160,8 +160,15 @@ impl Selector<'_> {
         {
             def.early_clobber = true;
         }
+        // A buffer's compare-and-swap gives its result in the first half of its data.
+        let narrow = def.take_if(|_| is_buffer && memory.atomic == Some(AtomicOp::CompareSwap));
+        let wide = narrow.map(|it| RegClass::new(Bank::Vector, 2 * u32::from(it.bytes)));
+        let def = def.or(wide.map(|class| self.function.new_def(class)));
         let inst = self.push(opcode, def.as_slice(), &sources);
         (inst.mods, inst.access) = (mods, Some(memory.access));
+        if let Some((narrow, wide)) = narrow.zip(def) {
+            self.push(op::P_EXTRACT_VECTOR, &[narrow], &[wide.operand()]);
+        }
     }
 
     /// Whether `load` can put its half into the register that already holds `low`.

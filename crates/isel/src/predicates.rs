@@ -70,8 +70,8 @@ impl Selector<'_> {
     pub fn scalable(&self, value: Value) -> bool {
         let (dag, args) = (self.dag, self.dag.args(value));
         let has_modifier_of_its_own = dag.op(value) == Op::FMul && dag.op(args[1]) == Op::Const;
-        !dag.ieee_mode
-            && !dag.f32_denormals
+        dag.float_mode.ieee_is_off
+            && dag.float_mode.flushes_denormals()
             && dag.node(self.root).flags.contains(Flags::NSZ)
             && self.modifiable(value)
             && !has_modifier_of_its_own

@@ -38,7 +38,7 @@ impl Selector<'_> {
             (Op::SetInactive, &[active, inactive]) => {
                 self.select_set_inactive(def, [active, inactive])
             }
-            (Op::WholeWave, &[source]) => {
+            (Op::WholeWave | Op::Freeze | Op::Anchor, &[source]) => {
                 let source = self.whole(source);
                 self.copy(def, source);
             }

@@ -40,16 +40,14 @@ impl Selector<'_> {
                 Some(&temp) => Def::from_temp(temp, class.bytes.into()),
                 None => self.function.new_def(class),
             };
-            // Assembly may write a result before it has read its inputs.
-            let mut free = def;
-            free.early_clobber = true;
-            defs.push(place.reg.map_or(free, |reg| def.fixed_to(reg)));
+            let mut def = place.reg.map_or(def, |reg| def.fixed_to(reg));
+            // Assembly may write a result, or a clobber, before it has read its inputs.
+            def.early_clobber = !is_call && !site.operands.iter().any(|it| it.overlaps(place));
+            defs.push(def);
         }
         for &(result, operand) in &site.ties {
-            if !defs[result].fixed {
-                defs[result].early_clobber = false;
-                defs[result] = defs[result].tie_to(operand as u8);
-            }
+            defs[result].early_clobber = false;
+            defs[result] = defs[result].tie_to(operand as u8);
         }
         let opcode = if is_call { op::P_CALL } else { op::P_INLINE_ASM };
         self.push(opcode, &defs, &sources).mods.control = site.text;

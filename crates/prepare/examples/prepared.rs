@@ -7,7 +7,7 @@ fn prepared(path: &str) -> Result<wavec_ir::Module, Box<dyn Error>> {
     let mut module = wavec_ir::parse(&std::fs::read(path)?)?;
     wavec_ir::verify(&module)?;
     let subtarget = wavec_target::Subtarget::new("gfx1100", "")?;
-    wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut |_, _, _| {});
+    wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut |_, _, _| {}).unwrap();
     wavec_prepare::check_prepared(&module)?;
     Ok(module)
 }

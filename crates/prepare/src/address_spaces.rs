@@ -5,6 +5,10 @@
 //! through offsets, selects and phis, which are retyped in place. Accesses then use the specific
 //! pointer, and any other user gets a cast back to flat.
 //!
+//! A pointer into LDS or scratch keeps only 32 bits. Those are enough for an access, which must be
+//! inside the object. They are not for a pointer that may have left it, so that one is also computed
+//! flat, for its other users.
+//!
 //! Needs every block to be reachable.
 
 use wavec_ir::analysis::Lists;
@@ -18,6 +22,17 @@ fn meet(a: Space, b: Space) -> Space {
         (Some(a), Some(b)) if a != b => Some(AddrSpace::FLAT),
         _ => a.or(b),
     }
+}
+
+/// How much of a flat pointer its 32-bit form can give back.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    /// It is in its segment, so the two forms are ordered alike.
+    Inside,
+    /// It may be null, which is the least flat pointer and the greatest narrow one.
+    InsideOrNull,
+    /// It may be outside its segment.
+    Anywhere,
 }
 
 /// Flat, unless flat addresses can point into `space`.
@@ -66,6 +81,7 @@ struct Inference<'a> {
     function: &'a mut Function,
     /// For each instruction whose result was flat at the start.
     spaces: Vec<Space>,
+    reaches: Vec<Reach>,
     /// The value in the other form: specific for a root, flat for a retyped instruction.
     twins: Vec<Option<Inst>>,
     arg_twins: Vec<Option<Inst>>,
@@ -80,6 +96,7 @@ pub fn infer(module: &mut Module, id: FuncId) {
         arg_twins: vec![None; function.params.len()],
         function,
         spaces: vec![Some(AddrSpace::FLAT); count],
+        reaches: vec![Reach::Inside; count],
         twins: vec![None; count],
         is_retyped: vec![false; count],
     };
@@ -105,6 +122,44 @@ impl Inference<'_> {
         }
     }
 
+    fn reach_of(&self, value: Value) -> Reach {
+        /// A constant has lost its `inbounds`, but no segment ends this close to its variables.
+        const NEAR: std::ops::Range<i64> = 0..1 << 24;
+        match value.kind() {
+            _ if self.known_space(value).is_none_or(|it| it.pointer_bits() == 64) => Reach::Inside,
+            ValueKind::Inst(inst) => self.reaches[inst.index()],
+            ValueKind::Const(constant) => match peel(self.consts, constant) {
+                Some((base, 0)) => self.reach_of_narrow(base.into()),
+                Some((base, offset))
+                    if NEAR.contains(&offset)
+                        && matches!(self.consts.kind(base), ConstKind::Global(_)) =>
+                {
+                    Reach::Inside
+                }
+                _ => Reach::Anywhere,
+            },
+            ValueKind::Arg(_) => Reach::Inside,
+        }
+    }
+
+    /// The reach of a cast of `pointer` to flat.
+    fn reach_of_narrow(&self, pointer: Value) -> Reach {
+        const MOST_STEPS: usize = 8;
+        let function = &*self.function;
+        let is_offset = |&inst: &Inst| {
+            matches!(function[inst].op, Op::Gep(_))
+                && function[inst].flags.contains(Flags::INBOUNDS)
+        };
+        let base = |value: &Value| Some(function.operands(value.as_inst().filter(is_offset)?)[0]);
+        let is_object = |value: Value| match value.kind() {
+            ValueKind::Inst(inst) => matches!(function[inst].op, Op::Alloca(..)),
+            ValueKind::Const(it) => matches!(self.consts.kind(it), ConstKind::Global(_)),
+            ValueKind::Arg(_) => false,
+        };
+        let mut bases = std::iter::successors(Some(pointer), base).take(MOST_STEPS);
+        if bases.any(is_object) { Reach::Inside } else { Reach::InsideOrNull }
+    }
+
     fn first_operand_space(&self, inst: Inst) -> Option<AddrSpace> {
         self.function.value_type(self.consts, self.function.operands(inst)[0]).addr_space()
     }
@@ -124,12 +179,19 @@ impl Inference<'_> {
                 }
                 _ => Some(AddrSpace::FLAT),
             };
+            self.reaches[inst.index()] = match function[inst].op {
+                Op::Gep(_) if !function[inst].flags.contains(Flags::INBOUNDS) => Reach::Anywhere,
+                Op::Cast(CastOp::AddrSpaceCast) => self.reach_of_narrow(function.operands(inst)[0]),
+                _ => Reach::Inside,
+            };
             for &source in &function.operands(inst)[sources(function, inst)] {
                 match source.as_inst() {
                     Some(source) => uses.push((source.index() as u32, inst)),
                     None => {
                         self.spaces[inst.index()] =
                             meet(self.spaces[inst.index()], self.space_of(source));
+                        self.reaches[inst.index()] =
+                            self.reaches[inst.index()].max(self.reach_of(source));
                     }
                 }
             }
@@ -140,7 +202,10 @@ impl Inference<'_> {
             while let Some(inst) = pending.pop() {
                 for &user in users.get(inst.index()) {
                     let met = meet(self.spaces[user.index()], self.spaces[inst.index()]);
-                    if std::mem::replace(&mut self.spaces[user.index()], met) != met {
+                    let reach = self.reaches[user.index()].max(self.reaches[inst.index()]);
+                    if (std::mem::replace(&mut self.spaces[user.index()], met) != met)
+                        | (std::mem::replace(&mut self.reaches[user.index()], reach) != reach)
+                    {
                         pending.push(user);
                     }
                 }
@@ -173,6 +238,15 @@ impl Inference<'_> {
         (*slot.get_or_insert_with(|| self.function.create(cast, ty, &[value], loc))).into()
     }
 
+    /// The flat form of a value that was flat at the start.
+    fn flat(&mut self, value: Value) -> Value {
+        match value.as_inst().filter(|it| self.is_retyped[it.index()]) {
+            Some(inst) => self.twins[inst.index()]
+                .map_or_else(|| self.twin(value, Type::FLAT_PTR), Value::from),
+            None => value,
+        }
+    }
+
     /// A flat value that is undefined or known to be in `space`, as a pointer of that space.
     fn specific(&mut self, value: Value, space: AddrSpace) -> Value {
         match value.kind() {
@@ -190,12 +264,34 @@ impl Inference<'_> {
 
     fn rewrite(&mut self) {
         let insts: Vec<Inst> = self.function.all_insts().collect();
+        let mut flat_copies = Vec::new();
+        for &inst in &insts {
+            if self.is_retyped[inst.index()] && self.reach_of(inst.into()) == Reach::Anywhere {
+                let copy = self.function.duplicate(inst);
+                self.twins[inst.index()] = Some(copy);
+                flat_copies.push(copy);
+                // What held of 64 bits need not hold of 32.
+                self.function[inst].flags = Flags::empty();
+            }
+        }
+        for copy in flat_copies {
+            for index in sources(self.function, copy) {
+                self.function.operands_mut(copy)[index] =
+                    self.flat(self.function.operands(copy)[index]);
+            }
+        }
         for &inst in &insts {
             let own_space = self.known_space(inst.into()).filter(|_| self.is_retyped[inst.index()]);
             let (op, sources) = (self.function[inst].op, sources(self.function, inst));
             let shared_space = match (op, self.function.operands(inst)) {
-                (Op::ICmp(_), &[a, b]) => {
-                    self.known_space(a).filter(|&it| self.known_space(b) == Some(it))
+                (Op::ICmp(predicate), &[a, b]) => {
+                    let furthest = match predicate {
+                        IntPredicate::Eq | IntPredicate::Ne => Reach::InsideOrNull,
+                        _ => Reach::Inside,
+                    };
+                    let compares_alike = self.reach_of(a).max(self.reach_of(b)) <= furthest;
+                    self.known_space(a)
+                        .filter(|&it| compares_alike && self.known_space(b) == Some(it))
                 }
                 _ => None,
             };
@@ -208,12 +304,9 @@ impl Inference<'_> {
                 } else {
                     shared_space
                 };
-                self.function.operands_mut(inst)[index] = match (wanted, value.as_inst()) {
-                    (Some(space), _) => self.specific(value, space),
-                    (None, Some(it)) if self.is_retyped[it.index()] => {
-                        self.twin(value, Type::FLAT_PTR)
-                    }
-                    _ => value,
+                self.function.operands_mut(inst)[index] = match wanted {
+                    Some(space) => self.specific(value, space),
+                    None => self.flat(value),
                 };
             }
             if let Some(space) = own_space {
@@ -236,12 +329,12 @@ impl Inference<'_> {
                 replacements.set(inst, original);
             }
         }
-        self.place_casts();
+        self.place_twins();
         replacements.apply(self.function);
     }
 
-    /// Puts each cast right after what it casts, and after any phis.
-    fn place_casts(&mut self) {
+    /// Puts each twin right after its original, and a cast after any phis.
+    fn place_twins(&mut self) {
         for block in self.function.blocks() {
             let arg_twins = if block == Block::ENTRY { &self.arg_twins[..] } else { &[] };
             let mut waiting: Vec<Inst> = arg_twins.iter().flatten().copied().collect();
@@ -250,7 +343,12 @@ impl Inference<'_> {
                     waiting.drain(..).for_each(|cast| self.function.append(block, cast));
                 }
                 self.function.append(block, inst);
-                waiting.extend(self.twins[inst.index()]);
+                match self.twins[inst.index()] {
+                    Some(phi) if self.function[phi].op == Op::Phi => {
+                        self.function.append(block, phi)
+                    }
+                    twin => waiting.extend(twin),
+                }
             }
         }
     }

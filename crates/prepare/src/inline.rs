@@ -57,7 +57,7 @@ pub fn run(module: &mut Module) {
     drop_unused_bodies(module);
 }
 
-fn direct_callee(module: &Module, function: &Function, inst: Inst) -> Option<FuncId> {
+pub fn direct_callee(module: &Module, function: &Function, inst: Inst) -> Option<FuncId> {
     let Op::Call(_) = function[inst].op else { return None };
     module.as_function(function.operands(inst)[0])
 }
@@ -78,6 +78,7 @@ fn may_be_inlined(function: &Function) -> bool {
         || function.is_kernel()
         || function.is_variadic
         || function.attrs.flags.contains(FunctionFlags::NOINLINE)
+        || function.linkage.is_interposable()
         || function.all_insts().any(grows_stack))
 }
 
@@ -183,16 +184,43 @@ fn inline_call(
             *arg = copy_argument(b, param, ty, *arg, allocas);
         }
     }
-    let blocks: Vec<Block> = callee.blocks().map(|_| b.add_block()).collect();
+    let blocks = copy_body(b, callee, &args, allocas);
     let after = b.add_block();
     b.br(blocks[0]);
+    let (function, mut returned) = (b.func_mut(), Vec::new());
+    for block in blocks {
+        for index in 0..function.insts(block).len() {
+            let inst = function.insts(block)[index];
+            match function[inst].op {
+                Op::Ret => {
+                    returned.extend(function.operands(inst).first().map(|&value| (value, block)));
+                    function.rewrite(inst, Op::Br, &[], &[after]);
+                }
+                Op::Call(site) => {
+                    let site = &mut function.calls[site.index()];
+                    (site.tail, site.must_tail) = (false, false);
+                }
+                _ => {}
+            }
+        }
+    }
+    b.switch_to(after);
+    (callee.result != Type::VOID).then(|| b.phi(callee.result, &returned))
+}
 
+/// Copies the blocks of `callee`, returns and all. Its static allocas are left in no block.
+pub fn copy_body(
+    b: &mut Builder,
+    callee: &Function,
+    args: &[Value],
+    allocas: &mut Vec<Inst>,
+) -> Vec<Block> {
+    let blocks: Vec<Block> = callee.blocks().map(|_| b.add_block()).collect();
     let function = b.func_mut();
-    let mut copies = vec![call; callee.inst_count()];
+    let mut copies = vec![Inst::new(0); callee.inst_count()];
     callee.all_insts().for_each(|inst| copies[inst.index()] = function.import(callee, inst));
-    let mut returned = Vec::new();
     for inst in callee.all_insts() {
-        let (copy, block) = (copies[inst.index()], blocks[callee[inst].block.index()]);
+        let copy = copies[inst.index()];
         function.targets_mut(copy).iter_mut().for_each(|it| *it = blocks[it.index()]);
         for operand in function.operands_mut(copy) {
             *operand = match operand.kind() {
@@ -201,25 +229,12 @@ fn inline_call(
                 ValueKind::Const(_) => *operand,
             };
         }
-        match function[copy].op {
-            Op::Ret => {
-                returned.extend(function.operands(copy).first().map(|&value| (value, block)));
-                function.rewrite(copy, Op::Br, &[], &[after]);
-            }
-            Op::Call(site) => {
-                let site = &mut function.calls[site.index()];
-                (site.tail, site.must_tail) = (false, false);
-            }
-            _ => {}
-        }
-        if is_static_alloca(callee, inst) {
-            allocas.push(copy)
-        } else {
-            function.append(block, copy)
+        match is_static_alloca(callee, inst) {
+            true => allocas.push(copy),
+            false => function.append(blocks[callee[inst].block.index()], copy),
         }
     }
-    b.switch_to(after);
-    (callee.result != Type::VOID).then(|| b.phi(callee.result, &returned))
+    blocks
 }
 
 fn drop_unused_bodies(module: &mut Module) {
@@ -227,6 +242,8 @@ fn drop_unused_bodies(module: &mut Module) {
     let mut is_seen = vec![false; module.consts.iter().len()];
     let mut constants: Vec<Const> = module.globals.iter().filter_map(|it| it.initializer).collect();
     constants.extend(&module.used);
+    constants
+        .extend(module.aliases.iter().filter(|it| !it.linkage.is_local()).map(|it| it.address));
     let is_root = |&id: &FuncId| module[id].is_kernel() || !module[id].linkage.is_discardable();
     let mut functions: Vec<FuncId> = module.function_ids().filter(is_root).collect();
     loop {
@@ -234,6 +251,9 @@ fn drop_unused_bodies(module: &mut Module) {
             if !std::mem::replace(&mut is_seen[constant.index()], true) {
                 functions.extend(module.as_function(constant.into()));
                 constants.extend(module.consts.parts(constant));
+                if let ConstKind::Alias(alias) = *module.consts.kind(constant) {
+                    constants.push(module[alias].address);
+                }
             }
         } else if let Some(id) = functions.pop() {
             let function = &module[id];

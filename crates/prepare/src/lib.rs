@@ -22,6 +22,7 @@ mod check;
 mod dead_code;
 mod edit;
 mod expand;
+mod float_mode;
 mod flow;
 mod inline;
 mod loops;
@@ -32,10 +33,11 @@ mod promote;
 mod simplify;
 mod sink;
 mod survey;
+mod tail_calls;
 
 pub use check::check_prepared;
 pub use passes::{PASSES, Pass};
-use wavec_ir::{FuncId, Module};
+use wavec_ir::{Error, FuncId, Module};
 use wavec_target::Subtarget;
 
 /// Prepares every defined function of a verified module. An optional pass runs only if `is_wanted`
@@ -45,17 +47,23 @@ pub fn prepare(
     subtarget: &Subtarget,
     is_wanted: &dyn Fn(&str) -> bool,
     after: &mut dyn FnMut(&'static str, &Module, FuncId),
-) {
+) -> Result<(), Error> {
+    tail_calls::loop_cycles(module)?;
     inline::run(module);
+    float_mode::mark_followers(module);
     for id in module.function_ids() {
         if module[id].is_declaration() {
             continue;
         }
         after("inline", module, id);
+        // The optional passes move and share arithmetic as if it depended on its operands alone.
+        let may_move =
+            !module[id].attrs.flags.contains(wavec_ir::FunctionFlags::FOLLOWS_FLOAT_MODE);
         let mut work = passes::Work::new(module, id, subtarget);
-        for pass in PASSES.iter().filter(|pass| !pass.is_optional || is_wanted(pass.name)) {
+        for pass in PASSES.iter().filter(|it| !it.is_optional || may_move && is_wanted(it.name)) {
             (pass.run)(&mut work);
             after(pass.name, work.module, id);
         }
     }
+    Ok(())
 }

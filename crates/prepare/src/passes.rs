@@ -172,6 +172,9 @@ fn wave_atomics(work: &mut Work) {
 }
 
 fn expand(work: &mut Work) {
+    if work.contents.contains(Contents::FREEZE) {
+        expand::settle_frozen(work.module, work.id);
+    }
     if work.contents.contains(Contents::ATOMICS) {
         expand::atomics(work.module, work.id, work.subtarget);
         work.flow = None;

@@ -99,9 +99,8 @@ fn load_constant(
             _ => return None,
         }
     };
-    let may_be_replaced =
-        matches!(global.linkage, Linkage::Weak | Linkage::LinkOnce | Linkage::Common);
-    let is_final = global.is_constant && !global.externally_initialized && !may_be_replaced;
+    let is_final =
+        global.is_constant && !global.externally_initialized && !global.linkage.is_interposable();
     let (mut value, mut offset) =
         (global.initializer.filter(|_| is_final)?, u64::try_from(offset).ok()?);
     while (offset, consts.ty(value)) != (0, function[load].ty) {

@@ -15,6 +15,7 @@ bitflags::bitflags! {
         /// Operands that the hardware takes from scalar registers only.
         const SCALAR_OPERANDS = 1 << 5;
         const WAVE_SIZE = 1 << 6;
+        const FREEZE = 1 << 7;
     }
 }
 
@@ -28,6 +29,7 @@ impl Contents {
             let (found, pointers) = match data.op {
                 Op::Load(_) | Op::Store(_) => (Contents::empty(), 1),
                 Op::AtomicRmw(..) | Op::CmpXchg(..) => (Contents::ATOMICS, 1),
+                Op::Freeze => (Contents::FREEZE, 0),
                 Op::Alloca(..) => (Contents::ALLOCAS, 0),
                 Op::Binary(BinaryOp::FRem) => (Contents::FLOAT_REMAINDER, 0),
                 Op::Intrinsic(Intrinsic::Wavefrontsize) => (Contents::WAVE_SIZE, 0),

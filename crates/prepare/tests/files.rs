@@ -16,7 +16,7 @@ fn modules_are_prepared_as_they_say() {
                 wavec_ir::verify(module)
                     .unwrap_or_else(|error| panic!("{pass}: {error} in\n{module}"))
             };
-            wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut { check });
+            wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut { check }).unwrap();
             wavec_prepare::check_prepared(&module).expect(case);
             let directives =
                 case.lines().filter_map(|line| line.strip_prefix("; ")?.split_once(": "));
@@ -47,7 +47,7 @@ fn a_long_function_is_inlined_only_at_its_one_call() {
             "call i32 @long(i32 %x)\n".repeat(calls)
         );
         let mut module = wavec_ir::parse(text.as_bytes()).unwrap();
-        wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut |_, _, _| ());
+        wavec_prepare::prepare(&mut module, &subtarget, &|_| true, &mut |_, _, _| ()).unwrap();
         assert_eq!(module.to_string().matches("call i32 @long").count(), left, "{text}");
     }
 }

@@ -372,6 +372,8 @@ features! {
     float_atomics_keep_denormals: Gfx942 | Gfx950 | Gfx11 | Gfx115 | Gfx12,
     /// DS instructions check their address against M0.
     lds_needs_m0: Gfx8,
+    /// `v_sin` and `v_cos` take at most 256 turns.
+    has_short_trig_range: Gfx8,
     /// Stores have a wait counter of their own.
     has_store_counter: Gfx10 | Gfx11 | Gfx115 | Gfx12,
     /// Each wait counter has its own instruction.

@@ -21,9 +21,9 @@ pub struct Flags {
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The target triple
-    #[arg(long, value_name = "TRIPLE", default_value = "amdgcn-amd-amdhsa", value_parser = triple)]
-    mtriple: String,
-    /// The processor, or `help` to list them [default: the IR's target-cpu, or else gfx1100]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<String>,
+    /// The processor, or `help` to list them [default: the IR's, or else gfx1100]
     #[arg(long, value_name = "CPU")]
     pub mcpu: Option<String>,
     /// Features, such as +cumode
@@ -120,14 +120,10 @@ enum Format {
     Dot,
 }
 
-fn triple(text: &str) -> Result<String, &'static str> {
-    let is_ours = text.starts_with("amdg") && text.split('-').any(|part| part == "amdhsa");
-    if is_ours { Ok(text.to_owned()) } else { Err("only amdgcn-amd-amdhsa is supported") }
-}
-
 impl Flags {
     pub fn options(&self) -> Options {
         let mut options = Options::new(self.mcpu.as_deref().unwrap_or_default());
+        options.triple.clone_from(&self.mtriple);
         options.features = self.mattr.join(",");
         options.file_type = match self.filetype {
             Kind::Asm => FileType::Assembly,

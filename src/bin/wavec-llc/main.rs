@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use wavec::{Error, FileType, Linker, Options};
+use wavec::{Error, Linker};
 
 use self::common::report;
 use self::flags::Flags;
@@ -84,31 +84,7 @@ fn run(flags: &Flags) -> Result<(), String> {
         Some(_) => report(output.report_text(source).trim_end()),
         None => {}
     }
-    if options.verify && options.stop_after.is_none() {
-        check_code(&mut linker, &options, &output)
-            .map_err(|fault| format!("{name}: error: {fault}"))?;
-    }
     flags.output().map_or(Ok(()), |path| write(&path, &output.bytes))
-}
-
-/// Runs the simulator's static check of waits and hazards on the encoded output.
-fn check_code(
-    linker: &mut Linker,
-    options: &Options,
-    output: &wavec::Output,
-) -> Result<(), String> {
-    let check = |bytes: &[u8]| wavec_sim::check_in(bytes, output.wave_size == 64);
-    let faults = if matches!(options.file_type, FileType::Object | FileType::Loadable) {
-        check(&output.bytes)
-    } else {
-        let mut as_object = options.clone();
-        (as_object.file_type, as_object.dumps) = (FileType::Object, Default::default());
-        check(&linker.compile(&as_object).map_err(|error| error.to_string())?.bytes)
-    };
-    match faults.map_err(|error| error.to_string())?.first() {
-        Some(fault) => Err(format!("internal error: the output fails its check: {fault}")),
-        None => Ok(()),
-    }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {

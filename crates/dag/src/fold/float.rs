@@ -69,7 +69,7 @@ pub(super) fn extremum(
     let zeros_agree = flags.contains(Flags::NSZ)
         || bound
             .is_some_and(|k| k != 0.0 || on_tie == on_nan && k.is_sign_negative() == picks_less);
-    let flushes = ty == Ty::F32 && !dag.f32_denormals;
+    let flushes = ty == Ty::F32 && !dag.float_mode.keeps_denormals();
     if !nans_agree || !zeros_agree || flushes {
         return None;
     }

@@ -1,40 +1,46 @@
-//! Attribute lists. Those that the text reader has a use for are listed, with all string ones.
+//! Attribute lists. What the text reader would ignore is left out.
 
 use rustc_hash::FxHashMap;
 
 use super::stream::{Fields, Records, signed};
-use super::{Lister, Result, malformed};
+use super::{Lister, Result, malformed, unsupported};
+use crate::Remark;
+use crate::ignored::is_ignored;
 
 /// What a group of attributes belongs to. Parameters count from 1.
 pub(super) const RESULT: u64 = 0;
 pub(super) const FUNCTION: u64 = 0xffff_ffff;
 
-const ALIGN: u64 = 1;
-const DEREFERENCEABLE: u64 = 41;
-const RANGE: u64 = 92;
+/// The attributes by their numbers, from 1.
+#[rustfmt::skip]
+const KEYWORDS: [&str; 105] = [
+    "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias",
+    "nobuiltin", "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind",
+    "noredzone", "noreturn", "nounwind", "optsize", "readnone", "readonly", "returned",
+    "returns_twice", "signext", "alignstack", "ssp", "sspreq", "sspstrong", "sret",
+    "sanitize_address", "sanitize_thread", "sanitize_memory", "uwtable", "zeroext", "builtin",
+    "cold", "optnone", "inalloca", "nonnull", "jumptable", "dereferenceable",
+    "dereferenceable_or_null", "convergent", "safestack", "argmemonly", "swiftself", "swifterror",
+    "norecurse", "inaccessiblememonly", "inaccessiblemem_or_argmemonly", "allocsize", "writeonly",
+    "speculatable", "strictfp", "sanitize_hwaddress", "nocf_check", "optforfuzzing",
+    "shadowcallstack", "speculative_load_hardening", "immarg", "willreturn", "nofree", "nosync",
+    "sanitize_memtag", "preallocated", "nomerge", "null_pointer_is_valid", "noundef", "byref",
+    "mustprogress", "nocallback", "hot", "noprofile", "vscale_range", "swiftasync",
+    "nosanitize_coverage", "elementtype", "disable_sanitizer_instrumentation", "nosanitize_bounds",
+    "allocalign", "allocptr", "allockind", "presplitcoroutine", "fn_ret_thunk_extern",
+    "skipprofile", "memory", "nofpclass", "optdebug", "writable", "coro_only_destroy_when_complete",
+    "dead_on_unwind", "range", "sanitize_numerical_stability", "initializes", "hybrid_patchable",
+    "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext",
+    "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
+    "nocreateundeforpoison",
+];
 
-fn keyword(key: u64) -> Option<&'static str> {
-    Some(match key {
-        2 => "alwaysinline",
-        3 => "byval",
-        5 => "inreg",
-        9 => "noalias",
-        14 => "noinline",
-        17 => "noreturn",
-        20 => "readnone",
-        21 => "readonly",
-        24 => "signext",
-        29 => "sret",
-        34 => "zeroext",
-        37 => "optnone",
-        39 => "nonnull",
-        43 => "convergent",
-        48 => "norecurse",
-        52 => "writeonly",
-        54 => "strictfp",
-        69 => "byref",
-        _ => return None,
-    })
+/// The attribute's keyword, unless it means nothing to any owner.
+fn keyword(key: u64) -> Result<Option<&'static str>> {
+    let word = KEYWORDS.get((key as usize).wrapping_sub(1));
+    let &word = word.ok_or_else(|| unsupported(format_args!("attribute number {key}")))?;
+    let matters_on_parameters = matches!(word, "readnone" | "readonly" | "writeonly");
+    Ok((matters_on_parameters || !is_ignored(Remark::Attribute, word.as_bytes())).then_some(word))
 }
 
 pub(super) struct Attributes {
@@ -88,12 +94,12 @@ impl Lister<'_> {
     fn attribute(&mut self, fields: &mut Fields) -> Result<()> {
         match fields.next()? {
             // A flag, or a typed attribute without its type.
-            0 | 5 => keyword(fields.next()?).into_iter().for_each(|it| put!(self.out, " {it}")),
-            1 => match (fields.next()?, fields.next()?) {
-                (ALIGN, bytes) => put!(self.out, " align {bytes}"),
-                (DEREFERENCEABLE, bytes) => put!(self.out, " dereferenceable({bytes})"),
-                _ => {}
-            },
+            0 | 5 => keyword(fields.next()?)?.into_iter().for_each(|it| put!(self.out, " {it}")),
+            1 => {
+                if let (Some(word), number) = (keyword(fields.next()?)?, fields.next()?) {
+                    put!(self.out, " {word}({number})");
+                }
+            }
             form @ (3 | 4) => {
                 self.out.push(" ");
                 self.out.string(take_string(fields)?.bytes());
@@ -103,19 +109,20 @@ impl Lister<'_> {
                 }
             }
             6 => {
-                if let (Some(word), ty) = (keyword(fields.next()?), fields.next()?) {
+                if let (Some(word), ty) = (keyword(fields.next()?)?, fields.next()?) {
                     put!(self.out, " {word}({})", self.types.spelling(self.file.types.get(ty)?));
                 }
             }
             7 => {
                 let (key, bits) = (fields.next()?, fields.next()?);
-                if let (RANGE, Some((start, end))) = (key, take_range(fields, bits)?) {
-                    put!(self.out, " range(i{bits} {start}, {end})");
+                if let (Some(word), Some((start, end))) = (keyword(key)?, take_range(fields, bits)?)
+                {
+                    put!(self.out, " {word}(i{bits} {start}, {end})");
                 }
             }
             // A list of ranges.
             8 => {
-                let (_, count, bits) = (fields.next()?, fields.next()?, fields.next()?);
+                let (_, count, bits) = (keyword(fields.next()?)?, fields.next()?, fields.next()?);
                 (0..count).try_for_each(|_| take_range(fields, bits).map(drop))?;
             }
             _ => return Err(malformed("an attribute has an unknown form")),

@@ -146,8 +146,11 @@ impl Lister<'_> {
         }
         self.out.push(" {");
         let (mut inst, mut blocks, mut starts_block, mut place) = (0, 0, true, [0; 3]);
+        let mut bundles = Vec::new();
         for (code, fields) in records.iter() {
-            if code == code::DEBUG_LOCATION {
+            if code == code::OPERAND_BUNDLE {
+                bundles.push(fields.at(0));
+            } else if code == code::DEBUG_LOCATION {
                 place = [fields.at(0), fields.at(1), fields.at(2)];
             }
             if matches!(code, code::DEBUG_LOCATION | code::SAME_DEBUG_LOCATION) {
@@ -167,6 +170,7 @@ impl Lister<'_> {
                 }
                 let ty = self.instruction(body, code, fields)?;
                 body.value_types.extend(has_result.then_some(ty));
+                self.bundles(&std::mem::take(&mut bundles))?;
                 self.attachments(attached.get(&inst).unwrap_or(&&[][..]), ", ")?;
                 inst += 1;
             }
@@ -176,6 +180,21 @@ impl Lister<'_> {
         }
         self.out.push("\n}\n");
         self.pending_nodes(body)
+    }
+
+    /// Lists a call's operand bundles by their tags alone.
+    fn bundles(&mut self, tags: &[u64]) -> Result<()> {
+        for (index, &tag) in tags.iter().enumerate() {
+            if tag >= self.file.bundle_tags.len() as u64 {
+                return Err(malformed("a bundle has no tag"));
+            }
+            self.out.push(if index == 0 { " [" } else { ", " });
+            self.out.string(self.file.bundle_tags.get(tag as usize).1.bytes());
+            self.out.push("()");
+            self.check_size()?;
+        }
+        self.out.push_if(!tags.is_empty(), "]");
+        Ok(())
     }
 
     fn debug_location(&mut self, [line, column, scope]: [u64; 3]) {

@@ -1,6 +1,6 @@
 //! One instruction's record, listed from its opcode to its last operand.
 
-use super::attributes::RESULT;
+use super::attributes::{FUNCTION, RESULT};
 use super::body::Body;
 use super::stream::{Fields, signed};
 use super::types::{TypeTable, pointer};
@@ -498,6 +498,7 @@ impl Statement<'_, '_, '_> {
             self.value(" ", id)?;
         }
         self.push(")");
+        self.lister.attributes(attributes, FUNCTION)?;
         Ok(result)
     }
 }

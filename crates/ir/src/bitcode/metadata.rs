@@ -35,11 +35,13 @@ enum Node<'a> {
 pub(super) struct Nodes<'a> {
     records: Records,
     nodes: Vec<Node<'a>>,
+    /// The record of each variable's attachments, by the variable's number.
+    attached: FxHashMap<u64, usize>,
 }
 
 impl<'a> Nodes<'a> {
     pub fn new(stream: &Stream<'a>, records: Records) -> Result<Self> {
-        let mut nodes = Vec::new();
+        let (mut nodes, mut attached) = (Vec::new(), FxHashMap::default());
         for (index, (code, fields)) in records.iter().enumerate() {
             match code {
                 code::STRINGS => {
@@ -53,12 +55,13 @@ impl<'a> Nodes<'a> {
                         nodes.push(Node::String(string.ok_or_else(missing)?));
                     }
                 }
-                code::NAME | code::NAMED_TUPLE | code::KIND | code::DECLARATION_ATTACHMENT => {}
+                code::NAME | code::NAMED_TUPLE | code::KIND => {}
+                code::DECLARATION_ATTACHMENT => _ = attached.insert(fields.at(0), index),
                 code::INDEX_OFFSET | code::INDEX => {}
                 _ => nodes.push(Node::Record(index)),
             }
         }
-        Ok(Nodes { records, nodes })
+        Ok(Nodes { records, nodes, attached })
     }
 }
 
@@ -115,6 +118,15 @@ impl<'a> Lister<'a> {
             self.check_size()?;
         }
         Ok(())
+    }
+
+    /// Lists a variable's attachments, ends its line, and lists the nodes.
+    pub(super) fn variable_attachments(&mut self, symbol: usize) -> Result<()> {
+        let Nodes { records, attached, .. } = &self.file.metadata;
+        let fields = attached.get(&(symbol as u64)).map(|&record| records.get(record).1.0);
+        self.attachments(fields.and_then(|it| it.get(1..)).unwrap_or_default(), ", ")?;
+        self.out.push("\n");
+        self.pending_nodes(&Body::default())
     }
 
     pub(super) fn named_metadata(&mut self) -> Result<()> {

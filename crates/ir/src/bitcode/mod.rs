@@ -47,6 +47,7 @@ mod block {
     pub const METADATA: u64 = 15;
     pub const ATTACHMENTS: u64 = 16;
     pub const TYPES: u64 = 17;
+    pub const BUNDLE_TAGS: u64 = 21;
     pub const METADATA_KINDS: u64 = 22;
     pub const STRING_TABLE: u64 = 23;
     pub const SYNC_SCOPES: u64 = 26;
@@ -95,6 +96,7 @@ pub struct Bitcode<'a> {
     metadata: Nodes<'a>,
     metadata_kinds: rustc_hash::FxHashMap<u64, Vec<u8>>,
     sync_scopes: Records,
+    bundle_tags: Records,
     sections: Vec<Vec<u8>>,
     alloca_space: u64,
     max_text: usize,
@@ -124,6 +126,7 @@ impl<'a> Bitcode<'a> {
             metadata: Nodes::new(&stream, of(block::METADATA)?)?,
             metadata_kinds: metadata::kinds(&of(block::METADATA_KINDS)?)?,
             sync_scopes: of(block::SYNC_SCOPES)?,
+            bundle_tags: of(block::BUNDLE_TAGS)?,
             sections: Vec::new(),
             alloca_space: 0,
             max_text: bytes.len().saturating_mul(MAX_GROWTH).min(MAX_INPUT_BYTES),

@@ -112,6 +112,7 @@ impl Lister<'_> {
         for (code, fields) in self.file.records.iter() {
             self.out.push(match code {
                 code::TRIPLE => "target triple = ",
+                code::DATA_LAYOUT => "target datalayout = ",
                 code::SOURCE_FILENAME => "source_filename = ",
                 code::ASSEMBLY => "module asm ",
                 _ => continue,
@@ -133,10 +134,14 @@ impl Lister<'_> {
     pub(super) fn symbol(&mut self, index: usize) -> Result<()> {
         let symbol = &self.file.symbols[index];
         match self.file.records.get(symbol.record) {
-            (code::VARIABLE, fields) => self.variable(symbol, fields),
+            (code::VARIABLE, fields) => {
+                self.variable(symbol, fields)?;
+                self.variable_attachments(index)
+            }
             (code::ALIAS, fields) => {
                 self.symbol_name(symbol);
-                put!(self.out, " = {} alias i8, ", linkage(fields.at(5)).keyword());
+                let (linkage, visibility) = (linkage(fields.at(5)), visibility(fields.at(6)));
+                put!(self.out, " = {}{visibility} alias i8, ", linkage.keyword());
                 self.typed_constant(&Body::default(), fields.at(4), 0)?;
                 self.out.push("\n");
                 Ok(())
@@ -165,12 +170,16 @@ impl Lister<'_> {
             self.out.push(" ");
             self.constant(&Body::default(), initializer - 1, 0)?;
         }
-        if section != 0 {
-            self.out.push(", section ");
-            self.out.string(entry(&self.file.sections, section - 1)?.iter().copied());
-        }
+        self.section(", ", section)?;
         self.out.alignment(", ", align);
-        self.out.push("\n");
+        Ok(())
+    }
+
+    fn section(&mut self, separator: &str, field: u64) -> Result<()> {
+        if let Some(index) = field.checked_sub(1) {
+            put!(self.out, "{separator}section ");
+            self.out.string(entry(&self.file.sections, index)?.iter().copied());
+        }
         Ok(())
     }
 
@@ -179,6 +188,7 @@ impl Lister<'_> {
             0 | 75 => {}
             8 => self.out.push(" fastcc"),
             9 => self.out.push(" coldcc"),
+            71 => self.out.push(" ptx_kernel"),
             76 | 91 => self.out.push(" amdgpu_kernel"),
             87 => self.out.push(" amdgpu_vs"),
             89 => self.out.push(" amdgpu_ps"),
@@ -217,8 +227,10 @@ impl Lister<'_> {
         self.out.push_if(signature.is_variadic, if params.is_empty() { "..." } else { ", ..." });
         self.out.push(")");
         self.attributes(attributes, FUNCTION)?;
+        self.section(" ", fields.at(8))?;
         self.out.alignment(" ", fields.at(7));
-        for (index, word) in [(12, " prologue"), (15, " prefix"), (16, " personality")] {
+        for (index, word) in [(10, " gc"), (12, " prologue"), (15, " prefix"), (16, " personality")]
+        {
             self.out.push_if(fields.at(index) != 0, word);
         }
         match &mut body {

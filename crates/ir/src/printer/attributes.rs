@@ -24,9 +24,6 @@ pub(super) fn param_attrs(types: &Types, ty: Type, attrs: ParamAttrs) -> impl Di
         if let Some(align) = attrs.align {
             write!(f, " align {}", align.bytes())?;
         }
-        if attrs.dereferenceable != 0 {
-            write!(f, " dereferenceable({})", attrs.dereferenceable)?;
-        }
         if let Some(range) = attrs.range {
             let [start, end] = [range.start, range.end].map(|it| signed_bound(types, ty, it));
             write!(f, " range({} {start}, {end})", types.display(types.scalar(ty)))?;
@@ -38,17 +35,9 @@ pub(super) fn param_attrs(types: &Types, ty: Type, attrs: ParamAttrs) -> impl Di
 const FLAGS: &[(FunctionFlags, &str)] = &[
     (FunctionFlags::NOINLINE, "noinline"),
     (FunctionFlags::ALWAYSINLINE, "alwaysinline"),
-    (FunctionFlags::OPTNONE, "optnone"),
-    (FunctionFlags::CONVERGENT, "convergent"),
-    (FunctionFlags::NORECURSE, "norecurse"),
-    (FunctionFlags::NORETURN, "noreturn"),
-    (FunctionFlags::STRICTFP, "strictfp"),
-    (FunctionFlags::STACK_REALIGN, r#""stackrealign""#),
     (FunctionFlags::UNIFORM_WORK_GROUP_SIZE, r#""uniform-work-group-size"="true""#),
-    (FunctionFlags::NO_NANS_FP_MATH, r#""no-nans-fp-math"="true""#),
-    (FunctionFlags::NO_INFS_FP_MATH, r#""no-infs-fp-math"="true""#),
-    (FunctionFlags::NO_SIGNED_ZEROS_FP_MATH, r#""no-signed-zeros-fp-math"="true""#),
-    (FunctionFlags::UNSAFE_FP_ATOMICS, r#""amdgpu-unsafe-fp-atomics"="true""#),
+    (FunctionFlags::DEVICE_INIT, r#""device-init""#),
+    (FunctionFlags::DEVICE_FINI, r#""device-fini""#),
     (FunctionFlags::NO_IEEE, r#""amdgpu-ieee"="false""#),
     (FunctionFlags::NO_DX10_CLAMP, r#""amdgpu-dx10-clamp"="false""#),
 ];
@@ -58,7 +47,8 @@ pub(super) fn write_function_attrs(f: &mut Formatter<'_>, attrs: &FunctionAttrs)
         write!(f, " {text}")?;
     }
     let denormals = |mode: DenormalMode| {
-        let name = |flush| if flush { "preserve-sign" } else { "ieee" };
+        let kept = if mode.is_dynamic { "dynamic" } else { "ieee" };
+        let name = |flush| if flush { "preserve-sign" } else { kept };
         format!("{},{}", name(mode.flush_outputs), name(mode.flush_inputs))
     };
     let (f32_mode, mode) = (attrs.denormal_f32, attrs.denormal_f16_f64);
@@ -66,20 +56,13 @@ pub(super) fn write_function_attrs(f: &mut Formatter<'_>, attrs: &FunctionAttrs)
         Some(most) => format!("{least},{most}"),
         None => format!("{least}"),
     };
-    let number = |value: Option<u32>| value.map(|value| value.to_string());
     let strings = [
         (
             "amdgpu-flat-work-group-size",
             attrs.flat_work_group_size.map(|(a, b)| format!("{a},{b}")),
         ),
         ("amdgpu-waves-per-eu", attrs.waves_per_eu.map(waves)),
-        (
-            "amdgpu-max-num-workgroups",
-            attrs.max_num_work_groups.map(|[x, y, z]| format!("{x},{y},{z}")),
-        ),
-        ("amdgpu-num-vgpr", number(attrs.num_vgprs)),
-        ("amdgpu-num-sgpr", number(attrs.num_sgprs)),
-        ("amdgpu-implicitarg-num-bytes", number(attrs.implicit_arg_bytes)),
+        ("amdgpu-lds-size", attrs.placed_lds_bytes.map(|bytes| bytes.to_string())),
         ("denormal-fp-math", (mode != DenormalMode::default()).then(|| denormals(mode))),
         ("denormal-fp-math-f32", (f32_mode != mode).then(|| denormals(f32_mode))),
         ("target-cpu", attrs.target_cpu.as_deref().map(String::from)),
@@ -88,6 +71,9 @@ pub(super) fn write_function_attrs(f: &mut Formatter<'_>, attrs: &FunctionAttrs)
     let known = strings.iter().filter_map(|(key, value)| Some((*key, value.as_deref()?)));
     for (key, value) in known.chain(attrs.other.iter().map(|(key, value)| (&**key, &**value))) {
         write!(f, " {}={}", quoted(key), quoted(value))?;
+    }
+    if let Some(section) = &attrs.section {
+        write!(f, " section {}", quoted(section))?;
     }
     attrs.align.map_or(Ok(()), |align| write!(f, " align {}", align.bytes()))
 }

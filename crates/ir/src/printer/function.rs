@@ -61,7 +61,7 @@ fn scope_and_ordering(access: MemAccess) -> impl Display {
 const MEMORY_METADATA: &[(MemFlags, &str)] = &[
     (MemFlags::NONTEMPORAL, "!nontemporal !{i32 1}"),
     (MemFlags::INVARIANT, "!invariant.load !{}"),
-    (MemFlags::NO_CLOBBER, "!amdgpu.noclobber !{}"),
+    (MemFlags::NO_UNDEF, "!noundef !{}"),
     (MemFlags::NO_FINE_GRAINED_MEMORY, "!amdgpu.no.fine.grained.memory !{}"),
     (MemFlags::NO_REMOTE_MEMORY, "!amdgpu.no.remote.memory !{}"),
     (MemFlags::IGNORE_DENORMAL_MODE, "!amdgpu.ignore.denormal.mode !{}"),

@@ -111,6 +111,7 @@ impl Module {
             },
             ConstKind::Global(global) => write!(f, "@{}", identifier(&self[global].name)),
             ConstKind::Function(function) => write!(f, "@{}", identifier(&self[function].name)),
+            ConstKind::Alias(alias) => write!(f, "@{}", identifier(&self[alias].name)),
             ConstKind::Offset(_, bytes) => {
                 write!(f, "getelementptr (i8, {}, i64 {bytes})", parts())
             }
@@ -141,24 +142,40 @@ impl Module {
         if let Some(section) = &global.section {
             write!(f, ", section {}", quoted(section))?;
         }
-        writeln!(f, ", align {}", global.align.bytes())
+        write!(f, ", align {}", global.align.bytes())?;
+        if let Some(address) = global.lds_address {
+            write!(f, ", !absolute_symbol !{{i32 {address}, i32 {}}}", u64::from(address) + 1)?;
+        }
+        writeln!(f)
     }
 
     fn write_named_metadata(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let ModuleFlags { code_object_version, opencl_version, printf_formats } = &self.flags;
-        if let Some(version) = code_object_version {
-            let hundreds = u64::from(*version) * 100;
-            writeln!(f, "\n!llvm.module.flags = !{{!0}}")?;
-            writeln!(f, "!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 {hundreds}}}")?;
+        let ModuleFlags { code_object_version, xnack, sramecc, opencl_version, printf_formats } =
+            &self.flags;
+        let flags = [
+            ("amdhsa_code_object_version", code_object_version.map(|it| u64::from(it) * 100)),
+            ("amdgpu.xnack", xnack.map(u64::from)),
+            ("amdgpu.sramecc", sramecc.map(u64::from)),
+        ];
+        let mut ids = Vec::new();
+        for (id, (key, value)) in (1..).zip(flags) {
+            if let Some(value) = value {
+                writeln!(f, "\n!{id} = !{{i32 1, !\"{key}\", i32 {value}}}")?;
+                ids.push(format!("!{id}"));
+            }
+        }
+        if !ids.is_empty() {
+            writeln!(f, "!llvm.module.flags = !{{{}}}", commas(ids))?;
         }
         if let Some((major, minor)) = opencl_version {
-            writeln!(f, "\n!opencl.ocl.version = !{{!1}}\n!1 = !{{i32 {major}, i32 {minor}}}")?;
+            writeln!(f, "\n!opencl.ocl.version = !{{!0}}\n!0 = !{{i32 {major}, i32 {minor}}}")?;
         }
         if !printf_formats.is_empty() {
-            let ids = (0..printf_formats.len()).map(|index| format!("!{}", index + 2));
+            let first = flags.len() + 1;
+            let ids = (0..printf_formats.len()).map(|index| format!("!{}", first + index));
             writeln!(f, "\n!llvm.printf.fmts = !{{{}}}", commas(ids))?;
             for (index, format) in printf_formats.iter().enumerate() {
-                writeln!(f, "!{} = !{{!{}}}", index + 2, quoted(format))?;
+                writeln!(f, "!{} = !{{!{}}}", first + index, quoted(format))?;
             }
         }
         Ok(())
@@ -174,6 +191,10 @@ impl Display for Module {
             writeln!(f, "target triple = {}", quoted(triple))?;
         }
         self.globals.iter().try_for_each(|global| self.write_global(f, global))?;
+        for Alias { name, linkage, visibility, address, .. } in &self.aliases {
+            let (name, prefix) = (identifier(name), symbol_prefix(*linkage, *visibility));
+            writeln!(f, "@{name} = {prefix}alias i8, {}", self.typed_const(*address))?;
+        }
         if let Some(&first) = self.used.first() {
             let (len, ty) = (self.used.len(), self.types.display(self.consts.ty(first)));
             let list = commas(self.used.iter().map(|&address| self.typed_const(address)));

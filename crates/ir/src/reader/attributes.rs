@@ -1,10 +1,14 @@
-//! Calling conventions, and the attributes of parameters and functions. Unknown ones are skipped.
+//! Calling conventions, and the attributes of parameters and functions. What is neither honoured
+//! here nor in [`IGNORED`] is refused.
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use super::constants::is_value_word;
 use super::types::is_type_word;
 use super::{Reader, Result, to_string};
+use crate::ignored::is_ignored;
 use crate::*;
 
 /// A group is read once for each function that names it, so its size is bounded.
@@ -14,6 +18,10 @@ const MAX_GROUP_BYTES: usize = 1 << 14;
 pub(super) struct Groups {
     bodies: FxHashMap<u64, u32>,
     uses: Vec<(FuncId, u64)>,
+    /// What stands in functions' headers themselves.
+    written_out: Vec<(FuncId, Gathered)>,
+    /// The groups that calls name, which may hold something to refuse.
+    on_calls: BTreeSet<u64>,
 }
 
 /// What follows a list of parameter attributes, and so ends it.
@@ -23,21 +31,36 @@ pub(super) enum Before {
     Value,
 }
 
-fn denormal_mode(outputs: &str, inputs: &str) -> DenormalMode {
-    let flushes = |mode: &str| mode.starts_with("preserve") || mode.starts_with("positive");
-    DenormalMode { flush_outputs: flushes(outputs.trim()), flush_inputs: flushes(inputs.trim()) }
+/// `outputs` and `inputs` around `separator`, or one mode for both.
+fn denormal_pair(text: &str, separator: char) -> Option<DenormalMode> {
+    let flushes = |mode: &str| match mode.trim() {
+        "ieee" | "dynamic" | "" => Some(false),
+        "preserve-sign" | "preservesign" | "positive-zero" | "positivezero" => Some(true),
+        _ => None,
+    };
+    let (outputs, inputs) = text.split_once(separator).unwrap_or((text, text));
+    let (flush_outputs, flush_inputs) = (flushes(outputs)?, flushes(inputs)?);
+    Some(DenormalMode { flush_outputs, flush_inputs, is_dynamic: text.contains("dynamic") })
 }
 
-/// `outputs` and `inputs` around `separator`, or one mode for both.
-fn denormal_pair(text: &str, separator: char) -> DenormalMode {
-    let (outputs, inputs) = text.split_once(separator).unwrap_or((text, text));
-    denormal_mode(outputs, inputs)
+/// Whether a string attribute asks for code or resources that wavec does not give.
+fn is_refused(key: &[u8], value: &str) -> bool {
+    match key {
+        b"amdgpu-gds-size" | b"amdgpu-dynamic-vgpr-block-size" => value != "0",
+        b"patchable-function-entry" | b"patchable-function-prefix" => value != "0",
+        b"instrument-function-entry-inlined" | b"instrument-function-exit-inlined" => true,
+        b"trap-func-name" | b"runtime-handle" => true,
+        _ => false,
+    }
 }
 
 /// The attributes being gathered for one function.
+#[derive(Default)]
 struct Gathered {
     attrs: FunctionAttrs,
     has_f32_mode: bool,
+    has_no_nans: bool,
+    has_unsafe_atomics: bool,
 }
 
 impl Gathered {
@@ -51,7 +74,31 @@ impl Gathered {
         self.has_f32_mode |= only_f32;
     }
 
-    /// Fails if a value that should be numbers is not.
+    /// What an attribute promises of a function's instructions goes onto them, so that inlining
+    /// spreads it to no others.
+    fn apply_to(self, function: &mut Function, types: &Types) {
+        function.attrs = self.attrs;
+        if !self.has_no_nans && !self.has_unsafe_atomics {
+            return;
+        }
+        for data in &mut function.insts {
+            let gives_floats = types.scalar(data.ty).is_float();
+            match &mut data.op {
+                Op::AtomicRmw(op, access) if self.has_unsafe_atomics && op.is_float() => {
+                    access.flags |= MemFlags::NO_FINE_GRAINED_MEMORY
+                        | MemFlags::NO_REMOTE_MEMORY
+                        | MemFlags::IGNORE_DENORMAL_MODE;
+                }
+                Op::FCmp(_) if self.has_no_nans => data.flags |= Flags::NNAN,
+                Op::Binary(_) | Op::Intrinsic(_) if self.has_no_nans && gives_floats => {
+                    data.flags |= Flags::NNAN;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Fails if the value is not one that the key takes.
     fn set_string(&mut self, key: &[u8], value: &str) -> Option<()> {
         let mut numbers = value.split(',').map(|number| number.trim().parse::<u32>().ok());
         let mut number = || numbers.next().flatten();
@@ -61,29 +108,21 @@ impl Gathered {
             b"uniform-work-group-size" => {
                 flag(FunctionFlags::UNIFORM_WORK_GROUP_SIZE, value != "false");
             }
-            b"no-nans-fp-math" => flag(FunctionFlags::NO_NANS_FP_MATH, value == "true"),
-            b"no-infs-fp-math" => flag(FunctionFlags::NO_INFS_FP_MATH, value == "true"),
-            b"no-signed-zeros-fp-math" => {
-                flag(FunctionFlags::NO_SIGNED_ZEROS_FP_MATH, value == "true");
-            }
-            b"amdgpu-unsafe-fp-atomics" => flag(FunctionFlags::UNSAFE_FP_ATOMICS, value == "true"),
+            b"no-nans-fp-math" => self.has_no_nans = value == "true",
+            b"amdgpu-unsafe-fp-atomics" => self.has_unsafe_atomics = value == "true",
             b"amdgpu-ieee" => flag(FunctionFlags::NO_IEEE, value == "false"),
             b"amdgpu-dx10-clamp" => flag(FunctionFlags::NO_DX10_CLAMP, value == "false"),
-            b"stackrealign" => flag(FunctionFlags::STACK_REALIGN, true),
+            b"device-init" => flag(FunctionFlags::DEVICE_INIT, true),
+            b"device-fini" => flag(FunctionFlags::DEVICE_FINI, true),
             b"amdgpu-flat-work-group-size" => {
                 attrs.flat_work_group_size = Some((number()?, number()?));
             }
             b"amdgpu-waves-per-eu" => attrs.waves_per_eu = Some((number()?, number())),
-            b"amdgpu-max-num-workgroups" => {
-                attrs.max_num_work_groups = Some([number()?, number()?, number()?]);
-            }
-            b"amdgpu-num-vgpr" => attrs.num_vgprs = Some(number()?),
-            b"amdgpu-num-sgpr" => attrs.num_sgprs = Some(number()?),
-            b"amdgpu-implicitarg-num-bytes" => attrs.implicit_arg_bytes = Some(number()?),
+            b"amdgpu-lds-size" => attrs.placed_lds_bytes = Some(number()?),
             b"target-cpu" => attrs.target_cpu = Some(value.into()),
             b"target-features" => attrs.target_features = Some(value.into()),
-            b"denormal-fp-math" => self.set_denormals(denormal_pair(value, ','), false),
-            b"denormal-fp-math-f32" => self.set_denormals(denormal_pair(value, ','), true),
+            b"denormal-fp-math" => self.set_denormals(denormal_pair(value, ',')?, false),
+            b"denormal-fp-math-f32" => self.set_denormals(denormal_pair(value, ',')?, true),
             b"amdgpu-no-hostcall-ptr"
             | b"amdgpu-no-multigrid-sync-arg"
             | b"amdgpu-no-heap-ptr"
@@ -117,6 +156,7 @@ impl Reader<'_> {
             (b"spir_func", _) => CallingConv::C,
             _ if word.starts_with(b"amdgpu_")
                 || word.starts_with(b"cc")
+                || word.starts_with(b"ptx_")
                 || word.ends_with(b"cc") =>
             {
                 let name = to_string(word);
@@ -144,6 +184,7 @@ impl Reader<'_> {
     }
 
     fn param_attr(&mut self, attrs: &mut ParamAttrs) -> Result<()> {
+        let loc = self.loc();
         match self.word() {
             b"noalias" => attrs.flags |= ParamFlags::NOALIAS,
             b"readonly" => attrs.flags |= ParamFlags::READONLY,
@@ -152,14 +193,10 @@ impl Reader<'_> {
             b"inreg" => attrs.flags |= ParamFlags::INREG,
             b"zeroext" => attrs.flags |= ParamFlags::ZEROEXT,
             b"signext" => attrs.flags |= ParamFlags::SIGNEXT,
-            b"nonnull" => attrs.flags |= ParamFlags::NONNULL,
             b"align" => attrs.align = Some(self.alignment()?),
             b"byval" => attrs.byval = Some(self.type_argument()?),
             b"byref" => attrs.byref = Some(self.type_argument()?),
             b"sret" => attrs.sret = Some(self.type_argument()?),
-            b"dereferenceable" => {
-                attrs.dereferenceable = self.number_argument()?.min(u32::MAX.into()) as u32;
-            }
             b"range" => {
                 self.expect(b'(')?;
                 let ty = self.value_type()?;
@@ -169,10 +206,23 @@ impl Reader<'_> {
                 self.expect(b')')?;
                 attrs.range = self.int_range(start, end);
             }
-            _ if self.peek() == b'(' => self.skip_brackets()?,
-            _ => {}
+            word => self.skip_ignored(loc, Remark::Attribute, word)?,
         }
         Ok(())
+    }
+
+    /// Skips the argument of `word`, which has been read, or refuses the word.
+    #[inline]
+    pub(super) fn skip_ignored(&mut self, loc: Loc, kind: Remark, word: &[u8]) -> Result<()> {
+        if !is_ignored(kind, word) {
+            return Err(Error::new(loc, format!("'{}' is not supported", to_string(word))));
+        }
+        match self.peek() {
+            b'(' => self.skip_brackets(),
+            b'"' if kind == Remark::Property && word == b"code_model" => self.string().map(drop),
+            _ if self.eat(b'=') => self.number().map(drop),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn int_range(&self, start: Const, end: Const) -> Option<IntRange> {
@@ -188,7 +238,7 @@ impl Reader<'_> {
     }
 
     /// Reads what follows a parameter list: up to the body's brace, or else to the end of the line.
-    /// With no `function`, as after a call, the attributes are dropped.
+    /// With no `function`, as after a call, they are only checked.
     pub(super) fn function_attrs(
         &mut self,
         function: Option<FuncId>,
@@ -200,23 +250,23 @@ impl Reader<'_> {
                 b'#' if self.peek_at(1).is_ascii_digit() => {
                     self.pos += 1;
                     let group = self.number()?;
-                    self.attribute_groups.uses.extend(function.map(|function| (function, group)));
+                    match function {
+                        Some(function) => self.attribute_groups.uses.push((function, group)),
+                        None => _ = self.attribute_groups.on_calls.insert(group),
+                    }
                 }
                 b'!' if has_body => self.function_attachment(function)?,
                 b'a'..=b'z' | b'"' if has_body || !self.at_next_statement() => {
-                    let fresh = || Gathered { attrs: Default::default(), has_f32_mode: false };
-                    self.function_attr(gathered.get_or_insert_with(fresh))?;
+                    self.function_attr(gathered.get_or_insert_default())?;
                 }
                 _ => break,
             }
         }
-        if let (Some(gathered), Some(_)) = (gathered, function) {
-            self.function.attrs = gathered.attrs;
-        }
+        self.attribute_groups.written_out.extend(function.zip(gathered));
         Ok(())
     }
 
-    /// Unknown attributes are skipped, so their list must end at a new line or a known word.
+    /// Attributes are plain words, so their list ends at a new line or a known word.
     fn at_next_statement(&self) -> bool {
         const OPENERS: [&str; 14] = [
             "ret",
@@ -248,6 +298,9 @@ impl Reader<'_> {
         let loc = self.loc();
         if self.peek() == b'"' {
             let (key, value) = self.string_attribute()?;
+            if is_refused(key, &value) {
+                return Err(Error::new(loc, format!("'{}' is not supported", to_string(key))));
+            }
             return gathered.set_string(key, &value).ok_or_else(|| {
                 Error::new(loc, format!("invalid value '{value}' for '{}'", to_string(key)))
             });
@@ -256,11 +309,8 @@ impl Reader<'_> {
         match self.word() {
             b"noinline" => attrs.flags |= FunctionFlags::NOINLINE,
             b"alwaysinline" => attrs.flags |= FunctionFlags::ALWAYSINLINE,
-            b"optnone" => attrs.flags |= FunctionFlags::OPTNONE,
-            b"convergent" => attrs.flags |= FunctionFlags::CONVERGENT,
-            b"norecurse" => attrs.flags |= FunctionFlags::NORECURSE,
-            b"noreturn" => attrs.flags |= FunctionFlags::NORETURN,
-            b"strictfp" => attrs.flags |= FunctionFlags::STRICTFP,
+            b"section" => attrs.section = Some(to_string(&self.string()?)),
+            b"addrspace" if self.number_argument()? == 0 => {}
             b"align" => {
                 self.eat(b'=');
                 attrs.align = Some(self.alignment()?);
@@ -272,16 +322,15 @@ impl Reader<'_> {
                 for part in text.split(')').next().unwrap_or("").split(',') {
                     let modes = part.split_once(':').map(|(_, modes)| modes);
                     let mode = denormal_pair(modes.unwrap_or(part), '|');
+                    let mode = mode.ok_or_else(|| Error::new(loc, "invalid 'denormal_fpenv'"))?;
                     gathered.set_denormals(mode, modes.is_some());
                 }
             }
-            word @ (b"personality" | b"prefix" | b"prologue") => {
-                return Err(Error::new(loc, format!("'{}' is not supported", to_string(word))));
-            }
             [] => return self.fail("expected an attribute"),
-            _ if self.peek() == b'(' => self.skip_brackets()?,
-            _ if self.eat(b'=') => drop(self.word()),
-            _ => {}
+            word if is_ignored(Remark::Property, word) => {
+                self.skip_ignored(loc, Remark::Property, word)?;
+            }
+            word => self.skip_ignored(loc, Remark::Attribute, word)?,
         }
         Ok(())
     }
@@ -305,20 +354,33 @@ impl Reader<'_> {
     }
 
     pub(super) fn apply_attribute_groups(&mut self) -> Result<()> {
-        for (function, group) in std::mem::take(&mut self.attribute_groups.uses) {
-            let Some(&body) = self.attribute_groups.bodies.get(&group) else { continue };
-            let attrs = std::mem::take(&mut self.module[function].attrs);
-            let has_f32_mode = attrs.denormal_f32 != attrs.denormal_f16_f64;
-            let mut gathered = Gathered { attrs, has_f32_mode };
-            self.at(body, |reader| {
-                reader.expect(b'{')?;
-                while reader.peek() != b'}' {
-                    reader.function_attr(&mut gathered)?;
-                }
-                Ok(())
-            })?;
-            self.module[function].attrs = gathered.attrs;
+        let Groups { bodies, uses, written_out, on_calls } =
+            std::mem::take(&mut self.attribute_groups);
+        for group in on_calls {
+            self.read_group(bodies.get(&group), &mut Gathered::default())?;
+        }
+        let (mut uses, mut written_out) =
+            (uses.iter().peekable(), written_out.into_iter().peekable());
+        for id in self.module.function_ids() {
+            let own = written_out.next_if(|it| it.0 == id);
+            let mut gathered = own.map(|it| it.1).unwrap_or_default();
+            while let Some((_, group)) = uses.next_if(|it| it.0 == id) {
+                self.read_group(bodies.get(group), &mut gathered)?;
+            }
+            gathered.apply_to(&mut self.module.functions[id.index()], &self.module.types);
         }
         Ok(())
+    }
+
+    /// As in LLVM, a group that is never defined is empty.
+    fn read_group(&mut self, body: Option<&u32>, gathered: &mut Gathered) -> Result<()> {
+        let Some(&body) = body else { return Ok(()) };
+        self.at(body, |reader| {
+            reader.expect(b'{')?;
+            while reader.peek() != b'}' {
+                reader.function_attr(gathered)?;
+            }
+            Ok(())
+        })
     }
 }

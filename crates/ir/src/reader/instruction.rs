@@ -2,6 +2,7 @@
 
 use super::attributes::Before;
 use super::{Name, Reader, Result, to_string};
+use crate::ignored::is_ignored;
 use crate::*;
 
 /// Whether calls of this intrinsic only inform an optimiser or a debugger.
@@ -389,7 +390,8 @@ impl<'a> Reader<'a> {
             match name.strip_prefix(b"llvm.") {
                 Some(stem) if is_annotation(stem) => {
                     self.skip_brackets()?;
-                    return self.function_attrs(None, false).map(|()| None);
+                    self.function_attrs(None, false)?;
+                    return self.operand_bundles(true).map(|()| None);
                 }
                 Some(_) => {
                     let intrinsic;
@@ -424,10 +426,7 @@ impl<'a> Reader<'a> {
             reader.push_operand(ty)
         })?;
         self.function_attrs(None, false)?;
-        if self.peek() == b'[' {
-            // Operand bundles only add facts.
-            self.skip_brackets()?;
-        }
+        self.operand_bundles(op == Op::Intrinsic(Intrinsic::Assume))?;
 
         let inst = self.function.create(op, ty, &self.operands, loc);
         let data = &mut self.function[inst];
@@ -441,6 +440,20 @@ impl<'a> Reader<'a> {
             self.unknown_calls.push(inst);
         }
         Ok(Some(inst))
+    }
+
+    fn operand_bundles(&mut self, are_promises: bool) -> Result<()> {
+        if !self.eat(b'[') {
+            return Ok(());
+        }
+        self.list(b']', |reader| {
+            let (loc, tag) = (reader.loc(), reader.string()?);
+            if !are_promises && !is_ignored(Remark::Bundle, &tag) {
+                let message = format!("the operand bundle '{}' is not supported", to_string(&tag));
+                return Err(Error::new(loc, message));
+            }
+            if reader.peek() == b'(' { reader.skip_brackets() } else { reader.expect(b'(') }
+        })
     }
 
     fn inline_asm(&mut self) -> Result<AsmId> {

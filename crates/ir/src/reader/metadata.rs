@@ -17,6 +17,7 @@ enum Meaning {
     SizeHint(FuncId),
     VectorHint(FuncId),
     KernelArgs(FuncId, fn(&mut KernelArgInfo) -> &mut Box<str>),
+    LdsAddress(GlobalId),
     ModuleFlags,
     OpenClVersion,
     PrintfFormats,
@@ -81,8 +82,17 @@ impl Reader<'_> {
         self.skip_metadata()
     }
 
+    pub(super) fn note_lds_address(&mut self, variable: GlobalId, pos: u32) {
+        self.metadata.references.push((Meaning::LdsAddress(variable), pos));
+    }
+
     pub(super) fn function_attachment(&mut self, function: Option<FuncId>) -> Result<()> {
-        let name = self.name()?;
+        let (loc, name) = (self.loc(), self.name()?);
+        if *name == *b"associated" && self.function.is_kernel() {
+            let message =
+                "a kernel for enqueueing from the device ('!associated') is not supported";
+            return Err(Error::new(loc, message));
+        }
         if *name == *b"dbg" {
             self.debug.uses.push((self.function.loc, self.pos as u32));
         }
@@ -124,7 +134,7 @@ impl Reader<'_> {
             b"noalias.addrspace" => later(Meaning::ExcludedSpaces(function, inst)),
             b"nontemporal" => MemFlags::NONTEMPORAL,
             b"invariant.load" => MemFlags::INVARIANT,
-            b"amdgpu.noclobber" => MemFlags::NO_CLOBBER,
+            b"noundef" => MemFlags::NO_UNDEF,
             b"amdgpu.no.fine.grained.memory" => MemFlags::NO_FINE_GRAINED_MEMORY,
             b"amdgpu.no.remote.memory" => MemFlags::NO_REMOTE_MEMORY,
             b"amdgpu.ignore.denormal.mode" => MemFlags::IGNORE_DENORMAL_MODE,
@@ -258,12 +268,21 @@ impl Reader<'_> {
                     *field(arg) = item.text().into();
                 }
             }
+            // A wider range promises something of the address, and does not choose it.
+            (Meaning::LdsAddress(variable), _) => {
+                let (start, end) = (self.item_number(items, 0), self.item_number(items, 1));
+                self.module[variable].lds_address = start.filter(|it| it.checked_add(1) == end);
+            }
             (Meaning::ModuleFlags, _) => {
                 for flag in self.inner_tuples(items)? {
-                    let key = flag.get(1).map_or("", Item::text);
-                    if matches!(key, "amdhsa_code_object_version" | "amdgpu_code_object_version") {
-                        let version = self.item_number(&flag, 2).map(|hundreds| hundreds / 100);
-                        self.module.flags.code_object_version = version;
+                    let (value, flags) = (self.item_number(&flag, 2), &mut self.module.flags);
+                    match flag.get(1).map_or("", Item::text) {
+                        "amdhsa_code_object_version" | "amdgpu_code_object_version" => {
+                            flags.code_object_version = value.map(|hundreds| hundreds / 100);
+                        }
+                        "amdgpu.xnack" => flags.xnack = value.map(|it| it != 0),
+                        "amdgpu.sramecc" => flags.sramecc = value.map(|it| it != 0),
+                        _ => {}
                     }
                 }
             }

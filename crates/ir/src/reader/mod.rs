@@ -159,10 +159,11 @@ impl Reader<'_> {
         self.expect(b'=')?;
         let loc = self.loc();
         let value = to_string(&self.string()?);
-        if is_triple && !value.is_empty() {
-            if !value.starts_with("amdgcn") && !value.starts_with("amdgpu") {
-                return Err(Error::new(loc, format!("this IR is for '{value}', not for amdgcn")));
-            }
+        if !is_triple {
+            let checked = crate::target::check_data_layout(&value, &mut self.module.types);
+            checked.map_err(|problem| Error::new(loc, problem))?;
+        } else if !value.is_empty() {
+            read_triple(&value).map_err(|problem| Error::new(loc, problem))?;
             self.module.triple = Some(value);
         }
         Ok(())

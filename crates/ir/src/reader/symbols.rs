@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Before;
 use super::{Name, Reader, Result, to_string};
+use crate::ignored::is_ignored;
 use crate::*;
 
 #[derive(Clone, Copy)]
@@ -13,7 +14,7 @@ pub(super) struct Symbol {
     undefined_use: Option<Loc>,
 }
 
-/// A use of an alias is read as its target, so an alias that is used early is read early.
+/// A use of most aliases is read as the target, so an alias that is used early is read early.
 #[derive(Default)]
 pub(super) struct Aliases<'a> {
     /// Where those that are still unread start, once they have been looked for.
@@ -114,13 +115,12 @@ impl<'a> Reader<'a> {
         loop {
             let word = self.peek_word();
             match word {
-                b"dso_local" | b"dso_preemptable" | b"unnamed_addr" | b"local_unnamed_addr" => {}
-                b"dllimport" | b"dllexport" => {}
                 b"externally_initialized" => prefix.externally_initialized = true,
                 b"thread_local" => return self.fail("thread-local variables are not supported"),
                 _ => match (Linkage::from_keyword(word), Visibility::from_keyword(word)) {
                     (Some(linkage), _) => prefix.linkage = Some(linkage),
                     (_, Some(visibility)) => prefix.visibility = visibility,
+                    _ if is_ignored(Remark::Property, word) => {}
                     _ => return Ok(prefix),
                 },
             }
@@ -141,7 +141,7 @@ impl<'a> Reader<'a> {
         let externally_initialized = self.prefix()?.externally_initialized;
         let is_constant = self.eat_word("constant");
         if self.eat_word("alias") {
-            return self.alias(loc, name, prefix.linkage.unwrap_or_default());
+            return self.alias(loc, name, &prefix);
         } else if !is_constant {
             self.expect_word("global")?;
         }
@@ -156,24 +156,33 @@ impl<'a> Reader<'a> {
             externally_initialized: externally_initialized || prefix.externally_initialized,
             ..Global::new(&to_string(&name), ty, space, self.module.types.align(ty))
         };
-        self.global_properties(&mut global)?;
+        let placement = self.global_properties(&mut global)?;
         if matches!(&*name, b"llvm.used" | b"llvm.compiler.used") {
             let Module { consts, used, .. } = &mut self.module;
             used.extend(global.initializer.into_iter().flat_map(|list| consts.parts(list)));
             return Ok(());
         } else if global.section.as_deref() == Some("llvm.metadata") && name.starts_with(b"llvm.") {
             return Ok(());
-        } else if name.starts_with(b"llvm.") && self.module.types.store_size(ty) != 0 {
+        }
+        // LLVM's own layout of LDS leaves variables with such names.
+        let is_lds = space == AddrSpace::LOCAL;
+        if name.starts_with(b"llvm.") && !is_lds && self.module.types.store_size(ty) != 0 {
             return Err(Error::new(loc, format!("'@{}' is not supported", global.name)));
         }
         let id = self.module.add_global(global);
+        placement.filter(|_| is_lds).into_iter().for_each(|pos| self.note_lds_address(id, pos));
         self.define_symbol(loc, name, Type::ptr(space), ConstKind::Global(id))
     }
 
-    fn global_properties(&mut self, global: &mut Global) -> Result<()> {
+    /// Gives the position of its `!absolute_symbol`, if it has one.
+    fn global_properties(&mut self, global: &mut Global) -> Result<Option<u32>> {
+        let mut placement = None;
         while self.eat(b',') {
+            let loc = self.loc();
             if self.peek() == b'!' {
-                self.name()?;
+                if *self.name()? == *b"absolute_symbol" {
+                    placement = Some(self.pos as u32);
+                }
                 self.skip_metadata()?;
                 continue;
             }
@@ -181,23 +190,27 @@ impl<'a> Reader<'a> {
                 b"align" => global.align = self.alignment()?,
                 b"section" => global.section = Some(to_string(&self.string()?)),
                 [] => return self.fail("expected a property of the variable"),
-                _ if self.peek() == b'"' => drop(self.string()?),
-                _ if self.peek() == b'(' => self.skip_brackets()?,
-                _ => {}
+                word => self.skip_ignored(loc, Remark::Property, word)?,
             }
         }
         if self.peek() == b'#' {
             self.name()?;
         }
-        Ok(())
+        Ok(placement)
     }
 
-    /// An alias stands for its target. It gets no symbol of its own.
-    fn alias(&mut self, loc: Loc, name: Name<'a>, linkage: Linkage) -> Result<()> {
+    fn alias(&mut self, loc: Loc, name: Name<'a>, prefix: &Prefix) -> Result<()> {
         self.ty()?;
         self.expect(b',')?;
-        let address = self.typed_constant()?;
-        self.module.aliases.push(Alias { name: to_string(&name), linkage, address });
+        let mut address = self.typed_constant()?;
+        let (linkage, visibility) = (prefix.linkage.unwrap_or_default(), prefix.visibility);
+        let Module { aliases, consts, .. } = &mut self.module;
+        let (id, ty) = (AliasId::new(aliases.len()), consts.ty(address));
+        aliases.push(Alias { name: to_string(&name), loc, linkage, visibility, address });
+        // LDS has no symbols for a linker to replace.
+        if linkage.is_interposable() && ty != Type::LOCAL_PTR {
+            address = consts.intern(ty, ConstKind::Alias(id));
+        }
         match self.symbols.insert(name, Symbol { address, undefined_use: None }) {
             None => Ok(()),
             Some(_) => Err(Error::new(loc, "this alias is defined twice, or by itself")),

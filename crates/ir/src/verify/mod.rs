@@ -19,7 +19,9 @@ pub fn verify(module: &Module) -> Result<(), Error> {
     verify_constants(module)?;
     let mut names = FxHashSet::default();
     let globals = module.globals.iter().map(|global| (&global.name, global.loc));
-    for (name, loc) in globals.chain(module.functions.iter().map(|it| (&it.name, it.loc))) {
+    let functions = module.functions.iter().map(|it| (&it.name, it.loc));
+    let aliases = module.aliases.iter().map(|it| (&it.name, it.loc));
+    for (name, loc) in globals.chain(functions).chain(aliases) {
         if name.is_empty() || name.contains('\0') {
             return Err(Error::new(loc, "a symbol's name cannot be empty or hold a zero byte"));
         } else if !names.insert(name) {
@@ -74,6 +76,8 @@ fn verify_constants(module: &Module) -> Result<(), Error> {
                 ConstKind::Function(function) => {
                     function.index() < module.functions.len() && ty == Type::FLAT_PTR
                 }
+                ConstKind::Alias(alias) => (module.aliases.get(alias.index()))
+                    .is_some_and(|it| consts.get_type(it.address) == Some(ty)),
                 ConstKind::Offset(base, _) => consts.ty(base) == ty && ty.addr_space().is_some(),
                 ConstKind::Cast(op, operand) => op.is_valid(types, consts.ty(operand), ty),
                 ConstKind::Binary(op, left, right) => {

@@ -11,10 +11,16 @@ pub(crate) fn divide(b: &mut Dag, _: Op, ty: Ty, args: &[Value], flags: Flags) -
             divide_constant(b, n, d).unwrap_or_else(|| divide_mantissas(b, n, d, false))
         }
         // The hardware's sequence needs denormals for its residuals.
-        Ty::F32 if !b.f32_denormals => {
+        Ty::F32 if b.float_mode.flushes_denormals() => {
             let [n, d] = [n, d].map(|operand| b.make(Op::FCanonicalize, ty, operand));
             let quotient = divide_mantissas(b, n, d, true);
             b.instruction(op::V_DIV_FIXUP_F32, ty, (quotient, d, n))
+        }
+        // Neither sequence is right in both modes. A `double` quotient rounds as the exact one does.
+        Ty::F32 if !b.float_mode.keeps_denormals() => {
+            let [n, d] = [n, d].map(|operand| b.make(Op::FExtend, ty, operand));
+            let quotient = divide_scaled(b, Ty::F64, n, d);
+            b.make(Op::FNarrow, ty, quotient)
         }
         Ty::F64 if flags.contains(Flags::APPROX) => {
             let inverse = reciprocal(b, ty, d);
@@ -88,7 +94,7 @@ fn divide_constant(b: &mut Dag, n: Value, d: Value) -> Option<Value> {
 /// `1 / sqrt(x)` in `F32`, within one last place.
 pub(crate) fn reciprocal_root(b: &mut Dag, x: Value) -> Value {
     let ty = Ty::F32;
-    if !b.f32_denormals {
+    if b.float_mode.flushes_denormals() {
         return b.make(Op::Rsq, ty, x);
     }
     // The instruction flushes, so a denormal operand is made 2^24 larger first.
@@ -118,7 +124,7 @@ pub(crate) fn square_root(
     flags: Flags,
 ) -> Option<Value> {
     let (x, relaxed) = (args[0], flags.contains(Flags::RELAXED));
-    let approximate = flags.contains(Flags::APPROX) || relaxed && !b.f32_denormals;
+    let approximate = flags.contains(Flags::APPROX) || relaxed && b.float_mode.flushes_denormals();
     if ty == Ty::F16 || ty == Ty::F32 && approximate {
         return Some(b.make(Op::SqrtApprox, ty, x));
     }

@@ -55,7 +55,7 @@ pub(crate) fn exponential(
         let exponent = b.make(Op::FMul, ty, (x, log2_of_base));
         return Some(b.make(Op::FExp2, ty, exponent));
     }
-    if ty == Ty::F16 || !b.f32_denormals {
+    if ty == Ty::F16 || b.float_mode.flushes_denormals() {
         return Some(b.make(Op::Exp2Approx, ty, x));
     }
     // The instruction flushes, so a denormal result is computed 2^64 too large.
@@ -100,7 +100,7 @@ pub(crate) fn logarithm(
         let is_finite = b.make(Op::FOlt, ty, (size, f64::INFINITY));
         return Some(b.select(ty, is_finite, sum, log2));
     }
-    if ty == Ty::F16 || !b.f32_denormals {
+    if ty == Ty::F16 || b.float_mode.flushes_denormals() {
         return Some(b.make(Op::Log2Approx, ty, x));
     }
     // The instruction flushes, so a denormal operand is made 2^32 larger first.

@@ -32,6 +32,9 @@ bitflags::bitflags! {
 }
 
 impl Inputs {
+    /// What the calling convention passes to a function of which nothing is known.
+    pub const FOR_ANY_CALLEE: Self =
+        Self::all().difference(Self::KERNARG_POINTER).difference(Self::FLAT_SCRATCH);
     pub const GROUPS: [Self; 3] = [Self::GROUP_X, Self::GROUP_Y, Self::GROUP_Z];
     pub const ITEMS: [Self; 3] = [Self::ITEM_X, Self::ITEM_Y, Self::ITEM_Z];
 
@@ -91,9 +94,10 @@ impl Inputs {
 pub(super) fn propagate(module: &Module, uses: &Uses, layout: &mut ModuleLayout) {
     let any_pointer = FuncId::new(uses.functions.len());
     for (index, (own, function)) in uses.functions.iter().zip(&mut layout.functions).enumerate() {
-        function.inputs = own.inputs;
+        (function.inputs, function.calls_outside) = (own.inputs, own.calls_outside);
         if own.inputs.contains(Inputs::HIDDEN_ARGUMENTS) {
             function.hidden_reads = HiddenReads::of(module, &module.functions[index]);
+            function.hidden_reads.escapes |= own.calls_outside;
         }
         function.callees.clone_from(&own.callees);
         if own.calls_through_pointer && !uses.address_taken.is_empty() {

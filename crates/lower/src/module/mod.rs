@@ -1,6 +1,7 @@
 //! What is settled for the whole module before any function is compiled: the inputs that each
 //! function needs, and where LDS variables and kernel arguments lie.
 
+mod float_modes;
 mod hidden;
 mod inputs;
 mod kernel;
@@ -11,7 +12,8 @@ pub use hidden::HiddenReads;
 pub use inputs::Inputs;
 pub use kernel::{InitialRegisters, KernelArguments};
 use rustc_hash::FxHashMap;
-use wavec_ir::{Error, FuncId, GlobalId, Module};
+use wavec_dag::FloatMode;
+use wavec_ir::{AliasId, Error, FuncId, GlobalId, Module};
 use wavec_target::Subtarget;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,9 @@ pub struct FunctionLayout {
     pub hidden_reads: HiddenReads,
     /// Every function that a call in this one may reach directly.
     pub callees: Vec<FuncId>,
+    /// Whether a linker may put a function from another object in the place of one of them.
+    pub calls_outside: bool,
+    pub float_mode: FloatMode,
     /// For a kernel, the LDS bytes before any dynamic part.
     pub lds_bytes: u32,
     pub has_dynamic_lds: bool,
@@ -40,7 +45,7 @@ pub struct ModuleLayout {
     pub call_order: Vec<Vec<FuncId>>,
     /// What a call through a pointer must pass.
     pub indirect_inputs: Inputs,
-    /// The LDS variables that callable functions name have one address in every kernel.
+    /// The LDS variables that callable functions name have one address in all kernels.
     shared_lds: FxHashMap<GlobalId, u32>,
 }
 
@@ -55,6 +60,7 @@ impl ModuleLayout {
         };
         inputs::propagate(module, &uses, &mut layout);
         layout.find_group_sizes(module);
+        float_modes::propagate(module, subtarget, &mut layout);
         lds::lay_out(module, subtarget, &uses, &mut layout)?;
         Ok(layout)
     }
@@ -94,11 +100,12 @@ impl ModuleLayout {
     }
 }
 
-/// What a `Symbol` node names. Variables are numbered first, then functions.
+/// What a `Symbol` node names. Variables are numbered first, then functions, then aliases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Symbol {
     Variable(GlobalId),
     Function(FuncId),
+    Alias(AliasId),
 }
 
 impl Symbol {
@@ -106,6 +113,9 @@ impl Symbol {
         match self {
             Symbol::Variable(id) => id.index() as u32,
             Symbol::Function(id) => (module.globals.len() + id.index()) as u32,
+            Symbol::Alias(id) => {
+                (module.globals.len() + module.functions.len() + id.index()) as u32
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ pub(super) struct FunctionUses {
     pub inputs: Inputs,
     pub callees: Vec<FuncId>,
     pub calls_through_pointer: bool,
+    pub calls_outside: bool,
     pub lds: Vec<GlobalId>,
 }
 
@@ -30,7 +31,7 @@ impl Uses {
         for constant in module.consts.iter() {
             let is_symbol = matches!(
                 module.consts.kind(constant),
-                ConstKind::Global(_) | ConstKind::Function(_)
+                ConstKind::Global(_) | ConstKind::Function(_) | ConstKind::Alias(_)
             );
             let inherits =
                 module.consts.parts(constant).any(|part: Const| names_symbol[part.index()]);
@@ -41,7 +42,7 @@ impl Uses {
             };
             needs.push(module.consts.parts(constant).fold(own, |all, it| all | needs[it.index()]));
         }
-        let mut address_taken = Vec::new();
+        let (mut address_taken, mut is_followed) = (Vec::new(), vec![false; module.aliases.len()]);
         let mut note = |constant: Const, lds: &mut Vec<GlobalId>| {
             let mut pending = smallvec::SmallVec::<[Const; 8]>::from_slice(&[constant]);
             while let Some(constant) = pending.pop() {
@@ -49,6 +50,10 @@ impl Uses {
                     _ if !names_symbol[constant.index()] => {}
                     ConstKind::Global(id) if module[id].space == AddrSpace::LOCAL => lds.push(id),
                     ConstKind::Function(id) => address_taken.push(id),
+                    ConstKind::Alias(id) => {
+                        let is_new = !std::mem::replace(&mut is_followed[id.index()], true);
+                        pending.extend(is_new.then_some(module[id].address));
+                    }
                     _ => pending.extend(module.consts.parts(constant)),
                 }
             }
@@ -90,6 +95,7 @@ impl Uses {
                         }
                         Some(callee) => {
                             uses.callees.push(callee);
+                            uses.calls_outside |= module[callee].linkage.is_interposable();
                             operands = &operands[1..];
                         }
                         None => uses.calls_through_pointer = true,
@@ -109,6 +115,16 @@ impl Uses {
         }
         address_taken.retain(|&id| !module[id].is_kernel());
         sort_unique(&mut address_taken);
+        let is_alias = |it| matches!(*module.consts.kind(it), ConstKind::Alias(id) if module[id].linkage.is_interposable());
+        let pointers_lead_outside =
+            address_taken.iter().any(|&id| module[id].linkage.is_interposable())
+                || !module.aliases.is_empty() && module.consts.iter().any(is_alias);
+        for uses in &mut functions {
+            uses.calls_outside |= uses.calls_through_pointer && pointers_lead_outside;
+            if uses.calls_outside {
+                uses.inputs |= Inputs::FOR_ANY_CALLEE | for_cast(Type::PRIVATE_PTR);
+            }
+        }
         Ok(Self { functions, address_taken })
     }
 }

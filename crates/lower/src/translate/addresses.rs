@@ -2,9 +2,9 @@
 //! divergent offset, plus one constant last.
 
 use wavec_dag::{Flags, Known, Op, Ty, Value};
-use wavec_ir::{self as ir, Align, ConstKind, GepStep, Inst, Type, ValueKind};
+use wavec_ir::{self as ir, Align, GepStep, Inst, Type};
 
-use super::indices::{Offset, Promise};
+use super::indices::Offset;
 use super::{Parts, Result, Translator};
 
 /// The alignment of the stack pointer.
@@ -67,47 +67,12 @@ impl Translator<'_> {
                         self.function[inst].flags.contains(ir::Flags::NNEG)
                             && self.type_of(self.function.operands(inst)[0]) == Type::I32
                     };
-                    let promise = match index.as_inst().is_some_and(is_promised) {
-                        true => Promise::NonNegative,
-                        false if self.stays_in_a_buffer(gep) => Promise::FarFromWrapping,
-                        false => Promise::None,
-                    };
-                    offset.add(self.dag, wide, stride as i64, promise);
+                    let is_non_negative = index.as_inst().is_some_and(is_promised);
+                    offset.add(self.dag, wide, stride as i64, is_non_negative);
                 }
             }
         }
         Ok(offset)
-    }
-
-    /// Whether `gep` starts from a global or a kernel's argument, and stays in its allocation. An
-    /// argument is taken to point less than 2^30 elements into that, as `docs/support.md` says.
-    fn stays_in_a_buffer(&self, gep: Inst) -> bool {
-        let mut base = self.function.operands(gep)[0];
-        if let Some(cast) = base
-            .as_inst()
-            .filter(|&it| matches!(self.function[it].op, ir::Op::Cast(ir::CastOp::AddrSpaceCast)))
-        {
-            base = self.function.operands(cast)[0];
-        }
-        let is_start = match base.kind() {
-            ValueKind::Arg(_) => self.function.is_kernel() && self.liberties.split_indices,
-            ValueKind::Const(it) => matches!(self.module.consts.kind(it), ConstKind::Global(_)),
-            ValueKind::Inst(_) => false,
-        };
-        is_start
-            && (self.function[gep].flags.contains(ir::Flags::INBOUNDS)
-                || self.is_about_to_be_accessed(gep))
-    }
-
-    fn is_about_to_be_accessed(&self, gep: Inst) -> bool {
-        const REACH: usize = 24;
-        let before_calls = self.upcoming.iter().take(REACH).take_while(|&&it| {
-            !matches!(self.function[it].op, ir::Op::Call(_) | ir::Op::InlineAsm(_))
-        });
-        before_calls.copied().any(|it| {
-            matches!(self.function[it].op, ir::Op::Load(_) | ir::Op::Store(_))
-                && self.function.operands(it)[0] == gep.into()
-        })
     }
 
     fn add_offset(&mut self, base: Value, offset: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use wavec_ir::analysis::{BlockOrder, Flow, Object, underlying_object};
-use wavec_ir::{AddrSpace, Function, Module, Op, ParamFlags, Scope, Value};
+use wavec_ir::{AddrSpace, Function, Intrinsic, Module, Op, ParamFlags, Scope};
 use wavec_target::access::AliasClass;
 
 /// Whatever a kernel's plain pointer arguments may point to.
@@ -26,6 +26,12 @@ pub(super) fn class(module: &Module, function: &Function, object: Object) -> Ali
         Object::Alloca(inst) => own(arguments + globals + inst.index()),
         _ => AliasClass::UNKNOWN,
     }
+}
+
+/// Code does this to see what others have written.
+fn invalidates_cache(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(intrinsic, SDcacheInv | SDcacheInvVol | BufferWbinvl1 | BufferWbinvl1Vol)
 }
 
 /// Where global memory is first written, in instructions counted in block order. A write in a loop
@@ -53,18 +59,24 @@ impl Writes {
                 since = if in_loop { since } else { position };
                 let (op, operands) = (function[inst].op, function.operands(inst));
                 let access = op.mem_access().unwrap_or_default();
+                let acquires = access.ordering.acquires()
+                    || matches!(op, Op::CmpXchg(_, on_failure) if on_failure.acquires());
                 let is_barrier =
                     matches!(op, Op::Intrinsic(it) if it.has_side_effects() && it.is_convergent());
-                if access.ordering.acquires() || is_barrier {
+                if acquires || is_barrier {
                     writes.first_synchronisation.get_or_insert(since);
                 }
                 let pointers = match op {
-                    _ if access.ordering.acquires() && access.scope > Scope::Workgroup => None,
+                    _ if acquires && access.scope > Scope::Workgroup => None,
                     Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..) => Some(&operands[..1]),
+                    Op::Intrinsic(intrinsic) if invalidates_cache(intrinsic) => None,
                     Op::Intrinsic(intrinsic) if intrinsic.writes_memory() => {
-                        let is_pointer =
-                            |&it: &Value| module.value_type(function, it).addr_space().is_some();
-                        operands.iter().any(is_pointer).then_some(operands)
+                        // A resource that is a plain vector may point anywhere.
+                        let signature = intrinsic.signature().as_bytes()[2..].iter();
+                        let is_untraceable = signature.zip(operands).any(|(&letter, &it)| {
+                            letter == b'q' && module.value_type(function, it).addr_space().is_none()
+                        });
+                        (!is_untraceable).then_some(operands)
                     }
                     Op::Call(_) | Op::InlineAsm(_) => None,
                     _ => continue,

@@ -1,7 +1,7 @@
 //! Inline assembly: its constraints become the places of one node's operands and results.
 
-use wavec_dag::{Op, Place};
-use wavec_ir::{AsmId, Inst};
+use wavec_dag::{Op, Place, Ty, Value};
+use wavec_ir::{self as ir, AsmId, Inst, Type};
 use wavec_target::{Bank, PhysReg};
 
 use super::{Parts, Result, Translator};
@@ -57,6 +57,45 @@ impl Translator<'_> {
         }
     }
 
+    /// The constant for an immediate constraint, as llc prints it; nothing for any other operand.
+    fn asm_immediate(&mut self, code: &str, value: Value, ty: Type) -> Option<Value> {
+        const INLINE: std::ops::RangeInclusive<i64> = -16..=64;
+        let bits = self.dag.as_constant(value)?;
+        let width = self.module.types.bits(ty).clamp(1, 64);
+        let signed = wavec_dag::sign_extend(bits, width);
+        let extends_sign = match code {
+            "i" | "n" => self.module.types.is_int(ty),
+            "I" | "J" | "A" | "B" | "C" => INLINE.contains(&signed),
+            _ => return None,
+        };
+        let unsigned = bits & wavec_dag::low_bits(width);
+        let number = if extends_sign && ty != Type::I1 { signed as u64 } else { unsigned };
+        Some(self.dag.constant(if width > 32 { Ty::I64 } else { Ty::I32 }, number))
+    }
+
+    /// An input with its place, and the output whose register it shares.
+    fn asm_input(
+        &mut self,
+        code: &str,
+        operand: ir::Value,
+        outputs: &[Place],
+    ) -> Result<(Value, Place, Option<usize>)> {
+        let (value, ty) = (self.packed(operand)?, self.type_of(operand));
+        if let Some(immediate) = self.asm_immediate(code, value, ty) {
+            return Ok((immediate, Place { bank: Bank::Scalar, dwords: 0, reg: None }, None));
+        }
+        let dwords = self.dag.ty(value).dword_count();
+        let fits = |&index: &usize| outputs.get(index).is_some_and(|it| it.dwords == dwords);
+        let tied = code.parse().ok().filter(fits);
+        let place = tied.map_or_else(|| self.asm_place(code, dwords), |it| Ok(outputs[it]))?;
+        // It could be meant as a lane mask or as one lane's bit, and llc takes it as neither.
+        if ty == Type::I1 && place.bank == Bank::Scalar && self.uniformity.is_divergent(operand) {
+            return self.refuse("an `i1` that differs between lanes, in a scalar register,");
+        }
+        let same_register = || outputs.iter().position(|&it| it == place && it.reg.is_some());
+        Ok((value, place, tied.or_else(same_register)))
+    }
+
     pub(super) fn inline_asm(&mut self, inst: Inst, asm: AsmId) -> Result<Parts> {
         let members = self.members(self.function[inst].ty)?;
         let (mut outputs, mut inputs) = (members.iter(), self.function.operands(inst).iter());
@@ -71,26 +110,11 @@ impl Translator<'_> {
                     results.push(self.asm_place(code, self.tuple_type(ty)?.dword_count())?);
                 }
                 (AsmConstraint::Input(code), _) if inputs.len() > 0 => {
-                    let value =
-                        inputs.next().map_or(Ok(wavec_dag::Value::FIRST), |&it| self.packed(it))?;
-                    let is_immediate = matches!(code, "i" | "n" | "I" | "J" | "A" | "B" | "C");
-                    passed.push(match is_immediate && self.dag.op(value) == Op::Const {
-                        true => (value, Place { bank: Bank::Scalar, dwords: 0, reg: None }),
-                        false => {
-                            let dwords = self.dag.ty(value).dword_count();
-                            let output = code
-                                .parse()
-                                .ok()
-                                .and_then(|index: usize| Some((index, *results.get(index)?)));
-                            match output.filter(|(_, place): &(_, Place)| place.dwords == dwords) {
-                                Some((index, place)) => {
-                                    ties.push((index, passed.len()));
-                                    (value, place)
-                                }
-                                None => (value, self.asm_place(code, dwords)?),
-                            }
-                        }
-                    });
+                    let operand = inputs.as_slice()[0];
+                    inputs.next();
+                    let (value, place, tied) = self.asm_input(code, operand, &results)?;
+                    ties.extend(tied.map(|output| (output, passed.len())));
+                    passed.push((value, place));
                 }
                 (
                     AsmConstraint::Clobber(
@@ -115,22 +139,11 @@ impl Translator<'_> {
             return self.refuse("inline assembly with fewer constraints than operands");
         }
         for clobber in clobbers {
-            let covers = |place: &Place| {
-                place.reg.zip(clobber.reg).is_some_and(|(first, reg)| {
-                    first.dwords(4 * place.dwords).contains(&reg.dword())
-                })
-            };
-            if !results.iter().any(covers) {
+            if !results.iter().any(|place| place.overlaps(&clobber)) {
                 results.push(clobber);
             }
         }
-        let node = self.site(Op::Asm, &passed, results.clone(), asm.index() as u32);
-        self.dag
-            .interface
-            .sites
-            .last_mut()
-            .into_iter()
-            .for_each(|site| site.ties.clone_from(&ties));
+        let node = self.site(Op::Asm, &passed, results.clone(), ties, asm.index() as u32);
         let mut parts = Parts::new();
         for (index, (&(ty, _), place)) in (0..).zip(members.iter().zip(results)) {
             let tuple =

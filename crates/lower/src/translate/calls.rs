@@ -209,11 +209,14 @@ impl Translator<'_> {
         let (ty, operands) = (self.function[inst].ty, self.function.operands(inst));
         let callee = self.module.as_function(operands[0]);
         let mut passed = vec![(self.scalar(operands[0])?, ANY_POINTER)];
-        self.pass_inputs(
-            callee
-                .map_or(self.layout.indirect_inputs, |id| self.layout.functions[id.index()].inputs),
-            &mut passed,
-        );
+        let inputs = match callee {
+            Some(id) if !self.module[id].linkage.is_interposable() => {
+                self.layout.functions[id.index()].inputs
+            }
+            _ if self.layout.functions[self.id.index()].calls_outside => Inputs::FOR_ANY_CALLEE,
+            _ => self.layout.indirect_inputs,
+        };
+        self.pass_inputs(inputs, &mut passed);
         let (mut slots, mut result_dwords, mut result_address) =
             (Slots::default(), self.dword_count(ty)?, None);
         if result_dwords > RESULT_DWORDS {
@@ -258,7 +261,7 @@ impl Translator<'_> {
             return self.filled(ty, |this, ty| this.dag.undef(ty));
         }
         let results = (0..result_dwords).map(|index| Place::at(PhysReg::vgpr(index), 1)).collect();
-        let call = self.site(Op::Call, &passed, results, 0);
+        let call = self.site(Op::Call, &passed, results, Vec::new(), 0);
         if let Some(address) = result_address {
             return self.load_value(address, stack(2), ty);
         }
@@ -318,15 +321,11 @@ impl Translator<'_> {
         op: Op,
         passed: &[(Value, Place)],
         results: Vec<Place>,
+        ties: Vec<(usize, usize)>,
         text: u32,
     ) -> Value {
         let sites = &mut self.dag.interface.sites;
-        sites.push(Site {
-            operands: passed.iter().map(|it| it.1).collect(),
-            results,
-            text,
-            ties: Vec::new(),
-        });
+        sites.push(Site { operands: passed.iter().map(|it| it.1).collect(), results, text, ties });
         let index = sites.len() as u64 - 1;
         self.chains.write(self.dag, AddressSpace::Flat, |dag, chain| {
             let args: Parts = [chain].into_iter().chain(passed.iter().map(|it| it.0)).collect();

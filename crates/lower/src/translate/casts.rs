@@ -70,8 +70,9 @@ impl Translator<'_> {
     ) -> Value {
         let (float, ty) = self.computable(value, from);
         let number = match (bits, signed) {
-            (..=32, true) => self.dag.make(Op::FToSi, ty, float),
-            (..=32, false) => self.dag.make(Op::FToUi, ty, float),
+            // A negative number is poison as an unsigned one, but kernels rely on llc's wrapping.
+            (..32, _) | (32, true) => self.dag.make(Op::FToSi, ty, float),
+            (32, false) => self.dag.make(Op::FToUi, ty, float),
             (..=64, true) => self.dag.make(Op::FToSi64, ty, float),
             (..=64, false) => self.dag.make(Op::FToUi64, ty, float),
             _ => {

@@ -52,6 +52,7 @@ impl Translator<'_> {
                 space => return self.refuse(format_args!("a global in address space {}", space.0)),
             },
             ConstKind::Function(id) => smallvec![self.symbol(Symbol::Function(id))],
+            ConstKind::Alias(id) => smallvec![self.symbol(Symbol::Alias(id))],
             ConstKind::Offset(_, bytes) => match parts[..] {
                 [base] if !self.dag.ty(base).is_tuple() => smallvec![self.dag.add(base, bytes)],
                 [_] => return self.refuse("an offset from a buffer pointer"),

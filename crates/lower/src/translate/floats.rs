@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavec_dag::{Flags, Op, Ty, Value, float_value};
-use wavec_ir::{self as ir, BinaryOp, FloatPredicate, FunctionFlags, Inst};
+use wavec_ir::{self as ir, BinaryOp, FloatPredicate, Inst};
 use wavec_target::op;
 
 use super::{Element, Parts, Result, Translator};
@@ -11,13 +11,10 @@ use crate::custom::float_division::reciprocal_root;
 
 impl Translator<'_> {
     pub(super) fn float_flags(&self, inst: Inst) -> Flags {
-        let (data, function) = (&self.function[inst], self.function.attrs.flags);
+        let data = &self.function[inst];
         let has = |flag| data.flags.contains(flag);
         let mut flags = Flags::empty();
-        flags.set(
-            Flags::NNAN,
-            has(ir::Flags::NNAN) || function.contains(FunctionFlags::NO_NANS_FP_MATH),
-        );
+        flags.set(Flags::NNAN, has(ir::Flags::NNAN));
         flags.set(Flags::NSZ, has(ir::Flags::NSZ));
         flags.set(Flags::CONTRACT, has(ir::Flags::CONTRACT) || self.liberties.fuse_freely);
         flags.set(Flags::APPROX, has(ir::Flags::AFN));

@@ -2,9 +2,9 @@
 //! can be added where they vary least.
 
 use smallvec::SmallVec;
-use wavec_dag::{Dag, Flags, Op, Ty, Value};
+use wavec_dag::{Dag, Flags, Op, Ty, Value, low_bits};
 
-use super::regroup::{Groups, Take, is_moving, is_small, regroup, sum};
+use super::regroup::{Groups, SMALL_BITS, Take, is_moving, is_small, regroup, sum};
 
 /// How far into an expression constants are looked for.
 const DEPTH: u32 = 5;
@@ -30,50 +30,58 @@ pub(super) struct Offset {
     pub last_uniform: Option<(usize, Value, i64)>,
 }
 
-/// What is promised of a 32-bit index that is extended.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Promise {
-    None,
-    /// It is above -2^30, so taking small positive terms out of it cannot make it wrap.
-    FarFromWrapping,
-    /// The same, and a zero extension may be read as a sign extension.
-    NonNegative,
-}
-
 impl Offset {
-    /// Adds `index * scale`.
-    pub fn add(&mut self, dag: &mut Dag, index: Value, scale: i64, promise: Promise) {
+    /// Adds `index * scale`. `is_non_negative` is a promise about the dword that `index` extends.
+    pub fn add(&mut self, dag: &mut Dag, index: Value, scale: i64, is_non_negative: bool) {
         match extended(dag, index) {
             Some((low, _)) if is_small(dag, low) => {
                 self.open(dag, index, scale, Extension::None, DEPTH)
             }
+            Some((low, extension)) if is_non_negative || dag.is_non_negative(low) => {
+                self.open_non_negative(dag, low, scale, extension);
+            }
             Some((low, extension))
-                if promise == Promise::NonNegative
-                    || dag.is_non_negative(low)
-                    || (promise, extension) == (Promise::FarFromWrapping, Extension::Sign) =>
+                if !is_worth_opening(dag, low, extension, DEPTH, self.has_uniform_base) =>
             {
-                self.open_far_from_wrapping(dag, low, scale, extension);
+                self.open_below_carries(dag, low, scale, extension);
             }
             _ => self.open(dag, index, scale, Extension::None, DEPTH),
         }
     }
 
-    fn open_far_from_wrapping(
-        &mut self,
-        dag: &mut Dag,
-        index: Value,
-        scale: i64,
-        given: Extension,
-    ) {
+    /// Of an index that may wrap, only terms that fit into the low zeros of the rest can leave.
+    fn open_below_carries(&mut self, dag: &mut Dag, index: Value, scale: i64, given: Extension) {
+        let zeros = |dag: &Dag, rest| dag.known(rest).trailing_zeros().min(SMALL_BITS);
+        let mut groups = regroup(dag, index, self.wanted_terms(), REGROUP_DEPTH);
+        let fits = |small| groups.rest.is_some_and(|it| dag.active_bits(small) <= zeros(dag, it));
+        if !groups.small.is_none_or(fits) {
+            groups = regroup(dag, index, Take::Nothing, REGROUP_DEPTH);
+        }
+        let Some(rest) = groups.rest else { return self.open(dag, index, scale, given, DEPTH) };
+        let room = low_bits(zeros(dag, rest));
+        let low = u64::from(groups.constant) & room;
+        if groups.small.map_or(0, |small| dag.known(small).max()) + low > room {
+            return self.open(dag, index, scale, given, DEPTH);
+        }
+        self.constant = self.constant.wrapping_add(scale.wrapping_mul(low as i64));
+        let round = dag.add(rest, groups.constant - low as u32);
+        self.open(dag, round, scale, given, 0);
+        if let Some(small) = groups.small {
+            self.open(dag, small, scale, Extension::Zero, DEPTH);
+        }
+    }
+
+    fn wanted_terms(&self) -> Take {
+        if self.has_uniform_base { Take::MovingOrDivergent } else { Take::Moving }
+    }
+
+    /// Taking small positive terms out of such an index leaves a signed dword that has not wrapped.
+    fn open_non_negative(&mut self, dag: &mut Dag, index: Value, scale: i64, given: Extension) {
         /// Neighbours with a negative constant share a rest that is a multiple of this lower.
         const BIAS: u32 = 512;
-        let take = match self.has_uniform_base {
-            true => Take::MovingOrDivergent,
-            false => Take::Moving,
-        };
         // Small terms leave only if the rest is then scalar, or the same throughout the loop.
         let mut groups = Groups::default();
-        for take in [take, Take::Moving, Take::Nothing] {
+        for take in [self.wanted_terms(), Take::Moving, Take::Nothing] {
             groups = regroup(dag, index, take, REGROUP_DEPTH);
             let pays = |rest| match take {
                 Take::MovingOrDivergent => !dag.is_divergent(rest),

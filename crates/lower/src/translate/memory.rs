@@ -91,10 +91,15 @@ impl Translator<'_> {
     pub(super) fn load(&mut self, inst: Inst, facts: MemAccess) -> Result<Parts> {
         let (pointer, ty) = (self.function.operands(inst)[0], self.function[inst].ty);
         let (address, access) = (self.address(pointer)?, self.access(pointer, facts, true)?);
+        let first_new = self.dag.node_count();
         let parts = self.load_value(address, access, ty)?;
-        let largest = self.function.ranges.get(&inst).and_then(|range| range.unsigned_max());
+        // Without `!noundef` a value outside the range is only poison, which a `freeze` may stop.
+        let range =
+            self.function.ranges.get(&inst).filter(|_| facts.flags.contains(MemFlags::NO_UNDEF));
+        let largest = range.and_then(|range| range.unsigned_max());
         if let (Some(largest), &[part], Type::I32 | Type::I64) = (largest, &parts[..], ty)
             && self.dag.op(part) == Op::Load
+            && part.index() >= first_new
         {
             self.dag.assume(part, Known::at_most(largest));
         }

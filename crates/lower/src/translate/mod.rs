@@ -6,6 +6,7 @@
 
 mod addresses;
 mod aliasing;
+mod anchors;
 mod asm;
 mod calls;
 mod casts;
@@ -44,8 +45,6 @@ type Parts = SmallVec<[Value; 8]>;
 pub struct Liberties {
     /// Any product may be fused with a sum.
     pub fuse_freely: bool,
-    /// A kernel's arguments point less than 2^30 elements into their allocations.
-    pub split_indices: bool,
 }
 
 struct Translator<'a> {
@@ -66,8 +65,8 @@ struct Translator<'a> {
     writes: aliasing::Writes,
     /// The number of the current instruction, counted in block order.
     position: u32,
-    /// What follows the current instruction in its block.
-    upcoming: &'a [Inst],
+    /// Whether the current instruction's operands are anchored to its place.
+    anchors_operands: bool,
     entry: entry::Entry,
     phis: Vec<(Inst, Parts)>,
     gated_loads: Vec<gated_loads::GatedLoad>,
@@ -87,11 +86,7 @@ pub fn build(
     let uniformity = Uniformity::new(module, function, &flow, &order);
     let size = function.inst_count();
     dag.start_function(control::shape(function, &flow, &order, &uniformity), size + size / 2 + 32);
-    dag.f32_denormals = !function.attrs.denormal_f32.flush_outputs;
-    // From gfx12 on these modes are fixed.
-    let is_off = |flag| function.attrs.flags.contains(flag) && !dag.subtarget.has_split_counters();
-    (dag.ieee_mode, dag.clamps_nans) =
-        (!is_off(ir::FunctionFlags::NO_IEEE), !is_off(ir::FunctionFlags::NO_DX10_CLAMP));
+    dag.float_mode = layout.functions[id.index()].float_mode;
     dag.loc = function.loc.0;
     let mut translator = Translator {
         module,
@@ -108,7 +103,7 @@ pub fn build(
         chains: chains::Chains::new(dag),
         writes: aliasing::Writes::new(module, function, &flow, &order),
         position: 0,
-        upcoming: &[],
+        anchors_operands: false,
         entry: entry::Entry::default(),
         phis: Vec::new(),
         gated_loads: Vec::new(),
@@ -127,11 +122,15 @@ impl Translator<'_> {
             self.dag.block = self.block_id(block);
             self.chains.restart(self.dag);
         }
-        self.upcoming = self.function.insts(block);
-        while let Some(&inst) = self.upcoming.split_off_first() {
+        let follows_mode =
+            self.function.attrs.flags.contains(ir::FunctionFlags::FOLLOWS_FLOAT_MODE);
+        for &inst in self.function.insts(block) {
             self.dag.loc = self.function[inst].loc.0;
             self.position += 1;
-            let parts = self.translate(inst)?;
+            let parts = match follows_mode && self.reads_float_mode(inst) {
+                true => self.translate_in_place(inst)?,
+                false => self.translate(inst)?,
+            };
             self.define(inst.index(), &parts);
         }
         Ok(())
@@ -197,19 +196,20 @@ impl Translator<'_> {
     }
 
     fn get(&mut self, value: ir::Value) -> Result<Parts> {
-        match value.as_const() {
-            Some(constant) => self.constant(constant),
-            None => Ok(match self.defined(value).unwrap_or_default() {
+        let parts = match value.as_const() {
+            Some(constant) => self.constant(constant)?,
+            None => match self.defined(value).unwrap_or_default() {
                 [] => self.versions.parts(value).unwrap_or_default(),
                 parts => Parts::from_slice(parts),
-            }),
-        }
+            },
+        };
+        Ok(if self.anchors_operands { self.anchored(parts) } else { parts })
     }
 
     /// A value that is no vector or aggregate.
     fn scalar(&mut self, value: ir::Value) -> Result<Value> {
         match self.defined(value) {
-            Some(&[only]) => Ok(only),
+            Some(&[only]) if !self.anchors_operands => Ok(only),
             _ => match self.get(value)?[..] {
                 [only] => Ok(only),
                 _ => self.refuse("a vector or aggregate in this place"),

@@ -4,7 +4,7 @@
 use wavec_dag::{Dag, Op, Value};
 
 /// The widest value that counts as small.
-const SMALL_BITS: u32 = 28;
+pub(super) const SMALL_BITS: u32 = 28;
 
 /// Which small terms to take out of the rest.
 #[derive(Clone, Copy, PartialEq, Eq)]

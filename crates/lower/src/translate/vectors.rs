@@ -1,4 +1,4 @@
-//! Choosing and moving elements: select, freeze, and the vector and aggregate instructions.
+//! Choosing and moving elements: select, and the vector and aggregate instructions.
 
 use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Ty, Value};
@@ -35,25 +35,6 @@ impl Translator<'_> {
         let pairs = self.dag.dwords(a).into_iter().zip(self.dag.dwords(b));
         let dwords: Parts = pairs.map(|(a, b)| self.dag.select(Ty::I32, condition, a, b)).collect();
         self.dag.build(&dwords)
-    }
-
-    pub(super) fn freeze(&mut self, operand: ir::Value) -> Result<Parts> {
-        Ok(self.get(operand)?.into_iter().map(|part| self.frozen(part)).collect())
-    }
-
-    fn frozen(&mut self, value: Value) -> Value {
-        match self.dag.op(value) {
-            Op::Undef => self.number(self.dag.ty(value), &[]),
-            Op::Build => {
-                let dwords: Parts =
-                    self.dag.dwords(value).into_iter().map(|it| self.frozen(it)).collect();
-                self.dag.build(&dwords)
-            }
-            _ => {
-                self.dag.forget_flags(value);
-                value
-            }
-        }
     }
 
     /// A dynamic index as a dword. One that does not fit gives poison, so any value will do.

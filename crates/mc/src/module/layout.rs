@@ -43,16 +43,18 @@ impl Module {
     }
 
     fn symbol(&self, global: &Global) -> Result<Symbol, ModuleError> {
-        let Global { ref name, binding, visibility, ref body } = *global;
+        let Global { ref name, binding, visibility, ref body, .. } = *global;
+        if global.align() > MAX_ALIGN {
+            return Err(ModuleError::TooLarge(name.clone()));
+        }
         let (kind, size) = match body {
             Body::Undefined => (SymbolKind::Unknown, 0),
             Body::Function(code) | Body::Kernel(code, _) => {
                 (SymbolKind::Function, code.bytes.len() as u64)
             }
             Body::Data(data) => {
-                let limit =
-                    if data.section_name() == ".bss" { MAX_RESERVED_BYTES } else { MAX_DATA_BYTES };
-                if data.size > limit || data.align > MAX_ALIGN {
+                let is_reserved = global.section_name() == Some(".bss");
+                if data.size > if is_reserved { MAX_RESERVED_BYTES } else { MAX_DATA_BYTES } {
                     return Err(ModuleError::TooLarge(name.clone()));
                 }
                 (SymbolKind::Data, data.size.max(data.bytes.len() as u64))
@@ -73,12 +75,9 @@ impl Module {
     /// The module as sections and symbols.
     pub fn object(&self) -> Result<Object, ModuleError> {
         let (subtarget, version) = (self.subtarget, self.version);
-        let mut object = Object {
-            subtarget,
-            version,
-            sections: vec![Section::new(".text")],
-            symbols: Vec::new(),
-        };
+        let planned = self.sections()?;
+        let sections = planned.values().cloned().collect();
+        let mut object = Object { subtarget, version, sections, symbols: Vec::new() };
         // For each global, the index of its symbol.
         let mut indices = Vec::with_capacity(self.globals.len());
         for symbol in self.symbols()? {
@@ -93,21 +92,25 @@ impl Module {
                 object.add_descriptor(index, &bytes);
             }
         }
-        let mut lines = Vec::new();
+        let mut lines: Vec<(u32, Vec<Line>)> =
+            (0..planned.len() as u32).map(|it| (it, Vec::new())).collect();
         for (global, &index) in self.globals.iter().zip(&indices) {
-            let (name, bytes) = match &global.body {
-                Body::Function(code) | Body::Kernel(code, _) => (".text", &code.bytes),
-                Body::Data(data) => (data.section_name(), &data.bytes),
-                Body::Undefined | Body::Alias { .. } => continue,
+            let Some(number) = global.section_name().and_then(|it| planned.get_index_of(it)) else {
+                continue;
             };
-            let number = object.section_named(name);
+            let bytes = match &global.body {
+                Body::Data(data) => &data.bytes[..],
+                body => body.code().map_or(&[][..], |code| &code.bytes),
+            };
             let (section, symbol) =
-                (&mut object.sections[number as usize], &mut object.symbols[index as usize]);
-            section.align_to(global.body.align());
+                (&mut object.sections[number], &mut object.symbols[index as usize]);
+            section.align_to(global.align());
             let start = section.size();
-            symbol.place = Place::Section(number, start);
+            symbol.place = Place::Section(number as u32, start);
             let own_lines = global.body.code().into_iter().flat_map(|code| &code.lines);
-            lines.extend(own_lines.map(|&it| Line { offset: start as u32 + it.offset, ..it }));
+            lines[number]
+                .1
+                .extend(own_lines.map(|&it| Line { offset: start as u32 + it.offset, ..it }));
             if section.has_bytes() {
                 section.bytes.extend_from_slice(bytes);
             }
@@ -131,14 +134,13 @@ impl Module {
                     Place::Section(section, start.wrapping_add(offset));
             }
         }
-        let text = &mut object.sections[0];
-        if let Some((word, align, more)) = code_end_padding(&subtarget).filter(|_| text.size() != 0)
-        {
+        for text in object.sections.iter_mut().filter(|it| it.is_code() && it.size() != 0) {
+            let Some((word, align, more)) = code_end_padding(&subtarget) else { break };
             text.align = text.align.max(align);
             text.grow_to(text.size().next_multiple_of(align) + more, &word.to_le_bytes());
         }
         object.sections.push(Section::note(&self.metadata()));
-        object.add_line_table(&self.source_files, &[(0, lines)]);
+        object.add_line_table(&self.source_files, &lines);
         Ok(object)
     }
 }

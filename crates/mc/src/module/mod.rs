@@ -2,6 +2,7 @@
 
 mod kernel;
 mod layout;
+mod sections;
 mod text;
 
 use wavec_target::Subtarget;
@@ -47,6 +48,10 @@ pub struct Global {
     pub binding: Binding,
     /// A default one becomes protected where code takes the address directly.
     pub visibility: Visibility,
+    /// In place of the one that its contents call for.
+    pub section: Option<String>,
+    /// For code, an alignment beyond what it needs anyway.
+    pub code_align: u64,
     pub body: Body,
 }
 
@@ -71,6 +76,8 @@ pub enum ModuleError {
     Reference(String),
     #[error("`{0}` is too large, or too strictly aligned, for a code object")]
     TooLarge(String),
+    #[error("`{0}` cannot be in the section `{1}`, which holds something else")]
+    Section(String, String),
     #[error(transparent)]
     Link(#[from] LinkError),
 }
@@ -132,24 +139,15 @@ impl Body {
             _ => self.code().map_or(&[], |code| &code.relocations),
         }
     }
-
-    /// The alignment of the code or data.
-    fn align(&self) -> u64 {
-        match self {
-            Body::Kernel(..) => 256,
-            Body::Data(data) => data.align.max(1),
-            _ => 4,
-        }
-    }
 }
 
-impl Data {
-    fn section_name(&self) -> &'static str {
-        match (self.is_constant, self.relocations.is_empty()) {
-            (true, true) => ".rodata",
-            (true, false) => ".data.rel.ro",
-            (false, true) if self.bytes.iter().all(|&byte| byte == 0) => ".bss",
-            (false, _) => ".data",
+impl Global {
+    /// The alignment of the code or data.
+    fn align(&self) -> u64 {
+        match &self.body {
+            Body::Kernel(..) => self.code_align.max(256),
+            Body::Data(data) => data.align.max(1),
+            _ => self.code_align.max(4),
         }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::fmt::{self, Write};
 
+use indexmap::{IndexMap, IndexSet};
+use object::elf;
+
 use super::{Body, Data, Module, ModuleError, code_end_padding, target_name};
 use crate::descriptor::Directive;
-use crate::elf::{Binding, Relocation, RelocationKind, Symbol, SymbolKind, Visibility};
+use crate::elf::{Binding, Relocation, RelocationKind, Section, Symbol, SymbolKind, Visibility};
 use crate::listing::{Escaped, Listing, Quoted};
 use crate::module::Kernel;
 
@@ -19,7 +22,7 @@ impl Module {
                 bytes.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?;
             }
         }
-        let mut writer = Writer { module: self, out: String::new() };
+        let mut writer = Writer { module: self, sections: self.sections()?, out: String::new() };
         // Writing to a string cannot fail.
         writer.module(&symbols).ok();
         Ok(writer.out)
@@ -28,6 +31,7 @@ impl Module {
 
 struct Writer<'a> {
     module: &'a Module,
+    sections: IndexMap<&'a str, Section>,
     out: String,
 }
 
@@ -44,13 +48,15 @@ impl Writer<'_> {
             globals
                 .iter()
                 .zip(symbols)
-                .filter_map(|(global, symbol)| Some((&global.body, symbol.as_ref()?)))
+                .filter_map(|(global, symbol)| Some((global, symbol.as_ref()?)))
         };
-        let mut has_code = false;
-        for (index, (body, symbol)) in all().enumerate() {
-            let Some(code) = body.code() else { continue };
-            writeln!(self.out, "\n\t.text")?;
-            self.start(symbol, body.align())?;
+        let mut code_sections = IndexSet::new();
+        for (index, (global, symbol)) in all().enumerate() {
+            let Some((code, section)) = global.body.code().zip(global.section_name()) else {
+                continue;
+            };
+            self.switch_to(section)?;
+            self.start(symbol, global.align())?;
             let references =
                 code.relocations.iter().map(|entry| (entry.offset, self.reference(entry)));
             let references: Vec<_> = references.collect();
@@ -65,18 +71,24 @@ impl Writer<'_> {
             };
             write!(self.out, "{listing}")?;
             writeln!(self.out, "\t.size\t{}, {}", Quoted(&symbol.name), symbol.size)?;
-            if let Body::Kernel(_, kernel) = body {
+            if let Body::Kernel(_, kernel) = &global.body {
                 self.descriptor(symbol, kernel)?;
             }
-            has_code = true;
+            code_sections.insert(section);
         }
-        if let Some((word, align, more)) = code_end_padding(&subtarget).filter(|_| has_code) {
-            writeln!(self.out, "\n\t.text\n\t.p2alignl {}, {word:#x}", align.ilog2())?;
+        for section in code_sections {
+            let Some((word, align, more)) = code_end_padding(&subtarget) else { break };
+            self.switch_to(section)?;
+            writeln!(self.out, "\t.p2alignl {}, {word:#x}", align.ilog2())?;
             writeln!(self.out, "\t.fill {}, 4, {word:#x}", more / 4)?;
         }
-        for (body, symbol) in all() {
-            match body {
-                Body::Data(data) => self.data(symbol, data, body.align())?,
+        for (global, symbol) in all() {
+            match &global.body {
+                Body::Data(data) => {
+                    self.switch_to(global.section_name().unwrap_or_default())?;
+                    self.start(symbol, global.align())?;
+                    self.data(symbol, data)?;
+                }
                 Body::Undefined => self.attributes(symbol)?,
                 Body::Alias { global, offset } => {
                     self.attributes(symbol)?;
@@ -87,6 +99,23 @@ impl Writer<'_> {
             }
         }
         writeln!(self.out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", self.module.metadata())
+    }
+
+    fn switch_to(&mut self, name: &str) -> fmt::Result {
+        if name == ".text" {
+            return writeln!(self.out, "\n\t.text");
+        }
+        let section = &self.sections[name];
+        let letters = [(elf::SHF_ALLOC, 'a'), (elf::SHF_WRITE, 'w'), (elf::SHF_EXECINSTR, 'x')];
+        let flags: String =
+            letters.iter().filter(|it| section.flags & it.0 != 0).map(|it| it.1).collect();
+        let kind = match section.kind {
+            elf::SHT_NOBITS => "nobits",
+            elf::SHT_INIT_ARRAY => "init_array",
+            elf::SHT_FINI_ARRAY => "fini_array",
+            _ => "progbits",
+        };
+        writeln!(self.out, "\n\t.section\t{},\"{flags}\",@{kind}", Quoted(name))
     }
 
     fn attributes(&mut self, symbol: &Symbol) -> fmt::Result {
@@ -151,15 +180,9 @@ impl Writer<'_> {
         writeln!(self.out, "; Occupancy: {occupancy}")
     }
 
-    fn data(&mut self, symbol: &Symbol, data: &Data, align: u64) -> fmt::Result {
-        let (flags, kind, bytes) = match data.section_name() {
-            ".rodata" => ("a", "progbits", &data.bytes[..]),
-            ".bss" => ("aw", "nobits", &[][..]),
-            _ => ("aw", "progbits", &data.bytes[..]),
-        };
-        writeln!(self.out, "\n\t.section\t{},\"{flags}\",@{kind}", data.section_name())?;
-        self.start(symbol, align)?;
-        let mut written = 0;
+    fn data(&mut self, symbol: &Symbol, data: &Data) -> fmt::Result {
+        let is_zero = data.bytes.iter().all(|&byte| byte == 0) && !data.is_constant;
+        let (bytes, mut written) = (if is_zero { &[][..] } else { &data.bytes }, 0);
         for relocation in &data.relocations {
             self.bytes(bytes, written, relocation.offset)?;
             let directive = if relocation.kind.size() == 8 { "quad" } else { "long" };

@@ -83,12 +83,9 @@ impl Atomic {
             return self.bits >= 32;
         };
         let is_lds = self.space == AddrSpace::LOCAL;
-        let is_unsafe =
-            function.attrs.flags.contains(FunctionFlags::UNSAFE_FP_ATOMICS) && op.is_float();
         // Over PCIe, only additions, swaps and compare-and-swaps are atomic.
         let is_local = flags.contains(MemFlags::NO_REMOTE_MEMORY);
         let reaches_memory = is_lds
-            || is_unsafe
             || flags.contains(MemFlags::NO_FINE_GRAINED_MEMORY)
             || subtarget.has_fine_grained_atomics() && (scope != Scope::System || is_local);
         let name = match (op, module.types.scalar(self.ty), module.types.vector_len(self.ty)) {
@@ -97,8 +94,7 @@ impl Atomic {
                 return reaches_memory || is_local;
             }
             (FAdd, Type::F32, None) => {
-                let may_flush = is_unsafe
-                    || flags.contains(MemFlags::IGNORE_DENORMAL_MODE)
+                let may_flush = flags.contains(MemFlags::IGNORE_DENORMAL_MODE)
                     || function.attrs.denormal_f32.flush_outputs;
                 if !(is_lds || may_flush || subtarget.float_atomics_keep_denormals()) {
                     return false;

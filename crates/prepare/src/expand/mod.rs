@@ -2,12 +2,14 @@
 
 mod atomics;
 mod block_memory;
+mod frozen;
 mod remainder;
 mod waterfall;
 mod wave_atomics;
 
 pub use atomics::atomics;
 pub use block_memory::{block_memory, is_block_memory};
+pub use frozen::settle_frozen;
 pub use remainder::float_remainders;
 pub use waterfall::{scalar_operands, waterfalls};
 pub use wave_atomics::wave_atomics;

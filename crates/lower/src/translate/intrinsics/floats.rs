@@ -53,7 +53,10 @@ impl Translator<'_> {
         }
         let flags = self.float_flags(inst);
         Ok(Some(match intrinsic {
-            ArithmeticFence => self.freeze(args[0])?,
+            ArithmeticFence => {
+                let parts = self.get(args[0])?;
+                self.anchored(parts)
+            }
             Minnum | Maxnum | Minimumnum | Maximumnum | Minimum | Maximum => {
                 let pairs = !matches!(intrinsic, Minimum | Maximum);
                 self.floatwise(args, pairs, |this, ty, it| {
@@ -70,8 +73,14 @@ impl Translator<'_> {
                 })?
             }
             Sin | Cos => self.floatwise(args, false, |this, ty, it| {
-                let turns = this.dag.make(Op::FMul, ty, (it[0], 1.0 / TAU));
-                let turns = this.dag.make(Op::FFract, ty, turns);
+                let mut turns = this.dag.make(Op::FMul, ty, (it[0], 1.0 / TAU));
+                if this.dag.subtarget.has_short_trig_range() {
+                    // The fraction of a small negative number is nearly one, and has lost its bits.
+                    let size = this.dag.make(Op::FAbs, ty, turns);
+                    let is_small = this.dag.make(Op::FOlt, ty, (size, 1.0));
+                    let fraction = this.dag.make(Op::FFract, ty, turns);
+                    turns = this.dag.select(ty, is_small, turns, fraction);
+                }
                 this.dag.make(
                     if intrinsic == Sin { Op::SinApprox } else { Op::CosApprox },
                     ty,

@@ -1,0 +1,48 @@
+//! What is known of the hardware's float mode while a function runs.
+
+/// What `F32` arithmetic does with denormals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denormals {
+    Kept,
+    Flushed,
+    /// Either, or operands are treated in one way and results in the other.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatMode {
+    pub denormals: Denormals,
+    /// IEEE mode is certainly off, so output modifiers work.
+    pub ieee_is_off: bool,
+    /// The clamp modifier certainly turns a NaN into zero.
+    pub clamps_nans: bool,
+}
+
+impl Default for FloatMode {
+    fn default() -> Self {
+        Self { denormals: Denormals::Kept, ieee_is_off: false, clamps_nans: true }
+    }
+}
+
+impl FloatMode {
+    pub const UNKNOWN: Self =
+        Self { denormals: Denormals::Unknown, ieee_is_off: false, clamps_nans: false };
+
+    /// What holds of a function that runs in both modes.
+    pub fn either(self, other: Self) -> Self {
+        let agree = self.denormals == other.denormals;
+        Self {
+            denormals: if agree { self.denormals } else { Denormals::Unknown },
+            ieee_is_off: self.ieee_is_off && other.ieee_is_off,
+            clamps_nans: self.clamps_nans && other.clamps_nans,
+        }
+    }
+
+    pub fn keeps_denormals(self) -> bool {
+        self.denormals == Denormals::Kept
+    }
+
+    pub fn flushes_denormals(self) -> bool {
+        self.denormals == Denormals::Flushed
+    }
+}
