@@ -1,6 +1,8 @@
 //! `wavec._native`: plain values in and out, with the interpreter's lock released meanwhile.
 //! `wavec/__init__.py` makes the public interface of these.
 
+mod selftest;
+
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -162,5 +164,8 @@ fn _native(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(assemble, module)?)?;
     module.add_function(wrap_pyfunction!(disassemble, module)?)?;
     module.add_function(wrap_pyfunction!(processors, module)?)?;
+    module.add_function(wrap_pyfunction!(selftest::random_program, module)?)?;
+    module.add_function(wrap_pyfunction!(selftest::simulate, module)?)?;
+    module.add_function(wrap_pyfunction!(selftest::argument_offsets, module)?)?;
     module.add_function(wrap_pyfunction!(run, module)?)
 }

@@ -42,6 +42,13 @@ pub struct ArgumentSlot {
     pub size: usize,
 }
 
+impl ArgumentSlot {
+    /// Whether the runtime fills it, and not the launch.
+    pub fn is_hidden(&self) -> bool {
+        self.kind.starts_with("hidden_")
+    }
+}
+
 /// What the runtime must know of a kernel.
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
@@ -76,7 +83,7 @@ impl Dispatch {
             ));
         }
         let (hidden, explicit): (Vec<_>, Vec<_>) =
-            interface.arguments.iter().partition(|slot| slot.kind.starts_with("hidden_"));
+            interface.arguments.iter().partition(|slot| slot.is_hidden());
         if explicit.len() != launch.args.len() {
             return Err(format!(
                 "the kernel takes {} arguments, the launch gives {}",

@@ -89,6 +89,12 @@ impl Simulator {
         Ok(Self { object, memory, programs })
     }
 
+    /// Where each explicit argument of a kernel lies in its argument segment.
+    pub fn argument_offsets(&self, kernel: &str) -> Option<Vec<usize>> {
+        let slots = &self.object.kernels.iter().find(|it| it.name == kernel)?.interface.arguments;
+        Some(slots.iter().filter(|slot| !slot.is_hidden()).map(|slot| slot.offset).collect())
+    }
+
     /// Runs `launch` and returns its buffers. It does not compare them with the expectations.
     pub fn run(&mut self, launch: &Launch, options: &Options) -> Result<Outcome, Fault> {
         self.run_traced(launch, options, None)
