@@ -7,28 +7,18 @@
 //! shrink, so they settle, and what is left holds on every path. Each CFG is checked on its own, with
 //! the registers that live on it.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use wavec_mir::*;
 use wavec_target::{Bank, Flags, PhysReg, op};
 
+use super::state::{Cell, Name, Names, State};
 use crate::Error;
 use crate::convention::callee_saved;
 use crate::copy::Shuffle;
-
-/// A byte in one of the files, or in one of the areas of slots, which are numbered after them.
-type Cell = (u8, u32);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Name {
-    Byte(Temp, u8),
-    Constant(u8),
-}
-
-type Names = SmallVec<[Name; 2]>;
-type State = FxHashMap<Cell, Names>;
 
 struct Checker<'a> {
     function: &'a Function,
@@ -38,6 +28,8 @@ struct Checker<'a> {
     shuffles: FxHashMap<(BlockId, u32), Vec<&'a Shuffle>>,
     /// The phis that spilling took out of each block.
     memory_phis: FxHashMap<BlockId, Vec<&'a Inst>>,
+    /// Every name that a slot has had on any path. A phi with none of them leaves the slots alone.
+    in_slots: RefCell<FxHashSet<Name>>,
 }
 
 pub fn check_assignment(
@@ -56,6 +48,7 @@ pub fn check_assignment(
         linear_base,
         shuffles: FxHashMap::default(),
         memory_phis: FxHashMap::default(),
+        in_slots: RefCell::default(),
     };
     for shuffle in shuffles {
         checker
@@ -142,17 +135,11 @@ impl Checker<'_> {
             let succs = block.succs_in(self.linear);
             for (&succ, mut arriving) in succs.iter().zip(std::iter::repeat_n(state, succs.len())) {
                 self.cross_edge(edges.get(&(id, succ)).copied(), succ, &mut arriving);
-                if let Some(known) = &entries[succ.index()] {
-                    let theirs = std::mem::replace(&mut arriving, known.clone());
-                    arriving.retain(|cell, names| {
-                        names.retain(|name| theirs.get(cell).is_some_and(|it| it.contains(name)));
-                        !names.is_empty()
-                    });
-                }
-                if entries[succ.index()].as_ref() != Some(&arriving) {
-                    entries[succ.index()] = Some(arriving);
-                    pending.insert(succ);
-                }
+                let has_changed = match &mut entries[succ.index()] {
+                    Some(known) => known.meet(&arriving),
+                    unknown => unknown.replace(arriving).is_none(),
+                };
+                pending.extend(has_changed.then_some(succ));
             }
         }
         Ok(())
@@ -171,10 +158,9 @@ impl Checker<'_> {
 
     fn read(&self, state: &State, source: &Operand, byte: u8) -> Names {
         match source.temp() {
-            Some(temp) => self
-                .cell(Some(temp), source.reg, byte)
-                .and_then(|it| state.get(&it).cloned())
-                .unwrap_or_default(),
+            Some(temp) => {
+                self.cell(Some(temp), source.reg, byte).map(|it| state.get(it)).unwrap_or_default()
+            }
             None => name_of(source, byte).into_iter().collect(),
         }
     }
@@ -209,11 +195,11 @@ impl Checker<'_> {
                 for (def, source) in &shuffle.moves {
                     self.write(def, |byte| self.read(state, source, byte), &mut writes);
                 }
-                state.extend(writes.drain(..));
+                writes.drain(..).for_each(|(cell, names)| state.set(cell, names));
             }
             if !inst.is_phi() {
                 self.run_inst(inst, state, &mut writes)?;
-                state.extend(writes.drain(..));
+                writes.drain(..).for_each(|(cell, names)| state.set(cell, names));
             }
         }
         Ok(())
@@ -232,10 +218,11 @@ impl Checker<'_> {
                 let bytes = (0..source.bytes.max(4))
                     .filter(|_| self.cell(source.temp(), source.reg, 0).is_some());
                 writes.extend(bytes.map(|byte| (slot(byte), self.read(state, source, byte))));
+                self.in_slots.borrow_mut().extend(writes.iter().flat_map(|(_, names)| names));
                 return Ok(());
             }
             (op::P_RELOAD, [def], _) => {
-                self.write(def, |byte| state.get(&slot(byte)).cloned().unwrap_or_default(), writes);
+                self.write(def, |byte| state.get(slot(byte)), writes);
                 return Ok(());
             }
             _ => {}
@@ -257,13 +244,14 @@ impl Checker<'_> {
             }
         }
         if inst.opcode == op::P_CALL {
-            state.retain(|&(file, byte), _| {
-                File::ALL
-                    .get(usize::from(file))
-                    .is_none_or(|&it| callee_saved(it).contains(byte / 4))
-            });
+            let is_kept =
+                |(file, byte): Cell| callee_saved(File::ALL[usize::from(file)]).contains(byte / 4);
+            state.update(
+                |area| usize::from(area) < File::ALL.len(),
+                |cell, _| (!is_kept(cell)).then(Names::new),
+            );
         } else if inst.opcode.has(Flags::WRITES_SCC) || inst.opcode == op::P_EDGE_BEGIN {
-            state.remove(&(Bank::Scalar as u8, PhysReg::SCC.byte_address()));
+            state.set((Bank::Scalar as u8, PhysReg::SCC.byte_address()), Names::new());
         }
         // Unread results go last, so that they spoil any other that they overlap.
         let (live, dead) = (
@@ -297,11 +285,13 @@ impl Checker<'_> {
             .filter(|it| (it.opcode == op::P_LINEAR_PHI) == self.linear);
         let (mut results, mut renames, mut undefined) =
             (FxHashSet::default(), FxHashMap::<Name, Names>::default(), Vec::new());
+        let mut result_names = Vec::new();
         for (def, source) in
             phis.map(|phi| (phi.defs[0], phi.srcs[edge])).filter(|(def, _)| !def.dead)
         {
             let Some(temp) = def.temp() else { continue };
             results.insert(temp);
+            result_names.extend((0..def.bytes).map(|byte| Name::Byte(temp, byte)));
             for byte in 0..def.bytes {
                 match name_of(&source, byte).filter(|_| byte < source.bytes) {
                     Some(name) => renames.entry(name).or_default().push(Name::Byte(temp, byte)),
@@ -311,12 +301,24 @@ impl Checker<'_> {
                 }
             }
         }
-        for names in state.values_mut().filter(|_| !results.is_empty()) {
-            let new: Names =
-                names.iter().filter_map(|name| renames.get(name)).flatten().copied().collect();
-            names.retain(|name| !matches!(name, Name::Byte(temp, _) if results.contains(temp)));
-            names.extend(new);
+        if results.is_empty() {
+            return;
         }
-        state.extend(undefined.into_iter().map(|(cell, name)| (cell, smallvec![name])));
+        let is_result = |name: &Name| matches!(name, Name::Byte(temp, _) if results.contains(temp));
+        let mut in_slots = self.in_slots.borrow_mut();
+        let spilled = renames.iter().filter(|(name, _)| in_slots.contains(*name));
+        let new: Vec<Name> = spilled.flat_map(|(_, new)| new).copied().collect();
+        let has_slots = !new.is_empty() || result_names.iter().any(|name| in_slots.contains(name));
+        in_slots.extend(new);
+        state.update(
+            |area| has_slots || usize::from(area) < File::ALL.len(),
+            |_, names| {
+                let new = names.iter().filter_map(|name| renames.get(name)).flatten();
+                let changes = names.iter().any(is_result) || new.clone().next().is_some();
+                changes
+                    .then(|| names.iter().filter(|it| !is_result(it)).chain(new).copied().collect())
+            },
+        );
+        undefined.into_iter().for_each(|(cell, name)| state.set(cell, smallvec![name]));
     }
 }

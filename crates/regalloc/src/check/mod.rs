@@ -2,6 +2,7 @@
 
 mod assignment;
 mod copy;
+mod state;
 
 pub use assignment::check_assignment;
 pub use copy::check_copy;
@@ -89,6 +90,22 @@ mod tests {
             %0:v1@v1 = p_reload imm=2 offset=0
             p_sched_barrier %0@v1";
         assert_caught(body, "offset=1", "offset=0");
+    }
+
+    #[test]
+    fn a_slot_from_the_last_iteration_is_caught() {
+        let body = "bb0: edges(-> bb1)
+            %0:v1@v0 = p_startpgm
+            p_spill %0@v0 imm=2 offset=0
+            p_branch
+            bb1: edges(bb0 bb1 -> bb1)
+            %1:v1@v0 = p_phi %0, %2
+            p_sched_barrier %1@v0
+            %1:v1@v1 = p_reload imm=2 offset=0
+            %2:v1@v0 = v_not_b32 %1@v1
+            p_spill %2@v0 imm=2 offset=0
+            p_branch";
+        assert_caught(body, "p_spill %2@v0 imm=2 offset=0", "p_spill %2@v0 imm=2 offset=1");
     }
 
     #[test]
