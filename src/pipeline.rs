@@ -68,16 +68,17 @@ impl Job<'_> {
         recorder: &mut Recorder,
     ) -> Result<Function, Halt> {
         let (Workspace { dag, rebuilder }, combines) = (workspace, self.options.wants("combine"));
-        rebuilder.trace = recorder.wants_trace().then(Vec::new);
+        dag.trace = recorder.wants_trace().then(Vec::new);
         dag.subtarget = self.subtarget;
         let liberties = Liberties { fuse_freely: self.options.fuse_freely };
         let no_note = |_| String::new();
         timed("build", || wavec_lower::build(self.module, self.layout, id, liberties, dag))?;
+        recorder.trace("build", dag.trace.iter_mut().flat_map(std::mem::take));
         recorder.dag(DagStage::Built, dag, &no_note)?;
         let mut sweep =
             |name, pass: fn(&mut Dag, &mut Rebuilder), dag: &mut Dag, recorder: &mut Recorder| {
                 timed(name, || pass(dag, rebuilder));
-                recorder.trace(name, rebuilder.trace.iter_mut().flat_map(std::mem::take));
+                recorder.trace(name, dag.trace.iter_mut().flat_map(std::mem::take));
             };
         if combines {
             sweep("combine", wavec_dag::combine, dag, recorder);
@@ -98,8 +99,13 @@ impl Job<'_> {
         timed("select", || wavec_isel::select(dag, &mut rebuilder.usage, &mut function, observer))
             .map_err(|error| self.error_in(id, Some(error.loc), error.message))?;
         let selected = dag.values().filter_map(|value| Some((value, notes.get(&value)?)));
-        let line =
-            |(value, note)| format!("{value}: {}{note}", wavec_dag::dump::describe(dag, value));
+        let line = |(value, note)| {
+            format!(
+                "{value}: {}{note} @{}",
+                wavec_dag::dump::describe(dag, value),
+                dag.node(value).loc
+            )
+        };
         recorder.trace("select", selected.map(line));
         recorder.dag(DagStage::Selected, dag, &|value| {
             notes.get(&value).cloned().unwrap_or_default()

@@ -227,7 +227,7 @@ fn code_is_right_without_any_optional_pass_and_with_forced_waits() {
 fn the_trace_names_the_rule_for_each_node() {
     let (_, trace) = llc("-trace-rules", SAXPY);
     let has = |parts: [&str; 2]| trace.lines().any(|it| parts.iter().all(|part| it.contains(part)));
-    assert!(has(["merge or narrow an access: ", "load.i"]), "{trace}");
+    assert!(has(["merge-loads: ", "load.i"]), "{trace}");
     assert!(has(["fma.f32", "(float.txt:"]), "{trace}");
 }
 

@@ -43,7 +43,7 @@ pub struct DumpOptions {
     pub after_every_pass: bool,
     /// The same for only these [`passes`](crate::passes).
     pub after_passes: Vec<String>,
-    /// Which combine, lowering or pattern fired on which node.
+    /// Which fold, combine, lowering or pattern fired on which node.
     pub trace: bool,
     /// Everything that [`dump_page`] shows.
     pub for_page: bool,

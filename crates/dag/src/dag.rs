@@ -13,7 +13,9 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use wavec_target::Subtarget;
 use wavec_target::access::AddressSpace;
 
+use crate::dump::describe;
 use crate::graph::Root;
+use crate::rule::{Rewrite, rule};
 use crate::{
     BlockId, Cfg, Divergence, Flags, FloatMode, Graph, Interface, Known, Machine, Memory, Node, Op,
     Ty, Value, fold, known,
@@ -37,6 +39,8 @@ pub struct Dag {
     pub block: BlockId,
     /// The source-location id that new nodes get.
     pub loc: u32,
+    /// If present, it gets a line for each rule that fires, which ends in `@` and the location.
+    pub trace: Option<Vec<String>>,
     /// Each shareable node with its hash, so that growing the table reads no node.
     pub(crate) shared: HashTable<(u32, Value)>,
     memories: IndexSet<Memory, FxBuildHasher>,
@@ -67,6 +71,7 @@ impl Dag {
             legaliser: None,
             block: BlockId::ENTRY,
             loc: 0,
+            trace: None,
             shared: HashTable::new(),
             memories: IndexSet::default(),
             machines: IndexSet::default(),
@@ -111,8 +116,8 @@ impl Dag {
             self.fold_depth += 1;
             let folded = fold::fold(self, op, ty, args, imm, flags);
             self.fold_depth -= 1;
-            if let Some(value) = folded {
-                return value;
+            if let Some(rewrite) = folded {
+                return self.fire(rewrite, op);
             }
         }
         if let Some(legal) = self.legaliser.and_then(|legalise| legalise(self, op, ty, args, flags))
@@ -125,8 +130,9 @@ impl Dag {
             && !op.is_chained()
             && result != Ty::TOKEN
             && let Some(bits) = known.as_constant()
+            && let Some(rewrite) = rule!("all-bits-known", self.constant(result, bits))
         {
-            return self.constant(result, bits);
+            return self.fire(rewrite, op);
         }
         let node = Node {
             op,
@@ -143,6 +149,21 @@ impl Dag {
             arg_count: args.len() as u16,
         };
         self.share(node, args)
+    }
+
+    /// The result of a rule that applies to an `op`.
+    #[inline]
+    pub(crate) fn fire(&mut self, rewrite: Rewrite, op: Op) -> Value {
+        if self.trace.is_some() {
+            self.trace_rule(rewrite.name(), op.name(), rewrite.result);
+        }
+        rewrite.result
+    }
+
+    #[cold]
+    pub(crate) fn trace_rule(&mut self, rule: &str, old: &str, new: Value) {
+        let line = format!("{rule}: {old}  => {new}: {} @{}", describe(self, new), self.loc);
+        self.trace.iter_mut().for_each(|trace| trace.push(line.clone()));
     }
 
     #[inline]

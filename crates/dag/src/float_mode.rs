@@ -12,6 +12,8 @@ pub enum Denormals {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FloatMode {
     pub denormals: Denormals,
+    /// `F16` and `F64` arithmetic certainly keeps denormals.
+    pub keeps_other_denormals: bool,
     /// IEEE mode is certainly off, so output modifiers work.
     pub ieee_is_off: bool,
     /// The clamp modifier certainly turns a NaN into zero.
@@ -20,19 +22,29 @@ pub struct FloatMode {
 
 impl Default for FloatMode {
     fn default() -> Self {
-        Self { denormals: Denormals::Kept, ieee_is_off: false, clamps_nans: true }
+        Self {
+            denormals: Denormals::Kept,
+            keeps_other_denormals: true,
+            ieee_is_off: false,
+            clamps_nans: true,
+        }
     }
 }
 
 impl FloatMode {
-    pub const UNKNOWN: Self =
-        Self { denormals: Denormals::Unknown, ieee_is_off: false, clamps_nans: false };
+    pub const UNKNOWN: Self = Self {
+        denormals: Denormals::Unknown,
+        keeps_other_denormals: false,
+        ieee_is_off: false,
+        clamps_nans: false,
+    };
 
     /// What holds of a function that runs in both modes.
     pub fn either(self, other: Self) -> Self {
         let agree = self.denormals == other.denormals;
         Self {
             denormals: if agree { self.denormals } else { Denormals::Unknown },
+            keeps_other_denormals: self.keeps_other_denormals && other.keeps_other_denormals,
             ieee_is_off: self.ieee_is_off && other.ieee_is_off,
             clamps_nans: self.clamps_nans && other.clamps_nans,
         }

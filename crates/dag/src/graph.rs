@@ -229,7 +229,7 @@ impl Graph {
                 let pair = self.node(self.args[node.first_arg as usize]);
                 pair.ty == Ty::V2F32 && matches!(pair.op, FAdd | FMul | Fma)
             }
-            FExtend => node.result.dword_count() == ty.dword_count() && ty != Ty::F16,
+            FExtend => matches!((node.ty, ty), (Ty::F16, Ty::F32) | (Ty::F32, Ty::F64)),
             FAdd | FMul | Fma | FDiv | FSqrt | FMin | FMax | FCanonicalize | FFloor | FCeil
             | FTrunc | FRoundEven | FFract | FLdexp | Rcp | Rsq | SqrtApprox | Exp2Approx
             | Log2Approx | FNarrow | SiToF | UiToF => node.ty == ty,

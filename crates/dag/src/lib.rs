@@ -16,6 +16,7 @@ mod known;
 mod op;
 mod payload;
 mod rebuild;
+mod rule;
 mod types;
 mod usage;
 

@@ -3,6 +3,7 @@
 //! in place and none needs a list of users.
 
 use crate::dump::describe;
+use crate::rule::rule;
 use crate::{BlockId, Dag, Graph, Known, Node, Op, Usage, Value};
 
 /// How many levels of operands a fold looks through.
@@ -12,8 +13,6 @@ const FOLD_REACH: u8 = 3;
 #[derive(Default)]
 pub struct Rebuilder {
     pub usage: Usage,
-    /// If present, it gets a line for each node that a sweep changes.
-    pub trace: Option<Vec<String>>,
     old: Graph,
     values: Vec<Value>,
     chains: Vec<Value>,
@@ -32,7 +31,7 @@ pub struct Visit<'a> {
     values: &'a [Value],
     /// Where the new chain goes on from, if a rewrite makes that differ from the new value.
     pub chain: Option<Value>,
-    /// What the trace calls the rewrite being tried.
+    /// What the trace calls the rewrite.
     pub rule: &'static str,
 }
 
@@ -55,7 +54,7 @@ impl Rebuilder {
         dag: &mut Dag,
         mut rewrite: impl FnMut(&mut Dag, &mut Visit) -> Option<Value>,
     ) {
-        let traced = dag.values().take(if self.trace.is_some() { usize::MAX } else { 0 });
+        let traced = dag.values().take(if dag.trace.is_some() { usize::MAX } else { 0 });
         let before: Vec<String> = traced.map(|value| describe(dag, value)).collect();
         std::mem::swap(&mut dag.graph, &mut self.old);
         let size = self.old.node_count();
@@ -110,12 +109,9 @@ impl Rebuilder {
                 }
                 new
             });
-            if let Some(trace) = &mut self.trace
-                && (rewritten.is_some() || dag.op(new) != node.op)
-            {
+            if dag.trace.is_some() && (rewritten.is_some() || dag.op(new) != node.op) {
                 let rule = if rewritten.is_some() { visit.rule } else { "fold or action" };
-                let (old, became) = (&before[value.index()], describe(dag, new));
-                trace.push(format!("{rule}: {value}: {old}  => {new}: {became}"));
+                dag.trace_rule(rule, &format!("{value}: {}", before[value.index()]), new);
             }
             let is_copy =
                 rewritten.is_none() && new.index() == fresh && is_alike(dag.node(new), &node);
@@ -146,8 +142,10 @@ impl Rebuilder {
             value => dag.known(value),
         };
         let common = incoming.iter().map(known).reduce(Known::either);
-        if let Some(bits) = common.and_then(Known::as_constant) {
-            return dag.constant(node.ty, bits);
+        if let Some(bits) = common.and_then(Known::as_constant)
+            && let Some(rewrite) = rule!("constant-phi", dag.constant(node.ty, bits))
+        {
+            return dag.fire(rewrite, Op::Phi);
         }
         let new = dag.phi(node.ty, node.divergent);
         dag.assume(new, common.map_or(node.known, |common| common.both(node.known)));

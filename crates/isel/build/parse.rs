@@ -1,5 +1,6 @@
 //! Reads the lines of a pattern file into trees.
 
+#[derive(Clone)]
 pub enum Tree {
     Word(String),
     /// Rust text that stood in braces.
@@ -8,7 +9,7 @@ pub enum Tree {
 }
 
 pub struct Rule {
-    /// The file and line.
+    /// The file, line and type.
     pub origin: String,
     pub scalar: bool,
     pub shape: Vec<Tree>,
@@ -22,19 +23,24 @@ pub fn file(name: &str, text: &str) -> Result<Vec<Rule>, String> {
         let origin = format!("{name}:{}", index + 1);
         match line {
             "[scalar]" | "[vector]" => scalar = line == "[scalar]",
-            _ if line.is_empty() || line.starts_with('#') => {}
+            _ if line.is_empty() || line.starts_with('#') || is_case(line) => {}
             _ => {
                 let root = line.split([' ', ')']).next().unwrap_or_default();
                 let (_, types) = root.split_once('.').ok_or(format!("{origin}: no type"))?;
                 for ty in types.split('|') {
                     let line = line.replacen(types, ty, 1).replace('$', ty);
-                    let rule = rule(&origin, scalar, &line);
+                    let rule = rule(&format!("{origin}.{ty}"), scalar, &line);
                     rules.push(rule.ok_or(format!("{origin}: expected `(shape) => result`"))?);
                 }
             }
         }
     }
     Ok(rules)
+}
+
+/// Whether a line tests the pattern above it. `tests/rules` reads those.
+pub fn is_case(line: &str) -> bool {
+    line.starts_with("fires ") || line.starts_with("misses ")
 }
 
 fn rule(origin: &str, scalar: bool, line: &str) -> Option<Rule> {
@@ -50,7 +56,7 @@ fn rule(origin: &str, scalar: bool, line: &str) -> Option<Rule> {
 }
 
 /// Reads up to a closing parenthesis or the end.
-fn trees(text: &mut &str) -> Option<Vec<Tree>> {
+pub fn trees(text: &mut &str) -> Option<Vec<Tree>> {
     let mut items = Vec::new();
     loop {
         *text = text.trim_start();

@@ -27,6 +27,8 @@ pub(crate) struct Selector<'a> {
     pub refusal: Option<String>,
     pub buffer: Vec<Inst>,
     pub whole_wave: Vec<bool>,
+    /// If there is an observer, the patterns that the node being selected has used.
+    patterns: Option<Vec<&'static str>>,
     scalar: Vec<bool>,
     temps: Vec<Option<Temp>>,
 }
@@ -51,6 +53,7 @@ impl<'a> Selector<'a> {
             refusal: None,
             buffer: Vec::new(),
             whole_wave,
+            patterns: None,
             scalar: banks::assign(dag, usage),
             temps: vec![None; dag.node_count()],
         }
@@ -66,6 +69,7 @@ impl<'a> Selector<'a> {
         for phi in live().filter(|&value| dag.op(value) == Op::Phi) {
             self.select_phi(phi, &mut blocks);
         }
+        self.patterns = observer.is_some().then(Vec::new);
         for value in live().rev() {
             let node = dag.node(value);
             let has_effects = node.op.is_chained() && !dag.is_simple_load(node);
@@ -73,7 +77,7 @@ impl<'a> Selector<'a> {
                 continue;
             }
             (self.root, self.block) = (value, node.block);
-            let rule = self.select_node(value);
+            self.select_node(value);
             if self.is_whole_wave(value) {
                 self.widen_to_whole_wave();
             }
@@ -87,8 +91,9 @@ impl<'a> Selector<'a> {
             }
             if let Some(observer) = &mut observer {
                 let names: Vec<_> = self.buffer.iter().map(|inst| inst.opcode.name()).collect();
-                let rule = rule.map(|rule| format!(" ({rule})")).unwrap_or_default();
-                observer(value, format!("{}{rule}", names.join(", ")));
+                let patterns = self.patterns.iter_mut().flat_map(std::mem::take);
+                let patterns: String = patterns.map(|it| format!(" ({it})")).collect();
+                observer(value, format!("{}{patterns}", names.join(", ")));
             }
             self.flush(&mut blocks[node.block.index()], node.loc);
         }
@@ -104,8 +109,7 @@ impl<'a> Selector<'a> {
         block.insts.extend(self.buffer.drain(..).rev());
     }
 
-    /// Emits a node's instructions, and names the pattern that gave them, if one did.
-    fn select_node(&mut self, value: Value) -> Option<&'static str> {
+    fn select_node(&mut self, value: Value) {
         let dag = self.dag;
         let node = dag.node(value);
         match node.op {
@@ -130,20 +134,21 @@ impl<'a> Selector<'a> {
             }
             _ => {
                 let def = self.def(value);
-                return self.apply_patterns(value, def);
+                self.apply_patterns(value, def);
             }
         }
-        None
     }
 
-    pub fn apply_patterns(&mut self, value: Value, def: Def) -> Option<&'static str> {
+    pub fn apply_patterns(&mut self, value: Value, def: Def) {
         let user = std::mem::replace(&mut self.root, value);
         let rule = patterns::select(self, value, self.is_scalar(value), def);
         self.root = user;
+        if let Some(patterns) = &mut self.patterns {
+            patterns.extend(rule);
+        }
         if rule.is_none() {
             self.refusal = Some(format!("{} has no instruction for it", self.dag.subtarget.name()));
         }
-        rule
     }
 
     fn select_exit(&mut self, block: BlockId) -> SelectedBlock {

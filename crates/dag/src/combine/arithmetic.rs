@@ -3,9 +3,10 @@
 
 use wavec_target::op;
 
+use crate::rule::{Rewrite, rule};
 use crate::{Dag, Flags, Graph, Op, Ty, Usage, Value, Visit};
 
-pub(super) fn rewrite(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Value> {
+pub(super) fn rewrite(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Rewrite> {
     match (visit.node.op, visit.node.ty, visit.args) {
         (Op::FAdd, ..) => fuse(dag, visit, fusable),
         (Op::Mul, Ty::I32, &[a, b]) if visit.node.divergent => {
@@ -40,7 +41,7 @@ pub(super) fn fusable_products(dag: &Dag, usage: &Usage) -> Vec<bool> {
     dag.values().map(|value| sums[value.index()] == usage.count(value)).collect()
 }
 
-fn fuse(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Value> {
+fn fuse(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Rewrite> {
     let (index, (product, negated)) = (0..2)
         .filter_map(|index| Some((index, product_in(visit.old, visit.usage, visit.value, index)?)))
         .filter(|(_, (product, _))| fusable[product.index()])
@@ -50,17 +51,20 @@ fn fuse(dag: &mut Dag, visit: &Visit, fusable: &[bool]) -> Option<Value> {
     if negated {
         b = dag.make(Op::FNeg, ty, b);
     }
-    Some(dag.make_with(Op::Fma, ty, (a, b, visit.args[1 - index]), visit.node.flags))
+    rule!(
+        "fuse-multiply-add",
+        dag.make_with(Op::Fma, ty, (a, b, visit.args[1 - index]), visit.node.flags)
+    )
 }
 
 /// The full 32-bit multiplier takes four times as long as the 24-bit one, or as a shift.
-fn quick_product(dag: &mut Dag, a: Value, b: Value) -> Option<Value> {
+fn quick_product(dag: &mut Dag, a: Value, b: Value) -> Option<Rewrite> {
     if dag.op(b) == Op::Const && dag.known(b).ones.count_ones() <= 1 {
         None
     } else if dag.active_bits(a).max(dag.active_bits(b)) <= 24 {
-        Some(dag.make(Op::MulU24, Ty::I32, (a, b)))
+        rule!("product-u24", dag.make(Op::MulU24, Ty::I32, (a, b)))
     } else if dag.signed_bits(a).max(dag.signed_bits(b)) <= 24 {
-        Some(dag.make(Op::MulI24, Ty::I32, (a, b)))
+        rule!("product-i24", dag.make(Op::MulI24, Ty::I32, (a, b)))
     } else {
         // A constant that is the sum or difference of two powers of two.
         let k = dag.as_constant(b)? as u32;
@@ -69,13 +73,13 @@ fn quick_product(dag: &mut Dag, a: Value, b: Value) -> Option<Value> {
             .into_iter()
             .find(|(_, other)| other.is_power_of_two())?;
         let (high, low) = (dag.shl(a, other.trailing_zeros()), dag.shl(a, k.trailing_zeros()));
-        Some(dag.make(op, Ty::I32, (high, low)))
+        rule!("product-by-two-shifts", dag.make(op, Ty::I32, (high, low)))
     }
 }
 
 /// `(x + k) * y` with a uniform `y` is `x * y + k * y`, and neighbours with another `k` share the
 /// slow product.
-fn distribute(dag: &mut Dag, visit: &Visit) -> Option<Value> {
+fn distribute(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
     (0..2).find_map(|index| {
         let (sum, y) = (visit.args[index], visit.args[1 - index]);
         let (x, k) = dag.as_op_with_constant(sum, Op::Add)?;
@@ -83,12 +87,12 @@ fn distribute(dag: &mut Dag, visit: &Visit) -> Option<Value> {
             return None;
         }
         let (product, step) = (dag.mul(x, y), dag.mul(y, k));
-        Some(dag.add(product, step))
+        rule!("distribute-product", dag.add(product, step))
     })
 }
 
 /// `base + index * scale` with a 32-bit index, as one wide multiply-add.
-fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Value> {
+fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
     (0..2).find_map(|index| {
         let (old, product) = (visit.old.arg(visit.value, index), visit.args[index]);
         let here = visit.old.node(old).block == visit.node.block;
@@ -100,14 +104,14 @@ fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Value> {
             Some((a, amount @ ..31)) => (a, dag.constant(Ty::I64, 1 << amount)),
             _ => dag.as_op(product, Op::Mul)?.into(),
         };
-        let op = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {
-            Op::MadU64
+        let wide = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {
+            rule!("multiply-add-u64", Op::MadU64)?
         } else if dag.signed_bits(a).max(dag.signed_bits(b)) <= 32 {
-            Op::MadI64
+            rule!("multiply-add-i64", Op::MadI64)?
         } else {
             return None;
         };
         let (a, b) = (dag.low(a), dag.low(b));
-        Some(dag.make(op, Ty::I64, (a, b, visit.args[1 - index])))
+        wide.giving(dag.make(wide.result, Ty::I64, (a, b, visit.args[1 - index])))
     })
 }

@@ -1,6 +1,7 @@
 //! Replaces shifts, masks and ors that only move the bytes of two dwords with one permutation.
 
 use crate::known::PICK_ZERO;
+use crate::rule::{Rewrite, rule};
 use crate::{Dag, Op, Ty, Value, Visit};
 
 /// How many operations are looked through.
@@ -16,7 +17,7 @@ pub(super) struct Byte {
 /// Where each byte of a value comes from; nothing where it is zero.
 type Sources = [Option<Byte>; 4];
 
-pub(super) fn rewrite(dag: &mut Dag, visit: &Visit) -> Option<Value> {
+pub(super) fn rewrite(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
     // Patterns already do this many operations in one instruction, mostly without a literal.
     let fused = match (visit.node.op, visit.node.ty) {
         (Op::Or | Op::Add, Ty::I32) if visit.node.divergent => 2,
@@ -46,9 +47,9 @@ pub(super) fn rewrite(dag: &mut Dag, visit: &Visit) -> Option<Value> {
         .zip(demanded)
         .all(|((index, pick), demanded)| pick == index || demanded == 0)
     {
-        return Some(low);
+        return rule!("bytes-in-place", low);
     }
-    Some(dag.make(Op::Perm, Ty::I32, (high, low, u32::from_le_bytes(picks))))
+    rule!("permute-bytes", dag.make(Op::Perm, Ty::I32, (high, low, u32::from_le_bytes(picks))))
 }
 
 /// The bytes of an operand, and how many operations die if they are taken from there.

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use wavec_target::{Modifiers, op};
 
 use super::bytes::Byte;
+use crate::rule::{Rewrite, rule};
 use crate::{Dag, Machine, Op, Ty, Value, Visit};
 
 /// The old sums that have become dot products.
@@ -20,7 +21,7 @@ struct Terms {
 
 impl Dots {
     /// For an addition in `I32`.
-    pub fn rewrite(&mut self, dag: &mut Dag, visit: &Visit) -> Option<Value> {
+    pub fn rewrite(&mut self, dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
         let is_product = |&arg: &Value| visit.old.op(arg) == Op::Mul;
         if !visit.node.divergent || !visit.old.args(visit.value).iter().any(is_product) {
             return None;
@@ -51,7 +52,7 @@ impl Dots {
         self.0.insert(visit.value);
         let machine =
             Machine { modifiers: Modifiers { neg, ..Modifiers::packed() }, ..opcode.into() };
-        Some(dag.instruction(machine, Ty::I32, (a, b, rest)))
+        rule!("dot-product", dag.instruction(machine, Ty::I32, (a, b, rest)))
     }
 
     fn gather(&self, dag: &Dag, visit: &Visit, sum: Value, terms: &mut Terms, depth: u32) {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use wavec_target::access::{Access, AddressSpace, Ordering};
 
+use crate::rule::{Rewrite, rule};
 use crate::{BlockId, Dag, Flags, Memory, Op, Ty, Usage, Value, Visit};
 
 /// How many accesses wait for neighbours while others are checked against them.
@@ -147,7 +148,7 @@ impl Plan {
     }
 
     /// The replacement of a load or store, if it is in a group.
-    pub fn rewrite(&mut self, dag: &mut Dag, visit: &mut Visit) -> Option<Value> {
+    pub fn rewrite(&mut self, dag: &mut Dag, visit: &mut Visit) -> Option<Rewrite> {
         let &(index, offset) = self.places.get(&visit.value)?;
         let group = &mut self.groups[index];
         let members = &self.members[group.members.clone()];
@@ -165,7 +166,7 @@ impl Plan {
         };
         if visit.node.op == Op::Store {
             if visit.value != group.last {
-                return Some(chain);
+                return rule!("store-later", chain);
             }
             let mut fields = SmallVec::<[_; 16]>::new();
             for member in members {
@@ -175,7 +176,10 @@ impl Plan {
             }
             let dwords = dag.concatenate(&fields);
             let args = [chain, address(dag), dag.build(&dwords)];
-            return Some(dag.memory_node(Op::Store, Ty::TOKEN, &args, group.memory));
+            return rule!(
+                "merge-stores",
+                dag.memory_node(Op::Store, Ty::TOKEN, &args, group.memory)
+            );
         }
         let load = *group.load.get_or_insert_with(|| {
             let ty = Ty::dwords(u32::from(group.memory.access.bytes).div_ceil(4));
@@ -188,8 +192,10 @@ impl Plan {
             .map(|dword| dag.field(load, 8 * offset + 32 * dword, bits))
             .collect();
         let value = dag.build(&dwords);
-        let shows_high_bits = bits < 32 && visit.usage.demanded(visit.value) >> bits != 0;
-        Some(if shows_high_bits { dag.extend_in_reg(value, bits, false) } else { value })
+        if bits < 32 && visit.usage.demanded(visit.value) >> bits != 0 {
+            return rule!("merge-extending-loads", dag.extend_in_reg(value, bits, false));
+        }
+        rule!("merge-loads", value)
     }
 }
 

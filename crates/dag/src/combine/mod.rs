@@ -13,7 +13,7 @@ mod strides;
 
 pub use merge::widest_access;
 
-use crate::{Dag, Flags, Op, Rebuilder, Ty};
+use crate::{Dag, Flags, Op, Rebuilder, Ty, Visit};
 
 pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
     rebuilder.usage.count_uses(dag);
@@ -24,37 +24,39 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
     // Whether a node's undemanded bits may have changed. Its users' promises were about those too.
     let mut inexact = vec![false; dag.node_count()];
     let (mut strides, mut dots) = (strides::Strides::default(), dots::Dots::default());
-    rebuilder.rebuild(dag, |dag, visit| {
+    let mut rewrite = |dag: &mut Dag, visit: &mut Visit| {
         if visit.args.is_empty() {
             return None;
         }
         let value = visit.value;
         let partial = visit.usage.demanded(value) != visit.old.ty(value).mask();
         if visit.old.data_args(value).iter().any(|arg| inexact[arg.index()]) {
-            visit.node.flags -= Flags::WRAP;
+            // Arithmetic on floats demands all of each operand, but a select does not.
+            let about_arms = if visit.node.op == Op::Select { Flags::NSZ } else { Flags::empty() };
+            visit.node.flags -= Flags::WRAP | about_arms;
             inexact[value.index()] = partial;
         }
         if matches!(visit.node.op, Op::Load | Op::Store) {
-            visit.rule = "merge or narrow an access";
             let replaced = merges.rewrite(dag, visit).or_else(|| demanded::load(dag, visit));
             inexact[value.index()] = replaced.is_some() && partial;
             return replaced;
         }
-        visit.rule = "demanded bits";
         if partial && let Some(simpler) = demanded::simplify(dag, visit) {
             inexact[value.index()] = true;
             return Some(simpler);
         }
-        visit.rule = "permute bytes";
         if let Some(permuted) = bytes::rewrite(dag, visit) {
             inexact[value.index()] = partial;
             return Some(permuted);
         }
         if (visit.node.op, visit.node.ty) == (Op::Add, Ty::I32) {
-            visit.rule = "dot product or stride";
             return dots.rewrite(dag, visit).or_else(|| strides.rewrite(dag, visit));
         }
-        visit.rule = "arithmetic";
         arithmetic::rewrite(dag, visit, &fusable)
+    };
+    rebuilder.rebuild(dag, |dag, visit| {
+        let rewritten = rewrite(dag, visit)?;
+        visit.rule = rewritten.name();
+        Some(rewritten.result)
     });
 }

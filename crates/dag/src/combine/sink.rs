@@ -3,6 +3,7 @@
 //! Translation takes a packed vector apart where it is defined. If a load has only just been issued
 //! there, that would wait for it.
 
+use crate::rule::rule;
 use crate::{Dag, Op, Usage};
 
 pub(super) fn fields(dag: &mut Dag, usage: &Usage) {
@@ -18,8 +19,11 @@ pub(super) fn fields(dag: &mut Dag, usage: &Usage) {
             continue;
         };
         let (from, to) = (dag.node(value).block, dag.node(user).block);
-        if dag.cfg.block(from).inner_loop == dag.cfg.block(to).inner_loop {
+        let sinks = from != to && dag.cfg.block(from).inner_loop == dag.cfg.block(to).inner_loop;
+        if let Some(sunk) = rule!("sink-field", value).filter(|_| sinks) {
             dag.graph.nodes[value.index()].block = to;
+            dag.loc = dag.node(user).loc;
+            dag.fire(sunk, Op::Lshr);
         }
     }
 }

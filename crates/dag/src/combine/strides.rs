@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::rule::{Rewrite, rule};
 use crate::{BlockId, Dag, Op, Value, Visit};
 
 /// The latest sum of each family, by its block and its old `z`, `x` and `y`, with its `k`.
@@ -11,7 +12,7 @@ pub(super) struct Strides(FxHashMap<(BlockId, [Value; 3]), (Value, u64)>);
 
 impl Strides {
     /// For an addition in `I32`. It notes every member that it sees.
-    pub fn rewrite(&mut self, dag: &mut Dag, visit: &Visit) -> Option<Value> {
+    pub fn rewrite(&mut self, dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
         let old = visit.old;
         let [a, b] = old.as_op(visit.value, Op::Add)?;
         let is_product = |&(it, _): &(Value, Value)| {
@@ -32,7 +33,7 @@ impl Strides {
                 && visit.usage.count(product) == 1
             {
                 let step = dag.mul(visit.renamed(y), k.wrapping_sub(its_k));
-                result = Some(dag.add(visit.renamed(earlier), step));
+                result = rule!("stride", dag.add(visit.renamed(earlier), step));
             }
         }
         result

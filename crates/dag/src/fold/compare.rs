@@ -3,41 +3,43 @@
 use smallvec::SmallVec;
 
 use super::{constant, float};
+use crate::rule::{Rewrite, rule};
 use crate::{Dag, Flags, Op, Ty, Value};
 
-pub(super) fn integers(dag: &mut Dag, op: Op, ty: Ty, a: Value, b: Value) -> Option<Value> {
+pub(super) fn integers(dag: &mut Dag, op: Op, ty: Ty, a: Value, b: Value) -> Option<Rewrite> {
     if a == b {
-        return Some(dag.boolean(matches!(op, Op::Eq | Op::Ule | Op::Sle)));
+        return rule!("compare-with-itself", dag.boolean(matches!(op, Op::Eq | Op::Ule | Op::Sle)));
     }
     if let Some(holds) = by_known_bits(dag, op, a, b) {
-        return Some(dag.boolean(holds));
+        return rule!("compare-by-known-bits", dag.boolean(holds));
     }
     // Neighbours of a scaled index share their comparisons. A counter is left to die at its step.
     if let (Op::Eq, Some((scaled, added)), Some(k)) =
         (op, dag.as_op_with_constant(a, Op::Add), dag.as_constant(b))
         && dag.op(scaled) == Op::Shl
     {
-        return Some(dag.eq(scaled, k.wrapping_sub(added)));
+        return rule!("compare-scaled-index", dag.eq(scaled, k.wrapping_sub(added)));
     }
     if ty != Ty::I64 {
         return None;
     }
-    let op = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {
-        match op {
+    let narrow = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {
+        let unsigned = match op {
             Op::Slt => Op::Ult,
             Op::Sle => Op::Ule,
             _ => op,
-        }
+        };
+        rule!("compare-zero-extended", unsigned)?
     } else if dag.signed_bits(a).max(dag.signed_bits(b)) <= 32 {
-        op
+        rule!("compare-sign-extended", op)?
     } else if op == Op::Slt && dag.is_constant(b, 0) {
         let high = dag.extract(a, 1);
-        return Some(dag.slt(high, 0));
+        return rule!("compare-high-sign", dag.slt(high, 0));
     } else {
         return None;
     };
     let (a, b) = (dag.low(a), dag.low(b));
-    Some(dag.make(op, Ty::I32, (a, b)))
+    narrow.giving(dag.make(narrow.result, Ty::I32, (a, b)))
 }
 
 fn by_known_bits(dag: &Dag, op: Op, a: Value, b: Value) -> Option<bool> {
@@ -61,29 +63,30 @@ pub(super) fn select(
     a: Value,
     b: Value,
     flags: Flags,
-) -> Option<Value> {
+) -> Option<Rewrite> {
     if ty == Ty::F16 {
         let extremum = extremum(dag, ty, condition, a, b, flags);
-        return extremum
-            .or_else(|| Some(dag.make_with(Op::Select, Ty::I32, (condition, a, b), flags)));
+        return extremum.or_else(|| {
+            rule!("select-halves", dag.make_with(Op::Select, Ty::I32, (condition, a, b), flags))
+        });
     }
     if a == b || dag.op(b) == Op::Undef || dag.is_constant(condition, 1) {
-        return Some(a);
+        return rule!("select-first", a);
     }
     if dag.op(a) == Op::Undef || matches!(dag.op(condition), Op::Const | Op::Undef) {
-        return Some(b);
+        return rule!("select-second", b);
     }
     if let Some((negated, 1)) = dag.as_op_with_constant(condition, Op::Xor) {
-        return Some(dag.make_with(Op::Select, ty, (negated, b, a), flags));
+        return rule!("select-negated", dag.make_with(Op::Select, ty, (negated, b, a), flags));
     }
     if ty == Ty::I1 {
-        return Some(select_booleans(dag, condition, a, b));
+        return select_booleans(dag, condition, a, b);
     }
     for (arm, inner_arm) in [(a, 1), (b, 2)] {
         if let Some(inner) = dag.as_op::<3>(arm, Op::Select).filter(|inner| inner[0] == condition) {
             let mut args = [condition, a, b];
             args[inner_arm] = inner[inner_arm];
-            return Some(dag.get_node(Op::Select, ty, &args, 0, Flags::empty()));
+            return rule!("select-nested", dag.get_node(Op::Select, ty, &args, 0, Flags::empty()));
         }
     }
     extremum(dag, ty, condition, a, b, flags)
@@ -97,7 +100,7 @@ fn extremum(
     a: Value,
     b: Value,
     flags: Flags,
-) -> Option<Value> {
+) -> Option<Rewrite> {
     let compare = *dag.node(condition);
     // An extremum of halves has no high half, which a select of dwords must keep.
     let compared = if compare.ty == Ty::F16 { Ty::F16 } else { compare.ty.storage() };
@@ -110,38 +113,44 @@ fn extremum(
             _ => return float::extremum(dag, compare, picks_less, a, b, flags),
         };
         if ty == Ty::I32 {
-            return Some(dag.make(if picks_less { min } else { max }, ty, (a, b)));
+            return rule!(
+                "select-integer-extremum",
+                dag.make(if picks_less { min } else { max }, ty, (a, b))
+            );
         }
     }
     None
 }
 
-fn select_booleans(dag: &mut Dag, condition: Value, a: Value, b: Value) -> Value {
+fn select_booleans(dag: &mut Dag, condition: Value, a: Value, b: Value) -> Option<Rewrite> {
     match (dag.as_constant(a), dag.as_constant(b)) {
-        (Some(1), _) => dag.or(condition, b),
-        (_, Some(0)) => dag.and(condition, a),
+        (Some(1), _) => rule!("select-true-or", dag.or(condition, b)),
+        (_, Some(0)) => rule!("select-or-false", dag.and(condition, a)),
         (_, Some(_)) => {
             let fails = dag.not(condition);
-            dag.or(fails, a)
+            rule!("select-or-true", dag.or(fails, a))
         }
         _ => {
             let fails = dag.not(condition);
             let (a, b) = (dag.and(condition, a), dag.and(fails, b));
-            dag.or(a, b)
+            rule!("select-booleans", dag.or(a, b))
         }
     }
 }
 
 /// An operation on constants and one select of two constants is a select of two constants.
-pub(super) fn into_constant_arms(dag: &mut Dag, op: Op, ty: Ty, args: &[Value]) -> Option<Value> {
+pub(super) fn into_constant_arms(dag: &mut Dag, op: Op, ty: Ty, args: &[Value]) -> Option<Rewrite> {
     let position = args.iter().position(|&arg| dag.op(arg) == Op::Select)?;
     let [condition, a, b] = dag.as_op(args[position], Op::Select)?;
     let mut bits: SmallVec<[u64; 4]> = args.iter().map(|&arg| dag.node(arg).imm).collect();
     let mut with = |arm| {
         bits[position] = dag.as_constant(arm)?;
-        constant::evaluate(op, ty, &bits)
+        constant::evaluate(op, ty, &bits).map(|rule| rule.result)
     };
     let (a, b) = (with(a)?, with(b)?);
     let result = op.result_type(ty);
-    (result != Ty::I64).then(|| dag.select(result, condition, a, b))
+    if result == Ty::I64 {
+        return None;
+    }
+    rule!("into-constant-arms", dag.select(result, condition, a, b))
 }

@@ -12,6 +12,7 @@ mod tuple;
 
 use smallvec::SmallVec;
 
+use crate::rule::{Rewrite, rule};
 use crate::{Dag, Flags, Op, Ty, Value};
 
 pub(crate) fn fold(
@@ -21,16 +22,16 @@ pub(crate) fn fold(
     args: &[Value],
     imm: u64,
     flags: Flags,
-) -> Option<Value> {
+) -> Option<Rewrite> {
     match op {
         Op::Build => return tuple::build(dag, ty, args),
         Op::Extract => return tuple::extract(dag, args[0], imm as u32),
         Op::Pack => return tuple::pack(dag, args[0], args[1]),
         Op::Select => return compare::select(dag, ty, args[0], args[1], args[2], flags),
-        Op::TokenFactor => return (args.len() == 1).then_some(args[0]),
+        Op::TokenFactor => return rule!("lone-chain", args[0]).filter(|_| args.len() == 1),
         Op::ReadFirstLane | Op::Uniform => {
             let is_scalar = matches!(dag.op(args[0]), Op::Const | Op::ReadFirstLane | Op::Ballot);
-            return is_scalar.then_some(args[0]);
+            return rule!("already-scalar", args[0]).filter(|_| is_scalar);
         }
         Op::Machine | Op::InverseBallot => return None,
         _ if op.is_pinned() => return None,
@@ -44,20 +45,20 @@ pub(crate) fn fold(
             Op::Undef => {
                 let mut args = SmallVec::<[Value; 4]>::from_slice(args);
                 args[index] = dag.constant(dag.ty(arg), 0);
-                return Some(dag.get_node(op, ty, &args, imm, flags));
+                return rule!("undefined-operand", dag.get_node(op, ty, &args, imm, flags));
             }
             _ => {}
         }
     }
     if constants == args.len() {
         let bits: SmallVec<[u64; 4]> = args.iter().map(|&arg| dag.node(arg).imm).collect();
-        if let Some(result) = constant::evaluate(op, ty, &bits) {
-            return Some(dag.constant(op.result_type(ty), result));
+        if let Some(rule) = constant::evaluate(op, ty, &bits) {
+            return rule.giving(dag.constant(op.result_type(ty), rule.result));
         }
     } else if constants + 1 == args.len()
-        && let Some(value) = compare::into_constant_arms(dag, op, ty, args)
+        && let Some(rewrite) = compare::into_constant_arms(dag, op, ty, args)
     {
-        return Some(value);
+        return Some(rewrite);
     }
     match (op, args) {
         _ if ty.is_float() => float::fold(dag, op, ty, args, flags),

@@ -2,24 +2,26 @@
 //! the mode of the kernels that reach it, and that of its attributes if other objects can call it.
 
 use wavec_dag::{Denormals, FloatMode};
-use wavec_ir::{Function, FunctionFlags, Module};
+use wavec_ir::{DenormalMode, Function, FunctionFlags, Module};
 use wavec_target::Subtarget;
 
 use super::ModuleLayout;
 
 fn declared(function: &Function, subtarget: &Subtarget) -> FloatMode {
-    let (flags, mode) = (function.attrs.flags, function.attrs.denormal_f32);
+    let flags = function.attrs.flags;
     if flags.contains(FunctionFlags::FOLLOWS_FLOAT_MODE) {
         return FloatMode::UNKNOWN;
     }
     // From gfx12 on these modes are fixed.
     let is_off = |flag| flags.contains(flag) && !subtarget.has_split_counters();
+    let denormals = |mode: DenormalMode| match (mode.flush_inputs, mode.flush_outputs) {
+        (true, true) => Denormals::Flushed,
+        (false, false) if !mode.is_dynamic || function.is_kernel() => Denormals::Kept,
+        _ => Denormals::Unknown,
+    };
     FloatMode {
-        denormals: match (mode.flush_inputs, mode.flush_outputs) {
-            (true, true) => Denormals::Flushed,
-            (false, false) if !mode.is_dynamic || function.is_kernel() => Denormals::Kept,
-            _ => Denormals::Unknown,
-        },
+        denormals: denormals(function.attrs.denormal_f32),
+        keeps_other_denormals: denormals(function.attrs.denormal_f16_f64) == Denormals::Kept,
         ieee_is_off: is_off(FunctionFlags::NO_IEEE),
         clamps_nans: !is_off(FunctionFlags::NO_DX10_CLAMP),
     }
