@@ -5,12 +5,15 @@ use std::fmt::Write;
 use wavec::Options;
 use wavec_sim::{Argument, Launch, Simulator};
 
+/// How the IR names the member with this number.
+type Indices = fn(usize) -> String;
+
 /// Each version of a value must keep its own members, whichever was made or read in between.
 #[test]
 fn every_version_keeps_its_members() {
     const LEN: usize = 200;
     let structure = format!("{{ {} }}", ["i32"; LEN].join(", "));
-    let shapes: [(&str, &str, fn(usize) -> String); 4] = [
+    let shapes: [(&str, &str, Indices); 4] = [
         ("value", &structure, |at| format!("{at}")),
         ("value", "[200 x i32]", |at| format!("{at}")),
         ("value", "[40 x { i32, [4 x i32] }]", |at| match at % 5 {
