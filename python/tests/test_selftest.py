@@ -17,7 +17,7 @@ from tinygrad.runtime.support.elf import elf_loader
 
 import wavec
 from wavec.selftest import _command
-from wavec.selftest._image import ORIGIN, Image
+from wavec.selftest._image import ORIGIN, PROPERTIES_AT, USES_DYNAMIC_STACK, Image
 from wavec.selftest._program import Buffer, Program
 
 # Runs the self-test with a compiler that takes every work-item for the first.
@@ -133,6 +133,18 @@ def test_an_unknown_feature_is_one_line(command: Command) -> None:
     status, summary, error = command.on(SimulatedGpu(), "--features", "flying")
     assert (status, summary, error.count("\n")) == (2, "", 1)
     assert "unknown feature `flying`" in error
+
+
+@pytest.mark.parametrize("processor", ["gfx942", "gfx1100"])
+def test_programs_ask_only_for_what_tinygrad_sets_up(processor: str) -> None:
+    kernarg_pointer, wave32 = 1 << 3, 1 << 10
+    for seed in range(12):
+        program = Program.generate(seed, processor, "all")
+        code = wavec.compile(program.ir, processor)
+        image = Image.load(code, program.kernel)
+        (properties,) = struct.unpack_from("<H", image.contents, PROPERTIES_AT)
+        assert properties & ~(wave32 | USES_DYNAMIC_STACK) == kernarg_pointer
+        assert b"hidden_" not in code
 
 
 def test_only_undefined_bytes_may_differ() -> None:
