@@ -41,7 +41,7 @@ rules! {
     LastShiftCount "last-shift-count" false "llvm/llvm-project#183839",
     VskipDelay "vskip-delay" false "CDNA4 ISA 4.5",
     StaleState "stale-state" false "RDNA4 ISA 5.7.2",
-    InvalidationAtBarrier "invalidation-at-barrier" true "llvm/llvm-project#135340",
+    InvalidationAtBarrier "invalidation-at-barrier" false "llvm/llvm-project#135340",
     SystemStoreOrder "system-store-order" true "LLVM's SIMemoryLegalizer.cpp",
     IgnoredTrap "ignored-trap" true "llvm/llvm-project#85854",
     TrapQueue "trap-queue" true "ROCm/amdgpu#72",
