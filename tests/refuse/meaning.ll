@@ -40,7 +40,17 @@ define void @f() {
 }
 ; error: invalid value 'flush' for 'denormal-fp-math'
 declare void @f() "denormal-fp-math"="flush" ; here
-; error: an `i1` that differs between lanes, in a scalar register
+; error: an `i1` in a scalar register
+define i1 @f(i32 %x) {
+  %lanes = call i1 asm "v_cmp_eq_u32 $0, 0, $1", "=s,v"(i32 %x) ; here
+  ret i1 %lanes
+}
+; error: an `i1` in a scalar register
+define i32 @f(i32 %x) {
+  %chosen = call i32 asm "v_cndmask_b32 $0, 7, $1, $2", "=v,v,s"(i32 %x, i1 true) ; here
+  ret i32 %chosen
+}
+; error: an `i1` in a scalar register
 define void @f(i1 %flag) {
   call void asm sideeffect "; $0", "s"(i1 %flag) ; here
   ret void

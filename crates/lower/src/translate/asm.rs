@@ -57,6 +57,14 @@ impl Translator<'_> {
         }
     }
 
+    /// In a scalar register, an `i1` could be meant as a lane mask or as one bit for all lanes.
+    fn check_asm_boolean(&self, ty: Type, place: Place) -> Result<()> {
+        match ty == Type::I1 && place.bank == Bank::Scalar {
+            true => self.refuse("an `i1` in a scalar register of inline assembly"),
+            false => Ok(()),
+        }
+    }
+
     /// The constant for an immediate constraint, as llc prints it; nothing for any other operand.
     fn asm_immediate(&mut self, code: &str, value: Value, ty: Type) -> Option<Value> {
         const INLINE: std::ops::RangeInclusive<i64> = -16..=64;
@@ -88,10 +96,7 @@ impl Translator<'_> {
         let fits = |&index: &usize| outputs.get(index).is_some_and(|it| it.dwords == dwords);
         let tied = code.parse().ok().filter(fits);
         let place = tied.map_or_else(|| self.asm_place(code, dwords), |it| Ok(outputs[it]))?;
-        // It could be meant as a lane mask or as one lane's bit, and llc takes it as neither.
-        if ty == Type::I1 && place.bank == Bank::Scalar && self.uniformity.is_divergent(operand) {
-            return self.refuse("an `i1` that differs between lanes, in a scalar register,");
-        }
+        self.check_asm_boolean(ty, place)?;
         let same_register = || outputs.iter().position(|&it| it == place && it.reg.is_some());
         Ok((value, place, tied.or_else(same_register)))
     }
@@ -107,7 +112,9 @@ impl Translator<'_> {
                 matches!(constraint, AsmConstraint::Output(_)).then(|| outputs.next()),
             ) {
                 (AsmConstraint::Output(code), Some(Some(&(ty, _)))) => {
-                    results.push(self.asm_place(code, self.tuple_type(ty)?.dword_count())?);
+                    let place = self.asm_place(code, self.tuple_type(ty)?.dword_count())?;
+                    self.check_asm_boolean(ty, place)?;
+                    results.push(place);
                 }
                 (AsmConstraint::Input(code), _) if inputs.len() > 0 => {
                     let operand = inputs.as_slice()[0];
