@@ -25,13 +25,18 @@ fn with_faulty_code(text: &str, from: &str, to: &str) -> Result<Vec<u8>, String>
     Ok(assembly.object.relocatable().unwrap())
 }
 
-/// The first program on which `judge` finds a fault.
-fn first_catch(judge: &Judge<'_>, features: Features) -> Option<(Program, Disagreement)> {
-    (0..60).map(|seed| generate(seed, features, gfx1100())).find_map(|program| {
-        match judge.judge(&program.text, &program.launch) {
-            Verdict::Disagree(failure) => Some((program, failure)),
-            _ => None,
-        }
+/// The first program with `word` in it on which `judge` finds a fault.
+fn first_catch(
+    judge: &Judge<'_>,
+    features: Features,
+    word: &str,
+) -> Option<(Program, Disagreement)> {
+    let programs = (0..5000).map(|seed| generate(seed, features, gfx1100()));
+    programs.filter(|program| program.text.contains(word)).take(60).find_map(|program| match judge
+        .judge(&program.text, &program.launch)
+    {
+        Verdict::Disagree(failure) => Some((program, failure)),
+        _ => None,
     })
 }
 
@@ -76,7 +81,7 @@ fn seeded_faults_in_the_code_are_caught() {
         ("s_waitcnt_depctr", "s_nop 0 ;", Features::DIVISION, "hazard"),
     ] {
         let compiler = |text: &str| with_faulty_code(text, from, to);
-        let (_, failure) = first_catch(&Judge::new(gfx1100(), &compiler), features)
+        let (_, failure) = first_catch(&Judge::new(gfx1100(), &compiler), features, "")
             .unwrap_or_else(|| panic!("`{to}` goes unnoticed"));
         assert!(
             failure.signature().starts_with(signature)
@@ -86,11 +91,28 @@ fn seeded_faults_in_the_code_are_caught() {
     }
 }
 
+/// A compiler that overlooks something in its input is one that is given the input without it.
+#[test]
+fn what_a_compiler_overlooks_is_caught() {
+    for (from, to, features) in [
+        ("musttail call", "notail call", Features::TAIL_CALLS),
+        (",~{v1}", "", Features::ASSEMBLY),
+        ("s.setreg(i32 6145, i32 0)", "s.setreg(i32 6145, i32 15)", Features::ROUNDING_MODES),
+        ("buffer.atomic.swap", "buffer.atomic.or", Features::BUFFER_ATOMICS),
+        ("icmp ult ptr ", "icmp ule ptr ", Features::POINTERS),
+    ] {
+        let compiler = |text: &str| compile(&text.replace(from, to), FileType::Object);
+        let caught = first_catch(&Judge::new(gfx1100(), &compiler), features, from);
+        let (_, failure) = caught.unwrap_or_else(|| panic!("`{to}` goes unnoticed"));
+        assert!(!matches!(failure, Disagreement::Compiler(_)), "`{to}`: {failure}");
+    }
+}
+
 #[test]
 fn a_seeded_wrong_combine_is_caught_and_shrunk() {
     let compiler = |text: &str| compile(&text.replace("= ashr ", "= lshr "), FileType::Object);
     let judge = Judge::new(gfx1100(), &compiler);
-    let (program, failure) = first_catch(&judge, Features::empty()).unwrap();
+    let (program, failure) = first_catch(&judge, Features::empty(), "").unwrap();
     let (text, failure) = shrink(&judge, &program.text, &program.launch, failure, 300);
     assert_eq!(failure.signature(), "wrong result");
     assert!(text.contains("= ashr ") && text.matches(" = ").count() <= 6, "{text}");

@@ -9,6 +9,6 @@ fuzz 0..1000
 fuzz 1000..1150 --no-optimize
 fuzz 1150..1300 --max-vgprs 48 --max-sgprs 48
 fuzz 1300..1450 --mattr +wavefrontsize64
-for cpu in gfx803 gfx900 gfx942 gfx1030 gfx1200; do
+for cpu in gfx803 gfx900 gfx942 gfx1030 gfx1200 gfx1201; do
     fuzz 1450..1600 --mcpu "$cpu"
 done

@@ -81,13 +81,16 @@ const EXPANSION: u64 = 500;
 
 const STEP_LIMIT: u64 = 1_000_000;
 
+/// How many values to try for frozen poison, before a result counts as independent of it.
+const CHOICES: u64 = 4;
+
 /// `launch` with the interpreter's results as expectations, for another emulator to check.
 pub fn with_results(
     text: &str,
     mut launch: Launch,
     subtarget: Subtarget,
 ) -> Result<Launch, String> {
-    let buffers = interpret(text, &launch, subtarget, STEP_LIMIT)?.buffers;
+    let buffers = interpret(text, &launch, subtarget, STEP_LIMIT, CHOICES)?.buffers;
     for (argument, bytes) in launch.args.iter_mut().zip(buffers.0) {
         if let Argument::Buffer { expect, .. } = argument {
             let skip = (0..bytes.len()).filter(|&at| bytes.undefined[at] != 0).collect();
@@ -97,11 +100,13 @@ pub fn with_results(
     Ok(launch)
 }
 
+/// Leaves undefined the bits that differ between `choices` of frozen poison.
 fn interpret(
     text: &str,
     launch: &Launch,
     subtarget: Subtarget,
     step_limit: u64,
+    choices: u64,
 ) -> Result<Outcome, String> {
     let at = |loc: wavec_ir::Loc| {
         loc.line_column(text.as_bytes()).map_or(String::new(), |(line, _)| format!("line {line}: "))
@@ -114,9 +119,21 @@ fn interpret(
         step_limit,
         ..wavec_interp::Options::new(subtarget)
     };
-    Interpreter::new(&module)
-        .and_then(|mut interpreter| interpreter.run(launch, &options))
-        .map_err(|fault| format!("{}{fault}", at(fault.loc)))
+    let run = |choice| {
+        let options = wavec_interp::Options { frozen: Some(choice), ..options };
+        Interpreter::new(&module)
+            .and_then(|mut interpreter| interpreter.run(launch, &options))
+            .map_err(|fault| format!("{}{fault}", at(fault.loc)))
+    };
+    let mut outcome = run(0)?;
+    for choice in 1..if text.contains("freeze") { choices } else { 1 } {
+        for (kept, other) in outcome.buffers.0.iter_mut().zip(run(choice)?.buffers.0) {
+            for at in 0..kept.len() {
+                kept.undefined[at] |= other.undefined[at] | kept.data[at] ^ other.data[at];
+            }
+        }
+    }
+    Ok(outcome)
 }
 
 impl<'a> Judge<'a> {
@@ -131,16 +148,26 @@ impl<'a> Judge<'a> {
     }
 
     pub fn judge(&self, text: &str, launch: &Launch) -> Verdict {
-        match self.interpret(text, launch) {
-            Ok(outcome) => self
-                .simulate(text, launch, &outcome)
-                .map_or_else(Verdict::Disagree, |()| Verdict::Agree),
-            Err(reason) => Verdict::Invalid(reason),
+        let verdict =
+            |choices| match interpret(text, launch, self.subtarget, self.step_limit, choices) {
+                Ok(outcome) => self
+                    .simulate(text, launch, &outcome)
+                    .map_or_else(Verdict::Disagree, |()| Verdict::Agree),
+                Err(reason) => Verdict::Invalid(reason),
+            };
+        // A generated program gives the same for any frozen value, but a shrunk one may not.
+        match verdict(1) {
+            Verdict::Disagree(Disagreement::Byte { .. } | Disagreement::Fault(_))
+                if text.contains("freeze") =>
+            {
+                verdict(CHOICES)
+            }
+            first => first,
         }
     }
 
     pub(crate) fn interpret(&self, text: &str, launch: &Launch) -> Result<Outcome, String> {
-        interpret(text, launch, self.subtarget, self.step_limit)
+        interpret(text, launch, self.subtarget, self.step_limit, 1)
     }
 
     fn simulate(

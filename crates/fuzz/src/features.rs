@@ -4,7 +4,7 @@ bitflags::bitflags! {
     /// What a random program may use beyond `i1`, `i32` and global memory. Each seed takes a random
     /// subset of the features that are on.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Features: u32 {
+    pub struct Features: u64 {
         /// `i8` and `i16`.
         const NARROW = 1;
         const I64 = 1 << 1;
@@ -42,6 +42,31 @@ bitflags::bitflags! {
         const PRESSURE = 1 << 29;
         /// Fast-math flags, on arithmetic that is exact however it is rearranged.
         const FAST_MATH = 1 << 30;
+        /// Operands and results that are parts or other views of a register.
+        const BITCASTS = 1 << 31;
+        /// A value with a flag or range that may not hold, beside the same value without.
+        const TWINS = 1 << 32;
+        const FREEZE = 1 << 33;
+        /// Pointers outside their object, indices that wrap, and ordered comparisons.
+        const POINTERS = 1 << 34;
+        /// `no-nans-fp-math` and its like, and denormal modes, for each function.
+        const FLOAT_ATTRIBUTES = 1 << 35;
+        /// Fast-math flags that `llvm.arithmetic.fence`, or an operand without them, makes void.
+        const FENCES = 1 << 36;
+        /// Arithmetic between changes of the rounding mode by `s.setreg`.
+        const ROUNDING_MODES = 1 << 37;
+        /// `sin`, `exp` and their like, against coarse bounds.
+        const APPROXIMATE = 1 << 38;
+        /// `fptoui` of a negative number to a narrow integer.
+        const WRAPPING = 1 << 39;
+        const BUFFER_ATOMICS = 1 << 40;
+        const ASSEMBLY = 1 << 41;
+        /// `tail` and `musttail` calls, and recursion.
+        const TAIL_CALLS = 1 << 42;
+        /// Several kernels, which share functions and LDS.
+        const KERNELS = 1 << 43;
+        /// Endless loops, traps and `unreachable`, on paths that are never taken.
+        const DEAD_ENDS = 1 << 44;
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use wavec_device::launch::Launch;
 use wavec_interp::Interpreter;
-use wavec_ir::{Block, Function, Inst, Module, Op, Type, Value};
+use wavec_ir::{Block, CastOp, Function, Inst, Intrinsic, Module, Op, Type, Value};
 
 use crate::compare::{Disagreement, Judge, Verdict};
 
@@ -38,12 +38,19 @@ const EDITS: [Edit; 8] = [
 fn applies(module: &Module, function: &Function, inst: Inst, edit: Edit) -> bool {
     let data = &function[inst];
     let is_value = data.ty != Type::VOID && module.types.scalar(data.ty).addr_space().is_none();
+    // Addresses differ from one compiler to the next, so none may become a result.
+    let is_address = |inst: Inst| function[inst].op == Op::Cast(CastOp::PtrToInt);
+    let uses_address = function.operands(inst).iter().filter_map(|it| it.as_inst()).any(is_address);
     match edit {
+        Edit::Constant(_) if is_address(inst) => false,
+        Edit::Operand(_) if uses_address => false,
         Edit::Remove => data.op.has_side_effects() && !data.op.is_terminator(),
         Edit::Branch(_) => {
             matches!(data.op, Op::CondBr | Op::Switch) && function.targets(inst).len() > 1
         }
         Edit::Constant(number) => is_value && (number == 0 || !module.types.is_aggregate(data.ty)),
+        // Without its fence, the arithmetic around it would have more than one right result.
+        Edit::Operand(_) if data.op == Op::Intrinsic(Intrinsic::ArithmeticFence) => false,
         Edit::Operand(index) => function
             .operands(inst)
             .get(index)

@@ -12,7 +12,8 @@ fn gfx1100() -> Subtarget {
 fn random_programs_give_one_result_whatever_the_order_of_work_items() {
     for seed in 0..8 {
         // `vary` also changes the last place of a result with fast-math flags.
-        let features = Features::all() - Features::PRESSURE - Features::FAST_MATH;
+        let loose = Features::FAST_MATH | Features::FENCES | Features::FLOAT_ATTRIBUTES;
+        let features = Features::all() - Features::PRESSURE - loose;
         let program = generate(seed, features, gfx1100());
         let module = wavec_ir::parse(program.text.as_bytes()).unwrap();
         wavec_ir::verify(&module).unwrap();
@@ -21,6 +22,49 @@ fn random_programs_give_one_result_whatever_the_order_of_work_items() {
             Interpreter::new(&module).unwrap().run(&program.launch, &options).unwrap().buffers.0
         });
         assert!(forwards == backwards, "seed {seed}");
+    }
+}
+
+#[test]
+fn random_programs_give_one_result_whatever_poison_is_frozen_to() {
+    let features = Features::parse("freeze,float,i64,vectors").unwrap();
+    let programs = (0..30).map(|seed| generate(seed, features, gfx1100()));
+    let freezing: Vec<_> = programs.filter(|program| program.text.contains(" freeze ")).collect();
+    assert!(freezing.len() >= 5);
+    for program in freezing {
+        let module = wavec_ir::parse(program.text.as_bytes()).unwrap();
+        let [zeros, noise] = [Some(0), Some(2)].map(|frozen| {
+            let options = Options { open_choices: true, frozen, ..Options::new(gfx1100()) };
+            Interpreter::new(&module).unwrap().run(&program.launch, &options).unwrap().buffers.0
+        });
+        for (zeros, noise) in zeros.iter().zip(&noise) {
+            let open = |at: usize| zeros.undefined[at] | noise.undefined[at];
+            let agrees = |at: usize| (zeros.data[at] ^ noise.data[at]) & !open(at) == 0;
+            assert!((0..zeros.len()).all(agrees), "{}", program.text);
+        }
+    }
+}
+
+#[test]
+fn each_feature_brings_what_it_is_named_for() {
+    for (list, words) in [
+        ("bitcasts,half", &["bitcast <2 x half>", "to half"][..]),
+        ("twins", &["!range", "call range(", "icmp samesign"]),
+        ("freeze", &["freeze", "poison"]),
+        ("pointers", &["inttoptr", "getelementptr [1 x", "icmp ult ptr", "null"]),
+        ("float-attributes,calls", &["no-nans-fp-math", "preserve-sign", "dynamic"]),
+        ("fences", &["llvm.arithmetic.fence"]),
+        ("rounding-modes", &["s.setreg"]),
+        ("approximate", &["llvm.sin"]),
+        ("buffer-atomics", &["buffer.atomic.cmpswap", "buffer.store"]),
+        ("assembly", &["~{v0}", "=&v", "i16 -", "call i1 asm"]),
+        ("tail-calls", &["musttail call", "= tail call"]),
+        ("kernels,lds", &["@other1", "@large", "@pool0"]),
+        ("dead-ends", &["unreachable", "llvm.trap"]),
+    ] {
+        let features = Features::parse(list).unwrap();
+        let text: String = (0..200).map(|seed| generate(seed, features, gfx1100()).text).collect();
+        words.iter().for_each(|word| assert!(text.contains(word), "{list}: {word}"));
     }
 }
 

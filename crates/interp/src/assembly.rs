@@ -1,16 +1,16 @@
-//! Inline assembly that only moves, combines and compares dwords, for one lane.
+//! Inline assembly that only moves and combines dwords, for one lane.
 //!
 //! Each operand has a register to itself, unless it names one or is tied. A compiler may share
 //! registers only where the constraints promise that it makes no difference.
 
 use rustc_hash::FxHashMap;
-use wavec_ir::{BinaryOp, Flags, InlineAsm, IntPredicate, Intrinsic, Type};
+use wavec_ir::{BinaryOp, Flags, InlineAsm, Intrinsic, Type};
 
-use crate::compute::{Computation, reinterpret, select};
+use crate::compute::{Computation, reinterpret};
 use crate::value::{Scalar, Scalars, mask, signed};
 use crate::{Fault, Result, integer};
 
-/// The registers of one statement. A lane mask is this lane's bit alone.
+/// The registers of one statement.
 #[derive(Default)]
 struct Registers {
     /// What `$0`, `$1` and so on stand for.
@@ -55,7 +55,6 @@ impl Registers {
 
 fn instruction(mnemonic: &str, sources: &[Scalar]) -> Option<Scalar> {
     let binary = |op, a, b| integer::binary(op, Flags::empty(), 32, a, b).ok();
-    let compare = |predicate, a, b| Some(integer::compare(predicate, Flags::empty(), 32, a, b));
     match (mnemonic.strip_prefix("v_").or(mnemonic.strip_prefix("s_"))?, sources) {
         ("mov_b32", &[a]) => Some(a),
         ("not_b32", &[a]) => binary(BinaryOp::Xor, a, Scalar::known(u32::MAX)),
@@ -64,9 +63,6 @@ fn instruction(mnemonic: &str, sources: &[Scalar]) -> Option<Scalar> {
         ("xor_b32", &[a, b]) => binary(BinaryOp::Xor, a, b),
         ("min_u32", [_, _]) => integer::intrinsic(Intrinsic::Umin, 32, 32, sources),
         ("max_i32", [_, _]) => integer::intrinsic(Intrinsic::Smax, 32, 32, sources),
-        ("cndmask_b32", &[a, b, lanes]) => Some(select(lanes.map(|bits| bits & 1), b, a)),
-        ("cmp_eq_u32", &[a, b]) => compare(IntPredicate::Eq, a, b),
-        ("cmp_lt_u32", &[a, b]) => compare(IntPredicate::Ult, a, b),
         _ => None,
     }
 }

@@ -62,7 +62,7 @@ pub fn reinterpret(image: &Image<'_>, from: Type, to: Type, value: &[Scalar]) ->
     Ok(to.unpack(&bytes))
 }
 
-pub fn select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar {
+fn select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar {
     match condition.get() {
         Some(condition) => {
             if condition != 0 {

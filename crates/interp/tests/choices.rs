@@ -120,7 +120,7 @@ fn inline_assembly_reads_its_operands_as_the_constraints_say() {
         (r#""v_and_b32 $0, 0xffff, $1", "=v,v"(i16 5)"#, Ok(Some(5))),
         (r#""", "=v,0"(i32 7)"#, Ok(Some(7))),
         (r#""v_not_b32 v1, v0\0Av_xor_b32 $0, 1, v1", "=v,{v0},~{v1}"(i32 -1)"#, Ok(Some(1))),
-        (r#""v_cndmask_b32 $0, 3, 4, $1", "=v,s"(i1 true)"#, Ok(Some(4))),
+        (r#""v_and_b32 $0, 1, $1", "=v,v"(i1 true)"#, Ok(Some(1))),
         (r#""v_mov_b32 v1, 0", "=v"()"#, Err(FaultKind::Unsupported)),
     ] {
         assert_eq!(run(&format!("%r = call i32 asm {call}")), expected, "{call}");

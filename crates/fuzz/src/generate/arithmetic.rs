@@ -3,6 +3,7 @@
 use wavec_device::float::Format;
 
 use super::Generator;
+use super::float_modes::Floats;
 use super::types::Ty;
 use super::values::{Value, list};
 use crate::features::Features;
@@ -17,7 +18,7 @@ const FLOAT_PREDICATES: [&str; 14] = [
 impl Generator {
     pub(super) fn arithmetic(&mut self) {
         let ty = self.any_type();
-        match self.random.below(100) {
+        let result = match self.random.below(100) {
             0..8 => self.comparison(ty),
             8..15 => {
                 let shape = if self.random.percent(60) { ty.len } else { 0 };
@@ -37,14 +38,21 @@ impl Generator {
             55..62 if ty.width() > 1 => self.integer_intrinsic(ty),
             _ => self.idiom(ty),
         };
+        if self.has(Features::BITCASTS) && self.random.percent(20) {
+            self.observe_packed(&result);
+        }
     }
 
-    fn comparison(&mut self, ty: Ty) -> Value {
-        let predicate = self.random.of(if ty.format().is_some() {
+    pub(super) fn predicate(&mut self, ty: Ty) -> &'static str {
+        self.random.of(if ty.format().is_some() {
             &FLOAT_PREDICATES[..]
         } else {
             &INTEGER_PREDICATES
-        });
+        })
+    }
+
+    fn comparison(&mut self, ty: Ty) -> Value {
+        let predicate = self.predicate(ty);
         let (a, b) = (self.variable(ty), self.operand(ty));
         self.compare(predicate, &a, &b)
     }
@@ -102,10 +110,12 @@ impl Generator {
                 &[value],
             );
         }
+        // llc's code wraps a negative number in these widths, and wavec promises the same.
+        let wraps = self.has(Features::WRAPPING) && matches!(to.width(), 2..=15 | 17..=31);
         let magnitude = self.intrinsic("fabs", &[value]);
         let limit = Value::float(value.ty, 2f64.powi((to.width() - u32::from(signed)) as i32));
         let fits = self.compare("olt", &magnitude, &limit);
-        let converted = self.cast(op, if signed { value } else { &magnitude }, to);
+        let converted = self.cast(op, if signed || wraps { value } else { &magnitude }, to);
         let (converted, fallback) = (self.hide(converted), self.constant(to));
         self.select(&fits, &converted, &fallback)
     }
@@ -305,7 +315,10 @@ impl Generator {
             ("mulhi.u24", 2),
             ("mulhi.i24", 2),
         ];
-        let (name, result, operands) = if self.has(Features::FLOAT) && self.random.percent(40) {
+        let (name, result, operands) = if self.has(Features::FLOAT)
+            && self.body.floats == Floats::Free
+            && self.random.percent(40)
+        {
             let [a, b, c] = [(); 3].map(|()| self.operand(Ty::F32));
             match self.random.below(4) {
                 0 => ("fract.f32", Ty::F32, vec![a]),

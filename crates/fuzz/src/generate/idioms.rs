@@ -1,17 +1,5 @@
-//! Expressions that tempt a compiler's combines and patterns, one a line.
-//!
-//! All operands have one type. An operator is an instruction (`.` before each flag), a comparison's
-//! predicate, `select`, or an intrinsic; `zext8` and its like keep that many low bits and extend
-//! them again. A name stands for one value throughout its line:
-//!
-//! | name | value |
-//! |---|---|
-//! | `a` `b` `c` | any operands |
-//! | `k` `l` | constants |
-//! | `s` `t`, `n` | shift counts below the width: constant, variable |
-//! | `m`, `p` | a constant mask of low bits; a constant power of two |
-//! | `d` | a constant divisor, neither 0 nor -1 |
-//! | `w`, `top` | the width; the width less one |
+//! Expressions that tempt a compiler's combines and patterns, one a line. `expressions.rs` describes
+//! the language.
 
 use wavec_device::float::Format;
 
@@ -267,20 +255,15 @@ const FLOAT_DIVISION: &str = "
 (fdiv 1.0 (sqrt a))
 ";
 
-const PREDICATES: [&str; 17] = [
-    "eq", "ne", "ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge", "olt", "ole", "oeq", "one",
-    "uno", "ogt", "une",
-];
-const INSTRUCTIONS: [&str; 18] = [
-    "add", "sub", "mul", "and", "or", "xor", "shl", "lshr", "ashr", "udiv", "sdiv", "urem", "srem",
-    "fadd", "fsub", "fmul", "fdiv", "frem",
-];
-
-type Bindings<'a> = Vec<(&'a str, Value)>;
-
 impl Generator {
     pub(super) fn idiom(&mut self, ty: Ty) -> Value {
-        let divides = self.has(Features::DIVISION) && self.random.percent(20);
+        let line = self.idiom_line(ty, 20);
+        self.expression(line, ty)
+    }
+
+    /// A line for `ty`, which divides with a chance of `division` percent.
+    pub(super) fn idiom_line(&mut self, ty: Ty, division: u32) -> &'static str {
+        let divides = self.has(Features::DIVISION) && self.random.percent(division);
         let table = match ty.format() {
             Some(_) if self.has(Features::FREM) && self.random.percent(4) => "(frem a b)",
             Some(_) if divides => FLOAT_DIVISION,
@@ -296,100 +279,6 @@ impl Generator {
             None if ty.width().is_multiple_of(16) && self.random.percent(8) => WHOLE_BYTES,
             None => WIDER_INTEGER,
         };
-        let line = self.random.of(&table.trim().lines().collect::<Vec<_>>());
-        self.expression(line, ty)
-    }
-
-    pub(super) fn expression(&mut self, line: &str, ty: Ty) -> Value {
-        let spaced = line.replace('(', "( ").replace(')', " )");
-        let (mut bindings, mut open) = (Bindings::new(), Vec::<(&str, Vec<Value>)>::new());
-        let mut words = spaced.split_whitespace();
-        let mut last = Value::splat(ty, 0);
-        while let Some(word) = words.next() {
-            last = match word {
-                "(" => {
-                    open.push((words.next().unwrap_or_default(), Vec::new()));
-                    continue;
-                }
-                ")" => open
-                    .pop()
-                    .map_or(last, |(operator, operands)| self.operator(operator, &operands)),
-                name => self.leaf(name, ty, &mut bindings),
-            };
-            open.last_mut().into_iter().for_each(|(_, operands)| operands.push(last.clone()));
-        }
-        last
-    }
-
-    fn leaf<'a>(&mut self, name: &'a str, ty: Ty, bindings: &mut Bindings<'a>) -> Value {
-        if let Some((_, value)) = bindings.iter().find(|binding| binding.0 == name) {
-            return value.clone();
-        }
-        let width = ty.width();
-        let count = |this: &mut Self| {
-            let anywhere = this.random.below(width);
-            this.random.of(&[anywhere, anywhere, anywhere, 1, 8, 16, 24, 32, width - 1]) % width
-        };
-        let value = match name {
-            "a" => self.variable(ty),
-            "b" | "c" => self.operand(ty),
-            "k" | "l" => self.constant(ty),
-            "s" | "t" => self.constant_with(ty, |this| count(this).into()),
-            "m" => self.constant_with(ty, |this| (1 << count(this)) - 1),
-            "p" => self.constant_with(ty, |this| 1 << count(this)),
-            // A divisor that is safe whether signed or not.
-            "d" => self.constant_with(ty, |this| match ty.sample(&mut this.random) {
-                bits if bits == 0 || bits.count_ones() == width => 3,
-                bits => bits,
-            }),
-            "n" if width.is_power_of_two() => self.expression("(and a top)", ty),
-            "n" => self.expression("(umin a top)", ty),
-            "w" => Value::splat(ty, width.into()),
-            "top" => Value::splat(ty, (width - 1).into()),
-            number if ty.format().is_some() => Value::float(ty, number.parse().unwrap_or(0.0)),
-            number => Value::splat(ty, number.parse::<i128>().unwrap_or(0) as u128),
-        };
-        bindings.push((name, value.clone()));
-        value
-    }
-
-    fn operator(&mut self, operator: &str, operands: &[Value]) -> Value {
-        let (first, all) = (&operands[0], operands.iter().collect::<Vec<_>>());
-        let (stem, width) = (operator.split('.').next().unwrap_or(operator), first.ty.width());
-        match operator
-            .split_at_checked(4)
-            .and_then(|(extension, bits)| Some((extension, bits.parse::<u32>().ok()?)))
-        {
-            Some((_, bits)) if bits >= width => first.clone(),
-            Some(("zext", bits)) if self.random.percent(50) || bits == 24 => {
-                self.binary("and", first, &Value::splat(first.ty, (1 << bits) - 1))
-            }
-            Some((_, bits))
-                if self.random.percent(50) && operator.starts_with('s') || bits == 24 =>
-            {
-                let spare = Value::splat(first.ty, (width - bits).into());
-                let raised = self.binary("shl", first, &spare);
-                self.binary("ashr", &raised, &spare)
-            }
-            Some((extension, bits)) => {
-                let narrow = self.resize(extension, first, bits);
-                self.resize(extension, &narrow, width)
-            }
-            None if PREDICATES.contains(&operator) => self.compare(operator, first, &operands[1]),
-            None if INSTRUCTIONS.contains(&stem) => {
-                self.binary(&operator.replace('.', " "), first, &operands[1])
-            }
-            None => match operator {
-                "select" => self.select(first, &operands[1], &operands[2]),
-                "settled" => self.settled(first),
-                "fneg" => self.emit(first.ty, format!("fneg {first}"), &[first]),
-                "ctlz" | "cttz" | "abs" => self.intrinsic(operator, &[first, &Value::bool(false)]),
-                "minnum" | "maxnum" => {
-                    let open_zero = self.intrinsic(operator, &all);
-                    self.hide(open_zero)
-                }
-                _ => self.intrinsic(operator, &all),
-            },
-        }
+        self.line_of(table)
     }
 }

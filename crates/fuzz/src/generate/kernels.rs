@@ -2,6 +2,7 @@
 //! arithmetic under fast-math flags.
 
 use super::Generator;
+use super::float_modes::Floats;
 use super::types::Ty;
 use super::values::Value;
 
@@ -107,9 +108,15 @@ impl Generator {
     pub(super) fn fast_arithmetic(&mut self) {
         let ty = self.type_where(|ty| ty.format().is_some_and(|it| it.fraction_bits >= 10));
         let ty = if ty.format().is_some() { ty } else { Ty::F32.with_len(self.random.of(&[0, 2])) };
-        let result = self.exact(ty, 2);
-        // The sign of a zero is not settled.
-        self.intrinsic("fabs", &[&result]);
+        let magnitude = |this: &mut Self| {
+            let result = this.exact(ty, 2);
+            // The sign of a zero is not settled.
+            this.intrinsic("fabs", &[&result])
+        };
+        match self.body.floats {
+            Floats::Free => drop(magnitude(self)),
+            _ => self.contained(magnitude),
+        }
     }
 
     /// Its leaves are the numbers from 1 to 4, so two levels need at most 9 bits.

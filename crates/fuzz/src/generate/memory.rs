@@ -9,7 +9,7 @@ use crate::features::Features;
 
 /// The size of an area, and its alignment in global memory.
 pub const AREA_BYTES: u32 = 64;
-/// The input has one section for each of these, filled with its edge values.
+/// The input has one section for each of these, filled with its edge values, then one of zeros.
 const SECTIONS: [Ty; 9] = [
     Ty::int(8),
     Ty::int(16),
@@ -23,19 +23,26 @@ const SECTIONS: [Ty; 9] = [
 ];
 const SECTION_BYTES: u32 = 1024;
 /// The start of `%work`: counters that all work-items share, then an area for each work-group.
-const SHARED_BYTES: u32 = 4 * AREA_BYTES;
+pub const SHARED_BYTES: u32 = 4 * AREA_BYTES;
 
 /// Defined bytes that only this work-item writes, aligned to 16.
 #[derive(Clone, Debug)]
 pub struct Area {
-    name: String,
-    space: u32,
+    pub name: String,
+    pub space: u32,
     /// Atomics may not be used on what might be private memory.
     takes_atomics: bool,
 }
 
-fn pointer(space: u32) -> String {
+pub fn pointer(space: u32) -> String {
     if space == 0 { "ptr".into() } else { format!("ptr addrspace({space})") }
+}
+
+fn as_stored(ty: Ty) -> Ty {
+    match ty.element {
+        Element::Int(width) => ty.with_int(width.next_power_of_two().max(8)),
+        Element::Float(_) => ty,
+    }
 }
 
 impl Generator {
@@ -47,6 +54,7 @@ impl Generator {
             .flat_map(|ty| {
                 ty.sample(&mut self.random).to_le_bytes().into_iter().take(ty.width() as usize / 8)
             })
+            .chain([0; SECTION_BYTES as usize])
             .collect()
     }
 
@@ -56,13 +64,26 @@ impl Generator {
 
     /// A value from the input buffer.
     pub(super) fn input(&mut self, ty: Ty) -> Value {
-        let stored = match ty.element {
-            Element::Int(width) => ty.with_int(width.next_power_of_two().max(8)),
-            Element::Float(_) => ty,
-        };
-        let section =
-            SECTIONS.iter().position(|section| section.element == stored.element).unwrap_or(0)
-                as u32;
+        let load = self.input_load(as_stored(ty));
+        let value = self.emit(as_stored(ty), load, &[]);
+        self.cast("trunc", &value, ty)
+    }
+
+    pub(super) fn opaque_zero(&mut self, ty: Ty) -> Value {
+        let load = self.section_load(SECTIONS.len() as u32, as_stored(ty));
+        self.concealed(|this| {
+            let value = this.emit(as_stored(ty), load, &[]);
+            this.cast("trunc", &value, ty)
+        })
+    }
+
+    /// The text of a load of edge values.
+    pub(super) fn input_load(&mut self, stored: Ty) -> String {
+        let section = SECTIONS.iter().position(|section| section.element == stored.element);
+        self.section_load(section.unwrap_or(0) as u32, stored)
+    }
+
+    fn section_load(&mut self, section: u32, stored: Ty) -> String {
         let step = stored.width() / 8;
         let slots = (SECTION_BYTES / 2 / step).min(128);
         let mut address = "%in".to_owned();
@@ -79,12 +100,7 @@ impl Generator {
         let offset = section * SECTION_BYTES + step * self.random.below(room + 1);
         let address = self
             .helper(format!("getelementptr inbounds i8, ptr addrspace(1) {address}, i64 {offset}"));
-        let value = self.emit(
-            stored,
-            format!("load {stored}, ptr addrspace(1) {address}, align {step}"),
-            &[],
-        );
-        self.cast("trunc", &value, ty)
+        format!("load {stored}, ptr addrspace(1) {address}, align {step}")
     }
 
     /// Stores `value` to a place of its own in the output.
@@ -100,6 +116,9 @@ impl Generator {
         } else {
             self.resize(extension, value, width)
         };
+        let is_recast = self.has(Features::BITCASTS) && self.random.percent(15);
+        let view = if is_recast { self.view_of(value.ty) } else { value.ty };
+        let value = self.concealed(|this| this.cast("bitcast", &value, view));
         self.mark_used(&value);
         let bytes = value.ty.bits() / 8;
         let alignment = self.alignment(value.ty);
@@ -160,6 +179,43 @@ impl Generator {
         }
     }
 
+    /// The work-item's part of an LDS variable, after `padding` bytes.
+    fn lds_area(&mut self, name: &str, padding: u32, item: &str, is_fresh: bool) {
+        let (area, count) =
+            (format!("[{AREA_BYTES} x i8]"), self.group_size + padding / AREA_BYTES);
+        self.globals.insert(format!(
+            "{name} = internal addrspace(3) global [{count} x {area}] poison, align {}",
+            (padding % 256).next_power_of_two().max(16)
+        ));
+        let own = self.helper(format!(
+            "getelementptr inbounds {area}, ptr addrspace(3) {name}, i32 {item}, i32 {}",
+            padding / AREA_BYTES * AREA_BYTES
+        ));
+        self.add_area(own, 3, is_fresh);
+    }
+
+    /// One of two variables that any function or kernel may use.
+    fn pool_area(&mut self, item: &str) {
+        let (name, padding) = self.random.of(&[("@pool0", 0), ("@pool1", 128)]);
+        self.lds_area(name, padding, item, true);
+    }
+
+    /// LDS that a function shares with its kernels, or with other functions, or has to itself.
+    pub(super) fn callee_lds(&mut self, large: Option<u32>) {
+        if !self.has(Features::LDS) || !self.has(Features::KERNELS) {
+            return;
+        }
+        let item = self.helper(format!("urem i32 %id, {}", self.group_size));
+        match (large, self.random.below(3)) {
+            (Some(bytes), _) => {
+                let name = self.name("@large");
+                self.lds_area(&name, bytes - self.group_size * AREA_BYTES, &item, true)
+            }
+            (None, 0) => self.pool_area(&item),
+            (None, _) => self.lds_area("@lds", 0, &item, false),
+        }
+    }
+
     pub(super) fn kernel_areas(&mut self, item: &Value, group: &Value) {
         self.private_area();
         let area = format!("[{AREA_BYTES} x i8]");
@@ -169,13 +225,10 @@ impl Generator {
         ));
         self.add_area(own, 1, false);
         if self.has(Features::LDS) {
-            self.globals.insert(format!(
-                "@lds = internal addrspace(3) global [{} x {area}] poison, align 16",
-                self.group_size
-            ));
-            let own = self
-                .helper(format!("getelementptr inbounds {area}, ptr addrspace(3) @lds, {item}"));
-            self.add_area(own, 3, true);
+            self.lds_area("@lds", 0, &item.text, true);
+            if self.has(Features::KERNELS) && self.random.percent(40) {
+                self.pool_area(&item.text);
+            }
         }
         if self.has(Features::FLAT) {
             let [a, b] = [(); 2].map(|()| {
@@ -229,7 +282,7 @@ impl Generator {
             return drop(self.input(ty));
         };
         let volatile = self.random.of(&["", "", "", "", "", "", "", " volatile"]);
-        match self.random.below(20) {
+        match self.random.below(26) {
             0..3 if self.has(Features::ATOMICS) && area.takes_atomics => self.atomic(&area),
             3 if self.has(Features::ATOMICS)
                 && self.body.areas.iter().any(|area| area.space == 1) =>
@@ -242,6 +295,10 @@ impl Generator {
             9 | 10 if self.has(Features::BUFFERS) => self.buffer_load(),
             11 if self.body.whole_group && self.group_size <= 32 => self.uniform_memory(),
             19 if self.has(Features::LOOPS) => self.walk(&area),
+            20..23 if self.has(Features::POINTERS) => self.compare_pointers(&area),
+            23..26 if self.has(Features::BUFFER_ATOMICS) && area.space == 1 => {
+                self.buffer_update(&area)
+            }
             12..16 => {
                 let value = self.operand(ty);
                 let value = self.settled(&value);
@@ -294,6 +351,9 @@ impl Generator {
     /// A place in `area`, or one of two.
     fn either_place(&mut self, area: &Area, bytes: u32, alignment: u32) -> String {
         let first = self.place(area, bytes, alignment);
+        if self.has(Features::POINTERS) && self.random.percent(50) {
+            return self.detour(&first, area.space);
+        }
         if self.random.percent(85) {
             return first;
         }
@@ -450,8 +510,7 @@ impl Generator {
 
     fn barrier(&mut self) {
         self.line("fence syncscope(\"workgroup\") release".into());
-        let call = self.call_text("amdgcn.s.barrier", "void", &[]);
-        self.line(call);
+        self.effect("amdgcn.s.barrier", &[]);
         self.line("fence syncscope(\"workgroup\") acquire".into());
     }
 
@@ -467,31 +526,5 @@ impl Generator {
             self.place(&Area { name, space: 3, takes_atomics: false }, ty.bits() / 8, alignment);
         self.emit(ty, format!("load {ty}, {place}, align {alignment}"), &[]);
         self.barrier();
-    }
-
-    /// Reads the input through a resource that covers only part of what the offset can reach.
-    fn buffer_load(&mut self) {
-        let ty = self.random.of(&[Ty::I32, Ty::F32, Ty::I32.with_len(2), Ty::I32.with_len(4)]);
-        let flags = if self.subtarget.is_rdna() { 0x3102_7000 } else { 0x2_7000 };
-        let fields = self.arguments(&[
-            &Value::splat(Ty::int(16), 0),
-            &Value::splat(Ty::I64, 3072),
-            &Value::i32(flags),
-        ]);
-        let make = self.call_text(
-            "amdgcn.make.buffer.rsrc.p8.p1",
-            &pointer(8),
-            &[vec![(pointer(1), "%in".to_owned())], fields].concat(),
-        );
-        let resource = (pointer(8), self.helper(make));
-        let offset = self.expression("(add (and a 4080) 16)", Ty::I32);
-        let arguments =
-            [vec![resource], self.arguments(&[&offset, &Value::i32(0), &Value::i32(0)])].concat();
-        let load = self.call_text(
-            &format!("amdgcn.raw.ptr.buffer.load.{}", ty.suffix()),
-            &ty.to_string(),
-            &arguments,
-        );
-        self.emit(ty, load, &[]);
     }
 }

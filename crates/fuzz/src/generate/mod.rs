@@ -1,27 +1,37 @@
-//! Makes a random kernel, with its launch, from a seed.
+//! Makes a random module, with a launch of one kernel, from a seed.
 //!
 //! The program is well defined: no poison is observed, every loop has fuel, work-items write only
 //! their own memory, and cross-lane operations stand only where the active lanes are beyond doubt.
 //! Each value that nothing else uses is stored to a place of its own in the first argument.
 
 mod arithmetic;
+mod assembly;
+mod buffers;
 mod calls;
 mod control;
+mod expressions;
+mod float_modes;
+mod forks;
 mod idioms;
 mod kernels;
 mod lanes;
 mod memory;
+mod module;
+mod pointers;
+mod promises;
 mod types;
 mod values;
+mod views;
 
 use std::collections::BTreeSet;
 
 use wavec_device::float::Format;
-use wavec_device::launch::{Argument, Launch};
+use wavec_device::launch::Launch;
 use wavec_target::Subtarget;
 
 use crate::features::Features;
 use crate::random::Random;
+use float_modes::Floats;
 use types::Ty;
 use values::Value;
 
@@ -47,6 +57,8 @@ struct Body {
     /// Every work-item of the group is here.
     whole_group: bool,
     may_return: bool,
+    is_kernel: bool,
+    floats: Floats,
 }
 
 struct Generator {
@@ -63,6 +75,10 @@ struct Generator {
     wants_uniform: bool,
     /// Whether an operand of the current statement is divergent.
     has_divergent_operand: bool,
+    /// New values are not offered as operands.
+    conceals: bool,
+    /// The kernels' attribute for denormals, if they flush any.
+    denormals: &'static str,
     /// How many more statements to write.
     budget: u32,
     /// The bytes of each work-item's output so far.
@@ -88,6 +104,8 @@ pub fn generate(seed: u64, features: Features, subtarget: Subtarget) -> Program 
         names: 0,
         wants_uniform: false,
         has_divergent_operand: false,
+        conceals: false,
+        denormals: "",
         budget: 0,
         output_bytes: 0,
         body: Body::default(),
@@ -125,7 +143,8 @@ impl Generator {
         ];
         let allowed =
             choices.into_iter().filter(|&(feature, _)| self.has(feature)).map(|(_, ty)| ty);
-        self.random.of(&allowed.chain([Ty::I32, Ty::I32, Ty::I1]).collect::<Vec<_>>())
+        let ty = self.random.of(&allowed.chain([Ty::I32, Ty::I32, Ty::I1]).collect::<Vec<_>>());
+        self.permitted(ty)
     }
 
     fn fresh_type(&mut self) -> Ty {
@@ -137,7 +156,9 @@ impl Generator {
     }
 
     fn any_type(&mut self) -> Ty {
-        if self.random.percent(85) { self.random.of(&self.palette) } else { self.fresh_type() }
+        let ty =
+            if self.random.percent(85) { self.random.of(&self.palette) } else { self.fresh_type() };
+        self.permitted(ty)
     }
 
     /// A type that `accept` takes, or else `i32`.
@@ -148,7 +169,8 @@ impl Generator {
     fn statement(&mut self) {
         self.budget = self.budget.saturating_sub(1);
         (self.wants_uniform, self.has_divergent_operand) = (self.random.percent(25), false);
-        match self.random.below(100) {
+        let has_floats = self.body.floats != Floats::Finite;
+        match self.random.below(140) {
             0..12 if self.body.depth < 3 && self.budget > 3 => self.region(),
             12..27 => self.memory_statement(),
             27..33
@@ -156,11 +178,24 @@ impl Generator {
             {
                 self.cross_lane()
             }
-            33..38 if !self.callees.is_empty() => self.call(),
+            33..38 if !self.callable().is_empty() => self.call(),
             38..41 if self.has(Features::AGGREGATES) => self.aggregate(),
             41..47 if self.has(Features::HARDWARE) => self.hardware(),
             47..50 if self.has(Features::LOOPS) => self.counted_loop(),
             50..53 if self.has(Features::FAST_MATH) => self.fast_arithmetic(),
+            100..107 if self.has(Features::BITCASTS) => self.parts_and_wholes(),
+            107..113 if self.has(Features::TWINS) => self.twins(),
+            113..115 if self.has(Features::TWINS) && self.has(Features::BRANCHES) => {
+                self.twin_arms()
+            }
+            115..120 if self.has(Features::FREEZE) => self.frozen(),
+            120..125 if self.has(Features::POINTERS) => self.memory_statement(),
+            125..130 if self.has(Features::ASSEMBLY) => self.inline_assembly(),
+            130..134 if self.has(Features::FLOAT_ATTRIBUTES) => self.sensitive_floats(),
+            134..137 if self.has(Features::FENCES) && has_floats => self.fenced(),
+            137 if self.has(Features::ROUNDING_MODES) && has_floats => self.rounding_modes(),
+            138 if self.has(Features::APPROXIMATE) && has_floats => self.approximate(),
+            139 if self.has(Features::DEAD_ENDS) => self.dead_end(),
             _ => self.arithmetic(),
         }
         self.wants_uniform = false;
@@ -188,97 +223,12 @@ impl Generator {
     fn statements(&mut self, count: u32) {
         self.budget = count;
         let ballast = self.ballast();
+        if self.has(Features::FLOAT_ATTRIBUTES) {
+            (0..self.random.between(1, 4)).for_each(|_| self.sensitive_floats());
+        }
         while self.budget > 0 {
             self.statement();
         }
         ballast.iter().for_each(|value| self.observe(value));
-    }
-
-    fn attributes(&mut self) -> &'static str {
-        let roomy = r#" "amdgpu-flat-work-group-size"="1,256""#;
-        let tight = r#" "amdgpu-flat-work-group-size"="1,256" "amdgpu-waves-per-eu"="8""#;
-        self.random.of(&[
-            "",
-            roomy,
-            if self.has(Features::PRESSURE) && self.callees.is_empty() { tight } else { roomy },
-        ])
-    }
-
-    fn program(mut self) -> Program {
-        if self.has(Features::CALLS) {
-            (0..self.random.between(1, 2)).for_each(|_| self.callee());
-        }
-        let has_lds = self.has(Features::LDS);
-        let may_return = !has_lds && self.random.percent(30);
-        self.body = Body {
-            block: "entry".into(),
-            converged: true,
-            whole_group: true,
-            may_return,
-            ..Body::default()
-        };
-        let (groups, mut scalars, mut parameters) =
-            (self.random.between(1, 2), Vec::new(), String::new());
-        for _ in 0..self.random.between(1, 5) {
-            let ty = self.type_where(|ty| ty.is_storable() && ty.width().is_power_of_two());
-            let elements: Vec<_> =
-                (0..ty.len.max(1)).map(|_| ty.sample(&mut self.random)).collect();
-            scalars.push(Argument::Value(
-                elements
-                    .iter()
-                    .flat_map(|bits| bits.to_le_bytes().into_iter().take(ty.width() as usize / 8))
-                    .collect(),
-            ));
-            parameters += &format!(", {}", self.parameter(ty, true));
-        }
-        let item = self.intrinsic_as("amdgcn.workitem.id.x", Ty::I32, &[]);
-        let item = self.set_uniform(item, false);
-        self.has_divergent_operand = false;
-        let group = self.intrinsic_as("amdgcn.workgroup.id.x", Ty::I32, &[]);
-        self.line(format!("%first = mul i32 {}, {}", group.text, self.group_size));
-        self.line(format!("%id = add i32 %first, {}", item.text));
-        let place_of_output = self.body.lines.len();
-        self.kernel_areas(&item, &group);
-        let count = self.random.of(&[4, 10, 20, 30, 50]);
-        self.statements(count);
-        self.observe_unused(0);
-
-        let stride = self.output_bytes.next_multiple_of(memory::AREA_BYTES);
-        let output = format!(
-            "  %out = getelementptr inbounds [{stride} x i8], ptr addrspace(1) %results, i32 %id"
-        );
-        self.body.lines.insert(place_of_output, output);
-        let noalias = self.random.of(&["", " noalias"]);
-        let pointers = ["results", "in", "work"]
-            .map(|name| format!("ptr addrspace(1){noalias} %{name}"))
-            .join(", ");
-        let header =
-            format!("define amdgpu_kernel void @main({pointers}{parameters}){}", self.attributes());
-        let globals = self.globals.iter().fold(String::new(), |text, global| text + global + "\n");
-        let text = format!(
-            "target triple = \"amdgcn-amd-amdhsa\"\n\n{globals}\n{header} {{\nentry:\n{}\n  ret void\n}}\n",
-            self.body.lines.join("\n")
-        );
-
-        let items = groups * self.group_size;
-        let results = Argument::Buffer {
-            size: u64::from(stride * items).max(1),
-            init: Vec::new(),
-            expect: None,
-        };
-        let buffers = [
-            results,
-            Argument::buffer(self.input_bytes()),
-            Argument::buffer(self.work_bytes(items)),
-        ];
-        Program {
-            text,
-            launch: Launch::new(
-                "main",
-                groups,
-                self.group_size,
-                buffers.into_iter().chain(scalars).collect(),
-            ),
-        }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::Generator;
 use super::types::Ty;
+use crate::features::Features;
 
 #[derive(Clone, Debug)]
 pub struct Value {
@@ -78,7 +79,7 @@ impl Generator {
 
     pub(super) fn parameter(&mut self, ty: Ty, uniform: bool) -> Value {
         let value = Value { text: self.name("%v"), ty, uniform, index: Some(self.values.len()) };
-        self.body.visible.push(self.values.len());
+        self.body.visible.extend((!self.conceals).then_some(self.values.len()));
         self.values.push((value.clone(), false));
         value
     }
@@ -101,6 +102,46 @@ impl Generator {
     pub(super) fn hide(&mut self, value: Value) -> Value {
         self.body.visible.retain(|&index| Some(index) != value.index);
         value
+    }
+
+    /// Hides every value that `write` makes.
+    pub(super) fn concealed<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.conceals, true);
+        let result = write(self);
+        self.conceals = before;
+        result
+    }
+
+    /// Offers a value that was made in concealment.
+    pub(super) fn reveal(&mut self, value: Value) {
+        self.body.visible.extend(value.index);
+    }
+
+    /// Gives the last instruction a flag, or the last call an attribute of its result.
+    pub(super) fn flag(&mut self, flag: &str) {
+        if let Some(line) = self.body.lines.last_mut()
+            && let Some((name, text)) = line.split_once(" = ")
+        {
+            *line = format!("{name} = {}", text.replacen(' ', &format!(" {flag} "), 1));
+        }
+    }
+
+    /// Gives the last instruction metadata.
+    pub(super) fn attach(&mut self, metadata: &str) {
+        self.body.lines.last_mut().into_iter().for_each(|line| *line += &format!(", {metadata}"));
+    }
+
+    /// A copy of `value` of which no compiler can know anything.
+    pub(super) fn opaque(&mut self, value: &Value) -> Value {
+        let integers = value.ty.with_int(value.ty.width());
+        let (bits, zero) = (self.cast("bitcast", value, integers), self.opaque_zero(integers));
+        let copy = self.binary("xor", &bits, &zero);
+        self.cast("bitcast", &copy, value.ty)
+    }
+
+    /// A condition that is false, though no compiler can know.
+    pub(super) fn never(&mut self) -> Value {
+        self.concealed(|this| this.expression("(ne z 0)", Ty::I32))
     }
 
     pub(super) fn set_uniform(&mut self, value: Value, uniform: bool) -> Value {
@@ -169,6 +210,13 @@ impl Generator {
         self.emit(result, text, &[])
     }
 
+    /// Calls an intrinsic that gives no value.
+    pub(super) fn effect(&mut self, name: &str, operands: &[&Value]) {
+        let arguments = self.arguments(operands);
+        let call = self.call_text(name, "void", &arguments);
+        self.line(call);
+    }
+
     /// Calls an intrinsic that is overloaded on its first operand's type, which its result has too.
     pub(super) fn intrinsic(&mut self, name: &str, operands: &[&Value]) -> Value {
         self.intrinsic_as(&format!("{name}.{}", operands[0].ty.suffix()), operands[0].ty, operands)
@@ -186,11 +234,15 @@ impl Generator {
     }
 
     /// Never a signalling NaN, which a `float` literal cannot spell exactly.
-    pub(super) fn constant(&mut self, ty: Ty) -> Value {
-        self.constant_with(ty, |this| match (ty.sample(&mut this.random), ty.format()) {
+    pub(super) fn constant_bits(&mut self, ty: Ty) -> u128 {
+        match (ty.sample(&mut self.random), ty.format()) {
             (bits, Some(format)) if format.is_nan(bits as u64) => format.nan().into(),
             (bits, _) => bits,
-        })
+        }
+    }
+
+    pub(super) fn constant(&mut self, ty: Ty) -> Value {
+        self.constant_with(ty, |this| this.constant_bits(ty))
     }
 
     /// A visible value that `accept` takes; a recent or unused one more likely.
@@ -208,6 +260,9 @@ impl Generator {
 
     /// An operand that is no constant.
     pub(super) fn variable(&mut self, ty: Ty) -> Value {
+        if self.has(Features::BITCASTS) && self.random.percent(10) {
+            return self.disguised(ty);
+        }
         if let Some(value) =
             self.random.percent(85).then(|| self.existing(|other| other == ty)).flatten()
         {
