@@ -6,7 +6,7 @@ use std::hint::black_box;
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
 use wavec_dag::{Dag, Rebuilder};
 use wavec_ir::FuncId;
-use wavec_lower::ModuleLayout;
+use wavec_lower::{Liberties, ModuleLayout};
 use wavec_mir::{Function, FunctionKind};
 use wavec_target::Subtarget;
 
@@ -70,14 +70,18 @@ fn benchmarks(c: &mut Criterion) {
         c,
         "prepare",
         || parsed.clone(),
-        |it| wavec_prepare::prepare(it, &subtarget, &|_| true, &mut |_, _, _| {}).unwrap(),
+        |it| {
+            let mut work = wavec_prepare::Work::new(it, FuncId::new(0), &subtarget);
+            wavec_prepare::fold(&mut work);
+            wavec_prepare::shape_cfg(&mut work);
+        },
     );
     let layout = ModuleLayout::new(&module, &subtarget).unwrap();
 
     type DagPass<'a> = &'a dyn Fn(&mut Dag, &mut Rebuilder);
     let dag_passes: [(&str, DagPass); 3] = [
         ("build", &|dag, _| {
-            wavec_lower::build(&module, &layout, FuncId::new(0), Default::default(), dag).unwrap()
+            wavec_lower::build(&module, &layout, FuncId::new(0), Liberties::ALL, dag).unwrap()
         }),
         ("combine", &wavec_dag::combine),
         ("lower", &wavec_lower::legalise),
@@ -94,13 +98,16 @@ fn benchmarks(c: &mut Criterion) {
     let (dag, empty) =
         (after(dag_passes.len()).0, Function::new("matmul", FunctionKind::Kernel, subtarget));
     type MachinePass<'a> = &'a dyn Fn(&mut Function);
-    let machine_passes: [(&str, MachinePass); 6] = [
+    let machine_passes: [(&str, MachinePass); 9] = [
         ("select", &|it| wavec_isel::select(&dag, &mut Default::default(), it, None).unwrap()),
-        ("simplify", &wavec_opt::simplify),
-        ("split", &wavec_regalloc::split_tuples),
-        ("schedule", &wavec_sched::before::schedule),
+        ("forward-copies", &wavec_opt::forward_copies),
+("remove-dead-code", &wavec_opt::remove_dead_code),
+        ("split-tuples", &wavec_regalloc::split_tuples),
+        ("schedule", &wavec_sched::schedule),
         ("regalloc", &|it| _ = wavec_regalloc::allocate(it, &Default::default()).unwrap()),
-        ("finish", &wavec_sched::after::finish),
+        ("expand-pseudos", &wavec_finish::expand_pseudos),
+("insert-waits", &wavec_finish::insert_waits),
+("mend-hazards", &wavec_finish::mend_hazards),
     ];
     machine_passes
         .into_iter()

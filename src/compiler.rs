@@ -5,12 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavec_ir::{FuncId, Module};
 use wavec_lower::ModuleLayout;
-use wavec_target::Subtarget;
 
-use crate::dumps::{Halt, Recorder};
-use crate::pipeline::{Job, timed};
-use crate::workers::Workers;
-use crate::{Dump, Error, FileType, Options, Output, object, subtarget};
+use crate::dumps::Halt;
+use crate::runner::{Job, Workers, through_ir, timed};
+use crate::{Error, FileType, Options, Output, code_object, subtarget};
 
 /// Below this many instructions, starting threads costs more than it saves.
 const PARALLEL_INSTRUCTIONS: usize = 2000;
@@ -88,11 +86,13 @@ pub(crate) fn compile_module(
         module.close_to_linking();
     }
     timed("verify", || wavec_ir::verify(&module))?;
-    let (mut dumps, stopped) = timed("prepare", || prepare(&mut module, &subtarget, options))?;
-    if let Some(text) = stopped {
-        return Ok(Output { bytes: text.into(), dumps, ..Output::default() });
+    let mut dumps = Vec::new();
+    match through_ir(&mut module, &subtarget, options, &mut dumps) {
+        Ok(()) => {}
+        Err(Halt::Stopped(text)) => return Ok(Output { bytes: text.into(), dumps, ..Output::default() }),
+        Err(Halt::Failed(error)) => return Err(error.with_dumps(dumps)),
     }
-    let layout = timed("layout", || ModuleLayout::new(&module, &subtarget))?;
+    let layout = timed("lay-out", || ModuleLayout::new(&module, &subtarget))?;
     let job = Job { module: &module, layout: &layout, options, subtarget };
     let defined: Vec<FuncId> =
         module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
@@ -107,36 +107,11 @@ pub(crate) fn compile_module(
         match result {
             Ok(compiled) => functions[id.index()] = Some(compiled),
             Err(Halt::Stopped(text)) => stopped += &text,
-            Err(Halt::Failed(mut error)) => {
-                error.dumps = dumps;
-                return Err(error);
-            }
+            Err(Halt::Failed(error)) => return Err(error.with_dumps(dumps)),
         }
     }
     if options.stop_after.is_some() {
         return Ok(Output { bytes: stopped.into(), dumps, ..Output::default() });
     }
-    Ok(Output { dumps, ..timed("write", || object::write(&job, functions))? })
-}
-
-/// Gives the dumps, and the output if one of these passes is to be the last.
-fn prepare(
-    module: &mut Module,
-    subtarget: &Subtarget,
-    options: &Options,
-) -> Result<(Vec<Dump>, Option<String>), Error> {
-    let (mut dumps, mut stopped) = (Vec::new(), None);
-    wavec_prepare::prepare(
-        module,
-        subtarget,
-        &|pass| options.wants(pass),
-        &mut |pass, module, id| {
-            let mut recorder = Recorder::new(options, &module[id].name);
-            if let Err(Halt::Stopped(text)) = recorder.ir(pass, module, &module[id]) {
-                stopped.get_or_insert_with(String::new).push_str(&text);
-            }
-            dumps.append(&mut recorder.dumps);
-        },
-    )?;
-    Ok((dumps, stopped))
+    Ok(Output { dumps, ..code_object::write(&job, functions)? })
 }

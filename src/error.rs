@@ -11,7 +11,7 @@ use crate::Dump;
 pub struct Error {
     message: String,
     pub(crate) loc: Loc,
-    pub(crate) dumps: Vec<Dump>,
+    dumps: Vec<Dump>,
 }
 
 /// How much of a long line is shown on each side of the fault.
@@ -25,6 +25,10 @@ impl Error {
     /// An error that no one place in the input is to blame for.
     pub(crate) fn general(message: impl ToString) -> Self {
         Self::new(Loc::NONE, message)
+    }
+
+    pub(crate) fn with_dumps(self, dumps: Vec<Dump>) -> Self {
+        Self { dumps, ..self }
     }
 
     /// The cause, without its position.

@@ -18,23 +18,19 @@
 #![warn(missing_docs)]
 
 pub mod assembler;
+mod code_object;
 mod compiler;
 mod dumps;
-mod emit;
 mod error;
-mod inline_asm;
 mod linker;
-mod object;
 mod options;
 mod output;
 mod passes;
 mod pipeline;
-mod preload;
 mod report;
-mod scratch_setup;
+mod runner;
 mod single_pass;
 mod subtarget;
-mod workers;
 
 pub use compiler::{Compiler, compile, compile_text, parse};
 pub use dumps::{DagFormat, DagStage, Dump, DumpOptions, dump_page};

@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use wavec_ir::{Bitcode, Loc, Module, Unit};
 
 use crate::compiler::{compile_module, contained};
-use crate::pipeline::timed;
+use crate::runner::timed;
 use crate::{Error, Options, Output};
 
 /// Joins modules and device libraries, each of them text or bitcode.

@@ -83,9 +83,4 @@ impl Options {
             force_waits: false,
         }
     }
-
-    pub(crate) fn for_allocation(&self) -> wavec_regalloc::Options {
-        let Self { max_vgprs, max_sgprs, verify, explain, .. } = *self;
-        wavec_regalloc::Options { max_vgprs, max_sgprs, verify, find_peaks: explain, stress: false }
-    }
 }

@@ -192,9 +192,9 @@ fn products_fuse_without_flags_only_on_request() {
 
 #[test]
 fn a_stop_gives_machine_ir_that_the_next_pass_takes_up() {
-    let (stopped, _) = llc("-stop-after=split", SAXPY);
-    let (scheduled, printed) = llc("-stop-after=schedule -print-after=split", SAXPY);
-    assert_eq!(printed.trim_end(), format!("; saxpy after split\n{stopped}").trim_end());
+    let (stopped, _) = llc("-stop-after=split-tuples", SAXPY);
+    let (scheduled, printed) = llc("-stop-after=schedule -print-after=split-tuples", SAXPY);
+    assert_eq!(printed.trim_end(), format!("; saxpy after split-tuples\n{stopped}").trim_end());
     assert_eq!(llc("-run-pass=schedule", &stopped).0, scheduled);
     for pass in wavec::passes() {
         let (text, _) = llc(&format!("-stop-after={}", pass.name), SAXPY);
@@ -212,12 +212,12 @@ fn code_is_right_without_any_optional_pass_and_with_forced_waits() {
         wavec_sim::verify(&code, &launches.launches, &Default::default()).expect(&flag);
     }
     assert!(llc("", SAXPY).0.contains("s_delay_alu"));
-    assert!(!llc("-disable-pass=delays", SAXPY).0.contains("s_delay_alu"));
+    assert!(!llc("-disable-pass=hint-delays", SAXPY).0.contains("s_delay_alu"));
     let (forced, _) = llc("-force-waits", SAXPY);
     let lines: Vec<_> = forced.lines().collect();
     let loads: Vec<_> = lines.windows(2).filter(|pair| pair[0].contains("_load_b")).collect();
     assert!(loads.len() > 2 && loads.iter().all(|pair| pair[1].contains("s_waitcnt")), "{forced}");
-    for (flag, expected) in [("disable-pass=waits", "needs"), ("stop-after=x", "no pass `x`")] {
+    for (flag, expected) in [("disable-pass=insert-waits", "needs"), ("stop-after=x", "no pass `x`")] {
         let errors = llc_in(Path::new("."), &format!("-{flag}"), SAXPY).stderr;
         assert!(String::from_utf8_lossy(&errors).contains(expected));
     }

@@ -149,7 +149,7 @@ def compare_orderings(cpu: str, flags: list[str]) -> list[str]:
     found = {
         name: merged([own_step(line) for line in body.splitlines()])
         for name, body in re.findall(
-            r"^; (\S+) after ordering\n(.*?)(?=^; )", dump, re.MULTILINE | re.DOTALL
+            r"^; (\S+) after order-memory\n(.*?)(?=^; )", dump, re.MULTILINE | re.DOTALL
         )
     }
     names = [name for name, _ in accesses()]

@@ -83,3 +83,15 @@ enum Kind {
     },
     Assembly,
 }
+
+impl DagStage {
+    /// The stage that the DAG has reached after a pass, whether or not the pass runs.
+    pub(crate) fn after(pass: &str) -> Option<Self> {
+        match pass {
+            "build" => Some(Self::Built),
+            "combine" => Some(Self::Combined),
+            "combine-lowered" => Some(Self::Lowered),
+            _ => None,
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use wavec_dag::dump::{Format, dump};
 use wavec_dag::{Dag, Value};
 use wavec_ir::{Loc, Module};
 use wavec_mir::{Demand, Function, Liveness};
@@ -25,8 +26,9 @@ impl<E: Into<Error>> From<E> for Halt {
 pub(crate) struct Recorder<'a> {
     /// Absent if this function is not among those to dump.
     options: Option<&'a DumpOptions>,
-    stop_after: Option<&'a str>,
-    function: &'a str,
+    all_options: &'a Options,
+    pub verifies: bool,
+    function: String,
     pub dumps: Vec<Dump>,
 }
 
@@ -55,11 +57,34 @@ fn pressure(function: &Function) -> Vec<[i32; 3]> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(options: &'a Options, function: &'a str) -> Self {
-        let Options { dumps, stop_after, .. } = options;
+    pub fn new(all_options: &'a Options, function: &str) -> Self {
+        let Options { dumps, verify: verifies, .. } = all_options;
         let wanted = dumps.functions.is_empty() || dumps.functions.iter().any(|it| it == function);
-        let (options, stop_after) = (wanted.then_some(dumps), stop_after.as_deref());
-        Self { options, stop_after, function, dumps: Vec::new() }
+        let asks = dumps.for_page
+            || dumps.trace
+            || dumps.after_every_pass
+            || !dumps.after_passes.is_empty()
+            || !dumps.dag_stages.is_empty();
+        let options = (asks && (wanted || function.is_empty())).then_some(dumps);
+        let function = function.to_owned();
+        Self { options, all_options, verifies: *verifies, function, dumps: Vec::new() }
+    }
+
+    pub fn of_function(&self, function: &str) -> Self {
+        Self::new(self.all_options, function)
+    }
+
+    /// Nothing is to be dumped, and no pass is to be the last.
+    pub fn is_idle(&self) -> bool {
+        self.options.is_none() && self.all_options.stop_after.is_none()
+    }
+
+    /// Halts if `pass` is to be the last.
+    pub fn stop_with(&self, pass: &str, text: impl FnOnce() -> String) -> Result<(), Halt> {
+        match self.all_options.stop_after.as_deref() == Some(pass) {
+            true => Err(Halt::Stopped(text())),
+            false => Ok(()),
+        }
     }
 
     pub fn wants_page(&self) -> bool {
@@ -88,30 +113,49 @@ impl<'a> Recorder<'a> {
         pass: &'static str,
         module: &Module,
         function: &wavec_ir::Function,
-    ) -> Result<(), Halt> {
+    ) {
         let text = module.display_function(function);
         if self.wants_page() {
             let text = text.to_string();
             let locs = line_locs(&text, function.all_insts().map(|inst| function[inst].loc.0));
             self.push_for_page(pass, Kind::Ir, text, locs);
         }
-        self.pass(pass, &text)
+        self.pass(pass, &text);
     }
 
-    pub fn dag(
-        &mut self,
-        stage: DagStage,
-        dag: &Dag,
-        note: &dyn Fn(Value) -> String,
-    ) -> Result<(), Halt> {
-        use wavec_dag::dump::{Format, dump};
-        let (after, pass) = match stage {
-            DagStage::Built => ("built", Some("build")),
-            DagStage::Combined => ("combined", Some("combine")),
-            DagStage::Lowered => ("lowered", Some("lower")),
-            DagStage::Selected => ("selected", None),
+    pub fn dag(&mut self, pass: &'static str, dag: &Dag) -> Result<(), Halt> {
+        let text = |recorder: &Self, format| {
+            let title = format!("DAG of {} after {pass}", recorder.function);
+            dump(dag, &title, format, &|_| String::new())
         };
-        let function = self.function;
+        if self.options.is_some_and(|options| options.after_every_pass) || self.names(pass) {
+            self.push(pass, text(self, self.dag_format()));
+        }
+        self.stop_with(pass, || text(self, Format::Text))
+    }
+
+    /// The DAG is that of `build`, so it is shown again only on request.
+    pub fn part_of_build(&mut self, pass: &'static str, dag: &Dag) -> Result<(), Halt> {
+        let is_last = self.all_options.stop_after.as_deref() == Some(pass);
+        if self.names(pass) || is_last { self.dag(pass, dag) } else { Ok(()) }
+    }
+
+    fn dag_format(&self) -> Format {
+        let is_dot = self.options.is_some_and(|options| options.dag_format == DagFormat::Dot);
+        if is_dot { Format::Dot } else { Format::Text }
+    }
+
+    pub fn stage(&mut self, stage: DagStage, dag: &Dag, note: &dyn Fn(Value) -> String) {
+        let after = match stage {
+            DagStage::Built => "built",
+            DagStage::Combined => "combined",
+            DagStage::Lowered => "lowered",
+            DagStage::Selected => "selected",
+        };
+        if self.options.is_none() {
+return;
+}
+let function = self.function.clone();
         let text = |format| dump(dag, &format!("{after} DAG of {function}"), format, note);
         if self.wants_page() {
             let (text, nodes) = (text(Format::Text), Vec::from_iter(dag.values()));
@@ -122,13 +166,8 @@ impl<'a> Recorder<'a> {
             let locs = text.lines().map(|line| loc(line).unwrap_or(Loc::NONE.0)).collect();
             self.push_for_page(after, Kind::Dag, text, locs);
         }
-        if self.prints_dag(stage) || pass.is_some_and(|pass| self.names(pass)) {
-            let is_dot = self.options.is_some_and(|options| options.dag_format == DagFormat::Dot);
-            self.push(after, text(if is_dot { Format::Dot } else { Format::Text }));
-        }
-        match pass.is_some() && pass == self.stop_after {
-            true => Err(Halt::Stopped(text(Format::Text))),
-            false => Ok(()),
+        if self.prints_dag(stage) {
+            self.push(after, text(self.dag_format()));
         }
     }
 
@@ -146,7 +185,8 @@ impl<'a> Recorder<'a> {
             let pressure = if is_ssa { pressure(function) } else { Vec::new() };
             self.push_for_page(pass, Kind::Machine { pressure }, text, locs);
         }
-        self.pass(pass, function)
+        self.pass(pass, function);
+        self.stop_with(pass, || function.to_string())
     }
 
     /// `listing` has the position of the IR in each `.loc`, in place of a line.
@@ -175,15 +215,10 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn pass(&mut self, after: &'static str, function: &dyn Display) -> Result<(), Halt> {
+    fn pass(&mut self, after: &'static str, function: &dyn Display) {
         if self.options.is_some_and(|options| options.after_every_pass) || self.names(after) {
             let name = self.function.escape_debug();
             self.push(after, format!("; {name} after {after}\n{function}"));
-        }
-        if self.stop_after == Some(after) {
-            Err(Halt::Stopped(function.to_string()))
-        } else {
-            Ok(())
         }
     }
 

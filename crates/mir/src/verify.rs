@@ -77,6 +77,27 @@ impl Function {
         }
     }
 
+    /// Verifies a function that has: each value has a register, and each edge a block.
+    pub fn verify_allocated(&self) -> Result<(), VerifyError> {
+        let fault = |loc, id: BlockId, problem: &str| VerifyError {
+            loc,
+            message: format!("invalid machine IR in '{}', {id}: {problem}", self.name),
+        };
+        for (id, block) in self.block_ids().zip(&self.blocks) {
+            let mut neighbours = block.preds_in(true).iter().chain(block.succs_in(true));
+            if neighbours.any(|it| it.index() >= self.blocks.len()) {
+                return Err(fault(None, id, "an edge goes to no block"));
+            }
+            let is_unplaced = |inst: &&Inst| {
+                inst.is_phi() || inst.srcs.iter().any(|it| it.temp().is_some() && it.register().is_none())
+            };
+            if let Some(inst) = block.insts.iter().find(is_unplaced) {
+                return Err(fault(Some(inst.loc), id, "a value has no register"));
+            }
+        }
+        Ok(())
+    }
+
     /// Liveness looks for no early use in a function of one block.
     fn check_single_block(&self) -> Result<(), Temp> {
         let [block] = &self.blocks[..] else { return Ok(()) };

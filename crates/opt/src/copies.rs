@@ -24,7 +24,7 @@ struct Forwarder {
 /// An opcode, the result's class, the source and the offset in it.
 type Move = (Opcode, RegClass, Operand, i32);
 
-pub(crate) fn forward(function: &mut Function) {
+pub fn forward(function: &mut Function) {
     let mut pass = Forwarder {
         originals: (0..function.temps.len() as u32).map(Temp).collect(),
         placed: vec![false; function.temps.len()],

@@ -3,7 +3,7 @@
 use wavec_mir::{Def, Function, Inst, Operand};
 use wavec_target::op;
 
-pub(crate) fn remove(function: &mut Function) {
+pub fn remove(function: &mut Function) {
     let mut definitions: Vec<Option<&Inst>> = vec![None; function.temps.len()];
     let mut pending = Vec::new();
     for inst in function.blocks.iter().flat_map(|block| &block.insts) {

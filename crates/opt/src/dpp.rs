@@ -5,7 +5,7 @@ use wavec_target::{Bank, Dpp16, Flags, Form, Modifiers, OperandInfo, Subtarget, 
 
 use crate::uses::count_uses;
 
-pub(crate) fn fold(function: &mut Function) {
+pub fn fold(function: &mut Function) {
     let insts = || function.blocks.iter().flat_map(|block| &block.insts);
     if !insts().any(is_foldable_move) {
         return;

@@ -6,7 +6,7 @@
 use wavec_mir::{Function, Inst, Operand};
 use wavec_target::op;
 
-pub(crate) fn hoist(function: &mut Function) {
+pub fn hoist(function: &mut Function) {
     if function.blocks.len() == 1 {
         return;
     }

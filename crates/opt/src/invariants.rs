@@ -19,7 +19,7 @@ struct Loop {
     taken: [u32; 2],
 }
 
-pub(crate) fn hoist(function: &mut Function) {
+pub fn hoist(function: &mut Function) {
     if function.blocks.iter().all(|block| block.loop_depth == 0) {
         return;
     }

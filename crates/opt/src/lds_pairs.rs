@@ -17,7 +17,7 @@ const PAIRS: [(Opcode, [Opcode; 2]); 4] = [
     (op::DS_STORE_B64, [op::DS_STORE_2ADDR_B64, op::DS_STORE_2ADDR_STRIDE64_B64]),
 ];
 
-pub(crate) fn merge(function: &mut Function) {
+pub fn merge(function: &mut Function) {
     for block in 0..function.blocks.len() {
         if function.blocks[block].insts.iter().filter(|inst| can_pair(inst)).count() >= 2 {
             let insts = std::mem::take(&mut function.blocks[block].insts);

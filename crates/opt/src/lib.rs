@@ -14,27 +14,13 @@ mod parts;
 mod sdwa;
 mod uses;
 
-use wavec_mir::Function;
-
+pub use copies::forward as forward_copies;
+pub use dead_code::remove as remove_dead_code;
+pub use dpp::fold as fold_dpp;
+pub use edge_copies::hoist as hoist_edge_copies;
+pub use invariants::hoist as hoist_invariant_moves;
 pub use lds_limit::set_lds_limit;
+pub use lds_pairs::merge as pair_lds_accesses;
 pub use operand_rules::obey_operand_rules;
-
-/// Removes the copies, phis and instructions that selection made and nothing needs.
-pub fn simplify(function: &mut Function) {
-    copies::forward(function);
-    dpp::fold(function);
-    sdwa::fold(function);
-    dead_code::remove(function);
-}
-
-/// Rearranges what is read where, so that allocation needs fewer copies and puts them in cheaper
-/// places.
-pub fn spare_copies(function: &mut Function) {
-    invariants::hoist(function);
-    edge_copies::hoist(function);
-    parts::read_in_tuples(function);
-}
-
-pub fn pair_lds_accesses(function: &mut Function) {
-    lds_pairs::merge(function);
-}
+pub use parts::read_in_tuples;
+pub use sdwa::fold as fold_sdwa;

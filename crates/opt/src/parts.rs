@@ -6,7 +6,7 @@ use wavec_target::op;
 
 const NOWHERE: u32 = u32::MAX;
 
-pub(crate) fn read_in_tuples(function: &mut Function) {
+pub fn read_in_tuples(function: &mut Function) {
     // For each temporary: the block that defines it, and the last one that reads it.
     let mut blocks = vec![(NOWHERE, 0); function.temps.len()];
     let mut has_tuples = false;

@@ -27,7 +27,7 @@ enum Origin {
     LowHalves,
 }
 
-pub(crate) fn fold(function: &mut Function) {
+pub fn fold(function: &mut Function) {
     if !function.subtarget.has_sdwa() {
         return;
     }

@@ -192,3 +192,40 @@ pub fn from_integer(b: &mut Builder, value: Value, ty: Type) -> Value {
     let value = b.cast(CastOp::Bitcast, value, lanes.unwrap_or(ty));
     b.cast(CastOp::IntToPtr, value, ty)
 }
+
+/// Builds `do { state = body(state) } while (again)`. `body` returns the next state and `again`, and
+/// this returns the last state.
+pub fn repeat<const N: usize>(
+    b: &mut Builder,
+    initial: [Value; N],
+    body: impl FnOnce(&mut Builder, [Value; N]) -> ([Value; N], Value),
+) -> [Value; N] {
+    let (before, header) = (b.block(), b.add_block());
+    b.br(header);
+    b.switch_to(header);
+    let phis = initial.map(|value| b.phi(b.type_of(value), &[(value, before)]));
+    let (next, again) = body(b, phis);
+    let (latch, after) = (b.block(), b.add_block());
+    phis.into_iter().zip(next).for_each(|(phi, value)| b.add_incoming(phi, value, latch));
+    b.cond_br(again, header, after);
+    b.switch_to(after);
+    next
+}
+
+/// Builds `if condition { arm(true) } else { arm(false) }`, and merges the arms' values.
+pub fn choose(
+    b: &mut Builder,
+    condition: Value,
+    mut arm: impl FnMut(&mut Builder, bool) -> Option<Value>,
+) -> Option<Value> {
+    let [if_true, if_false, after] = [(); 3].map(|()| b.add_block());
+    b.cond_br(condition, if_true, if_false);
+    let mut incoming = Vec::new();
+    for (block, is_true) in [(if_true, true), (if_false, false)] {
+        b.switch_to(block);
+        incoming.extend(arm(b, is_true).map(|value| (value, b.block())));
+        b.br(after);
+    }
+    b.switch_to(after);
+    incoming.first().map(|&(value, _)| b.phi(b.type_of(value), &incoming))
+}

@@ -21,7 +21,7 @@ fn sets_mode(module: &Module, function: &Function, inst: Inst) -> bool {
 }
 
 /// A mode lasts across calls and returns, so if one function of a call graph sets it, all follow.
-pub fn mark_followers(module: &mut Module) {
+pub fn mark_followers(module: &mut Module) -> Result<(), Error> {
     let makes_or_takes_calls = |function: &Function| {
         !function.is_kernel()
             || function.all_insts().any(|it| matches!(function[it].op, Op::Call(_)))
@@ -34,4 +34,5 @@ pub fn mark_followers(module: &mut Module) {
         let follows = sets || crosses_calls && makes_or_takes_calls(function);
         function.attrs.flags.set(FunctionFlags::FOLLOWS_FLOAT_MODE, follows);
     }
+    Ok(())
 }

@@ -1,11 +1,6 @@
-//! Inlines direct calls, callees first, and then drops the bodies that nothing needs.
-//!
-//! A callee is inlined if it asks to be, if it is short, or if its only call can take its place. One
-//! that is handed a private variable may be longer, because the variable can then leave memory. The
-//! limits are below an optimiser's, so the calls that one has left stay.
+//! Inlines direct calls, callees first.
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use wavec_ir::analysis::{Object, underlying_object};
 use wavec_ir::*;
 
 use crate::edit::expand_each;
@@ -14,18 +9,32 @@ use crate::edit::expand_each;
 const GROWTH_FACTOR: usize = 16;
 const GROWTH_ALLOWANCE: usize = 100_000;
 
-/// The size up to which a callee is always inlined, and up to which it is for a private variable.
-const SHORT: usize = 100;
-const SHORT_FOR_VARIABLE: usize = 600;
-
 #[derive(Clone, Copy, Default)]
 struct Callee {
     may_be_inlined: bool,
-    size: usize,
     calls: u32,
 }
 
-pub fn run(module: &mut Module) {
+/// A call that can be inlined. Its callee's own calls have been dealt with.
+pub struct CallSite<'a> {
+    pub caller: &'a Function,
+    pub call: Inst,
+    pub callee: FuncId,
+    /// How many direct calls the callee had at the start.
+    pub calls: u32,
+}
+
+type Policy<'a> = &'a mut dyn FnMut(&Module, CallSite) -> bool;
+
+pub fn inline_always(module: &mut Module) -> Result<(), Error> {
+    if module.functions.iter().any(|it| it.attrs.flags.contains(FunctionFlags::ALWAYSINLINE)) {
+        inline_where(module, &mut |_, _| false);
+    }
+    Ok(())
+}
+
+/// Inlines the functions that ask for it, and the calls that `pays` picks.
+pub fn inline_where(module: &mut Module, pays: Policy) {
     if module.functions.iter().all(|it| it.is_kernel() || it.is_declaration()) {
         return;
     }
@@ -44,17 +53,16 @@ pub fn run(module: &mut Module) {
     // Components come callees first.
     for component in petgraph::algo::kosaraju_scc(&graph) {
         for node in &component {
-            inline_calls(module, FuncId::new(node.index()), &callees, &mut budget);
+            inline_calls(module, FuncId::new(node.index()), &callees, pays, &mut budget);
         }
         if let [node] = component[..] {
             let is_recursive = graph.contains_edge(node, node);
             let (function, callee) = (&module.functions[node.index()], &mut callees[node.index()]);
-            if callee.calls != 0 && !is_recursive && may_be_inlined(function) {
-                (callee.may_be_inlined, callee.size) = (true, size_of(function));
-            }
+            callee.may_be_inlined = callee.calls != 0 && !is_recursive && may_be_inlined(function);
         }
     }
-    drop_unused_bodies(module);
+    // What is left is past the budget, which a second run must not renew.
+    module.functions.iter_mut().for_each(|it| it.attrs.flags.remove(FunctionFlags::ALWAYSINLINE));
 }
 
 pub fn direct_callee(module: &Module, function: &Function, inst: Inst) -> Option<FuncId> {
@@ -82,26 +90,7 @@ fn may_be_inlined(function: &Function) -> bool {
         || function.all_insts().any(grows_stack))
 }
 
-/// The instructions that are likely to be left once variables are in registers.
-fn size_of(function: &Function) -> usize {
-    let is_variable = |value: Value| {
-        let mut casts = std::iter::successors(value.as_inst(), |&it| match function[it].op {
-            Op::Cast(_) | Op::Gep(_) => function.operands(it)[0].as_inst(),
-            _ => None,
-        });
-        casts.by_ref().take(4).any(|it| matches!(function[it].op, Op::Alloca(..)))
-    };
-    let counts = |&inst: &Inst| match function[inst].op {
-        Op::Alloca(..) | Op::Phi | Op::Br | Op::Cast(CastOp::Bitcast | CastOp::AddrSpaceCast) => {
-            false
-        }
-        Op::Load(_) | Op::Store(_) => !is_variable(function.operands(inst)[0]),
-        _ => true,
-    };
-    function.all_insts().filter(counts).count()
-}
-
-fn inline_calls(module: &mut Module, id: FuncId, facts: &[Callee], budget: &mut usize) {
+fn inline_calls(module: &mut Module, id: FuncId, facts: &[Callee], pays: Policy, budget: &mut usize) {
     let caller = &module[id];
     let mut callees = rustc_hash::FxHashMap::default();
     for call in caller.all_insts() {
@@ -115,16 +104,9 @@ fn inline_calls(module: &mut Module, id: FuncId, facts: &[Callee], budget: &mut 
             caller.operands(call)[1..].iter().map(|&arg| module.value_type(caller, arg));
         let matches =
             arg_types.eq(callee.params.iter().map(|it| it.ty)) && caller[call].ty == callee.result;
-        let Callee { size, calls, .. } = facts[target.index()];
-        let is_variable = |&arg: &Value| {
-            module.value_type(caller, arg).addr_space().is_some()
-                && matches!(underlying_object(module, caller, arg), Object::Alloca(_))
-        };
-        let pays = size <= SHORT
-            || callee.attrs.flags.contains(FunctionFlags::ALWAYSINLINE)
-            || calls == 1 && callee.linkage.is_discardable()
-            || size <= SHORT_FOR_VARIABLE && caller.operands(call)[1..].iter().any(is_variable);
-        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches && pays) {
+        let site = CallSite { caller, call, callee: target, calls: facts[target.index()].calls };
+        let is_wanted = callee.attrs.flags.contains(FunctionFlags::ALWAYSINLINE) || pays(module, site);
+        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches && is_wanted) {
             *budget = left;
             callees.insert(call, target);
         }
@@ -237,38 +219,3 @@ pub fn copy_body(
     blocks
 }
 
-fn drop_unused_bodies(module: &mut Module) {
-    let mut is_needed = vec![false; module.functions.len()];
-    let mut is_seen = vec![false; module.consts.iter().len()];
-    let mut constants: Vec<Const> = module.globals.iter().filter_map(|it| it.initializer).collect();
-    constants.extend(&module.used);
-    constants
-        .extend(module.aliases.iter().filter(|it| !it.linkage.is_local()).map(|it| it.address));
-    let is_root = |&id: &FuncId| module[id].is_kernel() || !module[id].linkage.is_discardable();
-    let mut functions: Vec<FuncId> = module.function_ids().filter(is_root).collect();
-    loop {
-        if let Some(constant) = constants.pop() {
-            if !std::mem::replace(&mut is_seen[constant.index()], true) {
-                functions.extend(module.as_function(constant.into()));
-                constants.extend(module.consts.parts(constant));
-                if let ConstKind::Alias(alias) = *module.consts.kind(constant) {
-                    constants.push(module[alias].address);
-                }
-            }
-        } else if let Some(id) = functions.pop() {
-            let function = &module[id];
-            if !std::mem::replace(&mut is_needed[id.index()], true) {
-                let operands = function.all_insts().flat_map(|inst| function.operands(inst));
-                constants.extend(operands.filter_map(|operand| operand.as_const()));
-            }
-        } else {
-            break;
-        }
-    }
-    module
-        .functions
-        .iter_mut()
-        .zip(is_needed)
-        .filter(|(_, needed)| !needed)
-        .for_each(|(it, _)| it.delete_body());
-}

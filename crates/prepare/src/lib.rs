@@ -1,7 +1,7 @@
 //! IR-to-IR passes that bring a verified module into the shape that lowering needs. This crate is
 //! internal to wavec and has no stable interface.
 //!
-//! After [`prepare`], in every defined function:
+//! After the last of them, in every defined function:
 //!
 //! - Every block is reachable. There is no `switch` or `unreachable`, and no conditional branch has
 //!   a constant condition or equal targets. At most one block returns, and every block leads to
@@ -10,60 +10,32 @@
 //!   latch, which is in no inner loop. Other critical edges are left.
 //! - A value defined in a loop is used outside it only by phis, on the loop's exit edges. A block
 //!   with one predecessor has no other phi.
-//! - Calls are inlined where that pays. A function that nothing needs any more is a declaration.
-//! - Allocas are private, and those that can live in registers are gone. Flat pointers have a
-//!   specific address space where one is known.
+//! - A function that nothing needs any more is a declaration.
+//! - Allocas are private. Flat pointers have a specific address space where one is known.
 //! - There is no `frem`, `memcpy`, `memmove` or `memset`, and no atomic that the processor lacks.
 //! - An indirect callee, a buffer resource and a buffer's scalar offset are uniform.
 //! - There is no dead code, and no `lifetime`, `assume` or `expect` intrinsic.
 
 mod address_spaces;
 mod check;
-mod dead_code;
-mod edit;
+pub mod dead_code;
+pub mod edit;
 mod expand;
 mod float_mode;
 mod flow;
 mod inline;
-mod loops;
-mod memory;
-mod number;
 mod passes;
-mod promote;
 mod simplify;
-mod sink;
 mod survey;
 mod tail_calls;
+mod unused;
+mod work;
 
 pub use check::check_prepared;
-pub use passes::{PASSES, Pass};
-use wavec_ir::{Error, FuncId, Module};
-use wavec_target::Subtarget;
-
-/// Prepares every defined function of a verified module. An optional pass runs only if `is_wanted`
-/// says so of its name. `after` sees each function after each pass.
-pub fn prepare(
-    module: &mut Module,
-    subtarget: &Subtarget,
-    is_wanted: &dyn Fn(&str) -> bool,
-    after: &mut dyn FnMut(&'static str, &Module, FuncId),
-) -> Result<(), Error> {
-    tail_calls::loop_cycles(module)?;
-    inline::run(module);
-    float_mode::mark_followers(module);
-    for id in module.function_ids() {
-        if module[id].is_declaration() {
-            continue;
-        }
-        after("inline", module, id);
-        // The optional passes move and share arithmetic as if it depended on its operands alone.
-        let may_move =
-            !module[id].attrs.flags.contains(wavec_ir::FunctionFlags::FOLLOWS_FLOAT_MODE);
-        let mut work = passes::Work::new(module, id, subtarget);
-        for pass in PASSES.iter().filter(|it| !it.is_optional || may_move && is_wanted(it.name)) {
-            (pass.run)(&mut work);
-            after(pass.name, work.module, id);
-        }
-    }
-    Ok(())
-}
+pub use float_mode::mark_followers as mark_float_mode_followers;
+pub use inline::{CallSite, inline_always, inline_where};
+pub use passes::{expand_block_memory, expand_operations, fold, shape_cfg};
+pub use survey::Contents;
+pub use tail_calls::loop_cycles as loop_tail_calls;
+pub use unused::remove_unused_functions;
+pub use work::Work;

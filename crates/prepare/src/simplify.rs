@@ -68,18 +68,6 @@ pub fn wave_size(module: &mut Module, id: FuncId, size: u32) {
 }
 
 /// Whether a comparison is true of operands that are in this order.
-pub fn holds(predicate: IntPredicate, order: std::cmp::Ordering) -> bool {
-    use IntPredicate::*;
-    match predicate {
-        Eq => order.is_eq(),
-        Ne => order.is_ne(),
-        Ugt | Sgt => order.is_gt(),
-        Uge | Sge => order.is_ge(),
-        Ult | Slt => order.is_lt(),
-        Ule | Sle => order.is_le(),
-    }
-}
-
 /// The member of a constant global's initialiser that a load reads whole.
 fn load_constant(
     types: &Types,
@@ -230,7 +218,7 @@ fn fold(types: &Types, consts: &mut Constants, function: &Function, inst: Inst) 
                 Sgt | Sge | Slt | Sle => signed(a)?.cmp(&signed(b)?),
                 _ => unsigned(a)?.cmp(&unsigned(b)?),
             };
-            holds(predicate, order).into()
+            predicate.holds(order).into()
         }
         (Op::Binary(op), &[left, right]) => {
             let (a, b) = (signed(left)?, signed(right)?);

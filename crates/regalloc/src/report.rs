@@ -19,6 +19,14 @@ pub struct Allocation {
     pub peaks: Vec<Peak>,
 }
 
+impl Allocation {
+    /// What was stored from some of the banks. A value that is made again is not.
+    pub fn spilled_dwords(&self, is_counted: impl Fn(Bank) -> bool) -> u32 {
+        let stored = self.spills.iter().filter(|spill| spill.place != SpillPlace::Remade);
+        stored.filter(|spill| is_counted(spill.bank)).map(|spill| spill.bytes.div_ceil(4)).sum()
+    }
+}
+
 /// Where a spilled value waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SpillPlace {

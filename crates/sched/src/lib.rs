@@ -1,6 +1,72 @@
-//! Ordering instructions: for latency before allocation, and for the hardware's rules after it.
+//! Orders each block for latency.
 //!
-//! Internal to wavec: this interface may change in any release.
+//! Where a block needs more registers than full occupancy allows, it is first put in an order that
+//! needs fewer. The registers that the resulting occupancy leaves free are then spent on issuing
+//! loads early, and on interleaving independent ALU work.
 
-pub mod after;
-pub mod before;
+mod budget;
+mod early_loads;
+mod fewer_registers;
+mod interleave;
+mod region;
+mod replay;
+
+use wavec_mir::{File, Function, Liveness};
+
+use self::budget::{Plan, VECTOR_MARGIN};
+use self::region::{Region, Scratch};
+
+/// A shorter block has nothing to interleave.
+const LEAST_TO_INTERLEAVE: usize = 5;
+
+/// Needs tuples to have been split, so that demand is exact.
+pub fn schedule(function: &mut Function) {
+    let (subtarget, liveness) = (function.subtarget, Liveness::new(function));
+    let mut scratch = Scratch::new(function);
+    let (ample, mut most) = (budget::limits(function, function.max_waves), 0);
+    for id in function.block_ids() {
+        let demand = liveness.demand(id);
+        let mut peak = demand.max[File::Vector];
+        if peak + VECTOR_MARGIN > ample[File::Vector]
+            || demand.max[File::Scalar] > ample[File::Scalar]
+        {
+            let region = Region::new(function, id, demand.start, &mut scratch);
+            let order = fewer_registers::order(&region, ample);
+            peak = region.peak(&order)[File::Vector];
+            region.apply(&order, function, id);
+        }
+        most = most.max(peak);
+    }
+    let waves =
+        subtarget.occupancy_with_vgprs(most as u32).clamp(function.min_waves, function.max_waves);
+    let has_loads = |function: &Function, id| {
+        function.block(id).insts.iter().skip(1).any(region::is_movable_load)
+    };
+    let first_budget = budget::for_waves(function, waves, most);
+    let plan = |block| {
+        let region = Region::new(function, block, liveness.demand(block).start, &mut scratch);
+        Plan { block, order: early_loads::order(&region, first_budget), region }
+    };
+    let mut plans: Vec<_> =
+        function.block_ids().filter(|&id| has_loads(function, id)).map(plan).collect();
+    // Allocation may use all that this occupancy leaves, rather than move a load's result.
+    function.max_waves = budget::trade(function, &mut plans, waves, most);
+    let budget = budget::for_waves(function, function.max_waves, most);
+    let mut plans = plans.into_iter().peekable();
+    for id in function.block_ids() {
+        let insts = &function.block(id).insts;
+        let (region, order) = match plans.next_if(|plan| plan.block == id) {
+            Some(plan) => (plan.region, plan.order.nodes),
+            None if insts.len() < LEAST_TO_INTERLEAVE => continue,
+            None => {
+                let region = Region::new(function, id, liveness.demand(id).start, &mut scratch);
+                let order = (0..region.nodes.len() as u32).collect();
+                (region, order)
+            }
+        };
+        region.apply(&interleave::order(&region, order, insts, budget, &subtarget), function, id);
+    }
+    if subtarget.may_replay() {
+        replay::keep_addresses(function);
+    }
+}

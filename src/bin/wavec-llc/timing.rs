@@ -60,10 +60,10 @@ impl fmt::Display for PassTimes {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let totals = self.0.lock().map_err(|_| fmt::Error)?;
         let whole: Duration = totals.iter().map(|total| total.1).sum();
-        write!(f, "{:<12}{:>10}{:>8}", "pass", "ms", "share")?;
+        write!(f, "{:<20}{:>10}{:>8}", "pass", "ms", "share")?;
         for (name, time) in totals.iter().chain(&[("total".to_owned(), whole)]) {
             let share = 100.0 * time.div_duration_f64(whole);
-            write!(f, "\n{name:<12}{:>10.3}{share:>7.1}%", 1e3 * time.as_secs_f64())?;
+            write!(f, "\n{name:<20}{:>10.3}{share:>7.1}%", 1e3 * time.as_secs_f64())?;
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Facts about a function. Each is computed whole, and is stale once the function changes.
 
-mod alias;
+pub mod alias;
 mod cfg;
 mod dominators;
+pub mod induction;
+pub mod linear;
 mod loops;
 mod order;
 mod uniformity;

@@ -26,6 +26,8 @@ pub(super) struct Offset {
     pub constant: i64,
     /// The address so far can stay in scalar registers.
     pub has_uniform_base: bool,
+    pub may_split: bool,
+    pub may_regroup: bool,
     /// The last term that is a uniform 64-bit number: its place, the number and its scale.
     pub last_uniform: Option<(usize, Value, i64)>,
 }
@@ -34,6 +36,8 @@ impl Offset {
     /// Adds `index * scale`. `is_non_negative` is a promise about the dword that `index` extends.
     pub fn add(&mut self, dag: &mut Dag, index: Value, scale: i64, is_non_negative: bool) {
         match extended(dag, index) {
+            _ if !self.may_split => self.open(dag, index, scale, Extension::None, 0),
+            _ if !self.may_regroup => self.open(dag, index, scale, Extension::None, DEPTH),
             Some((low, _)) if is_small(dag, low) => {
                 self.open(dag, index, scale, Extension::None, DEPTH)
             }

@@ -62,7 +62,7 @@ impl Translator<'_> {
             other => return self.refuse(format_args!("an access to address space {}", other.0)),
         };
         let object = underlying_object(self.module, self.function, pointer);
-        let class = aliasing::class(self.module, self.function, object);
+        let class = wavec_ir::analysis::alias::class(self.module, self.function, object);
         let is_read_only = match object {
             Object::Arg(index) => {
                 let flags = self.function.params[index].attrs.flags;

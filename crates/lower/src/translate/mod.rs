@@ -5,7 +5,6 @@
 //! unspecified, and whatever depends on them extends it first.
 
 mod addresses;
-mod aliasing;
 mod anchors;
 mod asm;
 mod calls;
@@ -31,6 +30,7 @@ pub use asm::AsmConstraint;
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{Dag, Op, Value};
 use wavec_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
+use wavec_ir::analysis::alias::FirstWrites;
 use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
 use wavec_ir::{self as ir, Error, FuncId, Function, Inst, Loc, Module, Type, ValueKind};
 
@@ -40,11 +40,26 @@ use crate::ModuleLayout;
 type Result<T> = std::result::Result<T, Error>;
 type Parts = SmallVec<[Value; 8]>;
 
-/// What translation may do beyond what the IR's own flags allow.
-#[derive(Clone, Copy, Debug, Default)]
+/// How translation may improve on the IR.
+#[derive(Clone, Copy, Debug)]
 pub struct Liberties {
-    /// Any product may be fused with a sum.
+    /// Any product may be fused with a sum, whatever its flags say.
     pub fuse_freely: bool,
+    pub bound_counters: bool,
+    pub split_indices: bool,
+    pub regroup_indices: bool,
+    pub gate_loads: bool,
+}
+
+impl Liberties {
+    /// All that leave the results as they are.
+    pub const ALL: Self = Self {
+        fuse_freely: false,
+        bound_counters: true,
+        split_indices: true,
+        regroup_indices: true,
+        gate_loads: true,
+    };
 }
 
 struct Translator<'a> {
@@ -62,7 +77,7 @@ struct Translator<'a> {
     pool: Vec<Value>,
     versions: versions::Versions,
     chains: chains::Chains,
-    writes: aliasing::Writes,
+    writes: FirstWrites,
     /// The number of the current instruction, counted in block order.
     position: u32,
     /// Whether the current instruction's operands are anchored to its place.
@@ -101,7 +116,7 @@ pub fn build(
         pool: Vec::with_capacity(2 * size),
         versions: versions::Versions::default(),
         chains: chains::Chains::new(dag),
-        writes: aliasing::Writes::new(module, function, &flow, &order),
+        writes: FirstWrites::new(module, function, &flow, &order),
         position: 0,
         anchors_operands: false,
         entry: entry::Entry::default(),

@@ -3,8 +3,7 @@
 
 use wavec_ir::*;
 
-use super::{choose, repeat};
-use crate::edit::expand_each;
+use crate::edit::{choose, repeat, expand_each};
 
 const CHUNK: u64 = 16;
 const MAX_STRAIGHT_BYTES: u64 = 256;

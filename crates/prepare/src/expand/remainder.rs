@@ -5,8 +5,7 @@
 
 use wavec_ir::*;
 
-use super::repeat;
-use crate::edit::expand_each;
+use crate::edit::{repeat, expand_each};
 
 pub fn float_remainders(module: &mut Module, id: FuncId) {
     expand_each(

@@ -9,8 +9,7 @@ use smallvec::SmallVec;
 use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
 use wavec_ir::*;
 
-use super::repeat;
-use crate::edit::{expand_each, from_integer, to_integer};
+use crate::edit::{repeat, expand_each, from_integer, to_integer};
 
 /// The indices of the operands that must be uniform and are not constants.
 pub fn scalar_operands(function: &Function, inst: Inst) -> impl Iterator<Item = usize> {

@@ -5,12 +5,10 @@ mod endless;
 mod exits;
 mod irreducible;
 mod loop_shape;
-mod selects;
 mod switches;
 mod tidy;
 
 pub use exits::unify as unify_exits;
-pub use selects::convert as convert_to_selects;
 pub use tidy::tidy;
 use wavec_ir::analysis::Flow;
 use wavec_ir::{FuncId, Module};

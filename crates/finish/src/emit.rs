@@ -1,0 +1,158 @@
+//! Encodes a function that the passes after allocation have finished.
+
+use wavec_ir::{InlineAsm, Loc, SourcePlace};
+use wavec_lower::InitialRegisters;
+use wavec_mc::elf::RelocationKind;
+use wavec_mc::module::Resources;
+use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
+use wavec_mir::{Function, Inst, OperandKind};
+use wavec_target::{Flags, Form, Format, Immediate, Modifiers, PhysReg, Subtarget, Type, op};
+
+use crate::inline_asm;
+use crate::prologue::preload;
+use crate::pseudos::SymbolPart;
+use crate::registers::Usage;
+
+/// A function's code, and what it uses without its callees.
+pub struct Encoded {
+    pub code: Code,
+    pub resources: Resources,
+}
+
+/// Why a function has no machine code.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EmitError {
+    /// `loc` is the instruction's source-location id.
+    #[error("cannot encode {cause}")]
+    Instruction { loc: u32, cause: EncodeError },
+    #[error("inline assembly: {cause}")]
+    InlineAssembly { loc: u32, cause: String },
+    #[error(transparent)]
+    Branch(#[from] BranchError),
+}
+
+impl EmitError {
+    pub fn loc(&self) -> Option<u32> {
+        match *self {
+            Self::Instruction { loc, .. } | Self::InlineAssembly { loc, .. } => Some(loc),
+            _ => None,
+        }
+    }
+}
+
+/// The function's code, and the registers and scratch that it uses itself. `start` is the
+/// source line of what comes before any instruction that has its own.
+pub fn emit(
+    function: &Function,
+    asms: &[InlineAsm],
+    line_of: impl Fn(Loc) -> Option<SourcePlace>,
+    start: Option<SourcePlace>,
+    registers: InitialRegisters,
+) -> Result<Encoded, EmitError> {
+    let subtarget = &function.subtarget;
+    let count = function.blocks.iter().map(|block| block.insts.len()).sum();
+    let mut builder = CodeBuilder::new(*subtarget, function.blocks.len(), count);
+    set_line(&mut builder, start);
+    preload::emit(&mut builder, registers, 0, subtarget)
+        .map_err(|cause| EmitError::Instruction { loc: 0, cause })?;
+    for (label, block) in (0..).zip(&function.blocks) {
+        builder.bind(label);
+        let mut insts = block.insts.iter();
+        while let Some(inst) = insts.next() {
+            set_line(&mut builder, line_of(Loc(inst.loc)));
+            if let Some(asm) =
+                asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM)
+            {
+                let bytes = inline_asm::bytes(asm, inst, subtarget);
+                builder.push_bytes(
+                    &bytes.map_err(|cause| EmitError::InlineAssembly { loc: inst.loc, cause })?,
+                );
+                continue;
+            }
+            let partner = if inst.form == Form::DualX { insts.next() } else { None };
+            let pushed = push(&mut builder, inst, partner, subtarget);
+            pushed.map_err(|cause| EmitError::Instruction { loc: inst.loc, cause })?;
+        }
+    }
+    let Usage { sgprs, vgprs, agprs, uses_vcc, uses_flat_scratch } = Usage::of(function);
+    let scratch_bytes = function.frame_bytes;
+    let resources = Resources {
+        sgprs,
+        vgprs,
+        agprs,
+        uses_vcc,
+        uses_flat_scratch,
+        scratch_bytes,
+        ..Resources::default()
+    };
+    Ok(Encoded { code: builder.finish()?, resources })
+}
+
+fn set_line(builder: &mut CodeBuilder, place: Option<SourcePlace>) {
+    if let Some(SourcePlace { file, line, column }) = place {
+        builder.set_line(file, line, column);
+    }
+}
+
+fn push(
+    builder: &mut CodeBuilder,
+    inst: &Inst,
+    partner: Option<&Inst>,
+    subtarget: &Subtarget,
+) -> Result<(), EncodeError> {
+    if inst.opcode.info().immediate == Immediate::Label {
+        return builder.push_branch(inst.opcode, inst.mods.control);
+    }
+    let mut machine = machine_inst(inst, subtarget);
+    match (partner, SymbolPart::of(inst)) {
+        (Some(partner), _) => builder.push_dual(&machine, &machine_inst(partner, subtarget)),
+        (None, None) => builder.push(&machine),
+        (None, Some(part)) => {
+            let kind = match part {
+                SymbolPart::Low => RelocationKind::Rel32Lo,
+                SymbolPart::High => RelocationKind::Rel32Hi,
+                SymbolPart::TableLow => RelocationKind::GotPcRel32Lo,
+                SymbolPart::TableHigh => RelocationKind::GotPcRel32Hi,
+            };
+            (machine.srcs[1], machine.mods) = (wavec_mc::Operand::Literal(0), Modifiers::default());
+            builder.push_relative(&machine, kind, inst.mods.control, inst.mods.offset.into())
+        }
+    }
+}
+
+/// The instruction with the operands that the table lists, and no others.
+#[inline]
+fn machine_inst(inst: &Inst, subtarget: &Subtarget) -> wavec_mc::Inst {
+    use wavec_mc::Operand;
+    let info = inst.opcode.info();
+    let mut machine = wavec_mc::Inst {
+        form: inst.form,
+        mods: inst.mods,
+        ..wavec_mc::Inst::new(inst.opcode, &[], &[])
+    };
+    let defs = inst.defs.iter().filter(|def| def.reg != PhysReg::SCC);
+    for ((slot, def), shape) in machine.defs.iter_mut().zip(defs).zip(info.defs()) {
+        // A 16-bit result may have a whole dword to itself.
+        *slot = Operand::Reg(def.reg, if shape.bytes(subtarget) == 2 { 2 } else { def.bytes });
+    }
+    for (index, (source, shape)) in inst.srcs.iter().zip(info.srcs()).enumerate() {
+        machine.srcs[index] = match (source.constant(), source.kind) {
+            (_, OperandKind::Off | OperandKind::Undef) => Operand::Off,
+            _ if shape.ty == Type::Absent => Operand::Off,
+            (Some(value), _) => Operand::Const(value),
+            _ if info.format == Format::Vop3p && source.reg.byte() == 2 => {
+                machine.mods.op_sel |= 1 << index;
+                machine.mods.op_sel_hi |= u8::from(info.has(Flags::PACKED)) << index;
+                Operand::Reg(source.reg.whole(), 4)
+            }
+            _ => Operand::Reg(source.reg, source.bytes),
+        };
+    }
+    // Any pass may move a constant, which before gfx10 only the 32-bit form can hold.
+    if (inst.opcode, inst.form) == (op::V_MOV_B32, Form::Full)
+        && machine.srcs[0].constant().is_some()
+    {
+        machine.form = Form::E32;
+    }
+    machine
+}

@@ -1,0 +1,105 @@
+//! Replaces the pseudo-instructions that allocation leaves with real ones, but for branches,
+//! fences and inline assembly.
+
+use wavec_mir::{Def, Function, Inst, Operand};
+use wavec_target::access::{Access, AddressSpace};
+use wavec_target::{PhysReg, Subtarget, op};
+
+use crate::edits::Edits;
+
+/// Where the calling convention puts the return address.
+const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
+
+/// The half of a distance that the literal of an `s_add_u32` or `s_addc_u32` stands for.
+///
+/// It is in `mods.imm`, with the symbol in `mods.control` and the addend in `mods.offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolPart {
+    Low = 1,
+    High,
+    /// Of the distance to the symbol's entry in the global offset table.
+    TableLow,
+    TableHigh,
+}
+
+impl SymbolPart {
+    pub fn of(inst: &Inst) -> Option<Self> {
+        let parts = [Self::Low, Self::High, Self::TableLow, Self::TableHigh];
+        let is_sum = matches!(inst.opcode, op::S_ADD_U32 | op::S_ADDC_U32);
+        parts.into_iter().find(|&part| is_sum && part as u16 == inst.mods.imm)
+    }
+}
+
+pub fn run(function: &mut Function) {
+    let mut edits = Edits::default();
+    for block in &mut function.blocks {
+        let mut has_leftovers = false;
+        for (index, inst) in block.insts.iter_mut().enumerate() {
+            if let Some(saved) = inst.whole_wave_mask() {
+                let bytes = function.subtarget.mask_bytes();
+                let mov = if bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
+                let set_exec =
+                    |mask: &[Operand]| Inst::new(mov, &[Def::from_reg(PhysReg::EXEC, bytes)], mask);
+                edits.insert(index, set_exec(Operand::from_constant(u64::MAX, bytes).as_slice()));
+                inst.srcs.truncate(inst.srcs.len() - 2);
+                edits.insert(index + 1, set_exec(&[saved]));
+                has_leftovers = true;
+            }
+            match inst.opcode {
+                op::P_STARTPGM | op::P_SCHED_BARRIER => has_leftovers = true,
+                op::P_SYMBOL_ADDRESS => {
+                    symbol_address(inst, &function.subtarget, |step| edits.insert(index, step));
+                    has_leftovers = true;
+                }
+                // The further operands stay, to say which registers are in use.
+                op::P_CALL => {
+                    inst.opcode = op::S_SWAPPC_B64;
+                    inst.defs.insert(0, Def::from_reg(RETURN_ADDRESS, 8));
+                }
+                op::P_RETURN => inst.opcode = op::S_SETPC_B64,
+                _ => {}
+            }
+        }
+        if has_leftovers {
+            edits.apply(&mut block.insts);
+            let is_spent = |inst: &Inst| {
+                matches!(inst.opcode, op::P_STARTPGM | op::P_SCHED_BARRIER | op::P_SYMBOL_ADDRESS)
+            };
+            block.insts.retain(|inst| !is_spent(inst));
+        }
+    }
+}
+
+fn symbol_address(pseudo: &Inst, subtarget: &Subtarget, mut push: impl FnMut(Inst)) {
+    let Some(pair) = pseudo.defs.first().map(|def| Def::from_reg(def.reg, 8)) else { return };
+    let halves = [0, 4].map(|byte| Def::from_reg(pair.reg.advance(byte), 4));
+    let located = |inst: Inst| Inst { loc: pseudo.loc, ..inst };
+    let add = |half: usize, constant: u32| {
+        let (opcode, def) = ([op::S_ADD_U32, op::S_ADDC_U32][half], halves[half]);
+        located(Inst::new(opcode, &[def], &[def.operand(), Operand::c32(constant)]))
+    };
+    push(located(Inst::new(op::S_GETPC_B64, &[pair], &[])));
+    if subtarget.getpc_extends_with_zeros() {
+        push(located(Inst::new(op::S_SEXT_I32_I16, &halves[1..], &[halves[1].operand()])));
+    }
+    let (through_table, offset) = (pseudo.mods.imm == 1, pseudo.mods.offset);
+    let parts = match through_table {
+        true => [SymbolPart::TableLow, SymbolPart::TableHigh],
+        false => [SymbolPart::Low, SymbolPart::High],
+    };
+    for (half, part) in parts.into_iter().enumerate() {
+        let mut sum = add(half, 0);
+        (sum.mods.imm, sum.mods.control) = (part as u16, pseudo.mods.control);
+        sum.mods.offset = if through_table { 0 } else { offset };
+        push(sum);
+    }
+    if through_table {
+        let access = Access { space: AddressSpace::Global, invariant: true, ..Access::default() };
+        let load = Inst::new(op::S_LOAD_B64, &[pair], &[pair.operand(), Operand::OFF]);
+        push(located(Inst { access: Some(access), ..load }));
+        if offset != 0 {
+            push(add(0, offset as u32));
+            push(add(1, (offset >> 31) as u32));
+        }
+    }
+}

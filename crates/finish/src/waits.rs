@@ -1,0 +1,480 @@
+//! Places each wait for memory as late and as loose as is safe. It leaves no `p_wait`.
+//!
+//! Every operation gets the next number of its counter, and stamps the registers that it will
+//! write with it. Where a counter's operations finish in order, a register is ready once no more
+//! are outstanding than were issued after it. Between blocks only those ages travel.
+//!
+//! A callable function waits for everything but stores when it starts and before it returns.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+use wavec_mir::{BlockId, Function, FunctionKind, Inst, Operand};
+use wavec_target::access::{AddressSpace, AliasClass};
+use wavec_target::wait::{Counter, Wait};
+use wavec_target::{Flags, Form, Format, PhysReg, Subtarget, Switches, Unit, op};
+
+use crate::edits::Edits;
+use crate::registers::{FIRST_VECTOR, reads, writes};
+use crate::{dataflow, memory_model};
+
+const COUNTERS: usize = Counter::ALL.len();
+/// More operations than any counter can count.
+const MANY: u32 = 64;
+/// Stands for the LDS that a load from memory writes. No register has this number.
+const LDS: usize = FIRST_VECTOR - 1;
+/// How much of a loop is searched for the values that it takes from outside.
+const LOOP_WINDOW: usize = 1024;
+
+/// A register waits on at most two counters: that of vector loads, and that of its bank's other
+/// loads.
+const FROM_MEMORY: usize = 0;
+const FROM_NEARBY: usize = 1;
+
+/// The furthest reach of the cache invalidations that may be outstanding. They have no numbers, so
+/// that no wait for a load relies on their finishing in order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Invalidating {
+    #[default]
+    Nothing,
+    ForGroup,
+    ForDevice,
+}
+
+/// The outstanding operations at the edge of a block.
+#[derive(Clone, Default)]
+struct Boundary {
+    /// Twice a register's number plus its source, and the operations issued since. Sorted.
+    ages: SmallVec<[(u16, u8); 8]>,
+    /// A bit for each counter that may not be zero, and for each that is out of order.
+    busy: u8,
+    disordered: u8,
+    unsettled: Option<AliasClass>,
+    invalidating: Invalidating,
+}
+
+impl dataflow::State for Boundary {
+    fn join(&mut self, other: &Self) -> bool {
+        let before = (self.busy, self.disordered, self.unsettled, self.invalidating);
+        self.busy |= other.busy;
+        self.invalidating = self.invalidating.max(other.invalidating);
+        self.disordered |= other.disordered;
+        self.unsettled =
+            other.unsettled.map_or(self.unsettled, |class| Some(widen(self.unsettled, class)));
+        let (known, mut has_changed) = (
+            self.ages.len(),
+            before != (self.busy, self.disordered, self.unsettled, self.invalidating),
+        );
+        for &(key, age) in &other.ages {
+            match self.ages[..known].binary_search_by_key(&key, |entry| entry.0) {
+                Ok(index) if self.ages[index].1 <= age => continue,
+                Ok(index) => self.ages[index].1 = age,
+                Err(_) => self.ages.push((key, age)),
+            }
+            has_changed = true;
+        }
+        self.ages.sort_unstable();
+        has_changed
+    }
+}
+
+fn widen(known: Option<AliasClass>, class: AliasClass) -> AliasClass {
+    if known.is_none_or(|known| known == class) { class } else { AliasClass::UNKNOWN }
+}
+
+struct Tracker {
+    subtarget: Subtarget,
+    /// The number of the latest operation, and of the latest known to have finished.
+    issued: [u32; COUNTERS],
+    finished: [u32; COUNTERS],
+    disordered: u8,
+    stamps: [[u32; 2]; PhysReg::DWORDS],
+    /// The keys of the stamps set in this block.
+    stamped: Vec<u16>,
+    /// What the outstanding scalar loads read, if a store could change it.
+    unsettled: Option<AliasClass>,
+    invalidating: Invalidating,
+}
+
+pub fn run(function: &mut Function) {
+    let mut tracker = Tracker {
+        subtarget: function.subtarget,
+        issued: [0; COUNTERS],
+        finished: [0; COUNTERS],
+        disordered: 0,
+        stamps: [[0; 2]; PhysReg::DWORDS],
+        stamped: Vec::new(),
+        unsettled: None,
+        invalidating: Invalidating::Nothing,
+    };
+    let mut entry = Boundary::default();
+    if function.kind == FunctionKind::Callable {
+        entry.busy = tracker.unknown_stores();
+    }
+    let mut has_demands = false;
+    dataflow::run(function, entry, |function, id, boundary, edits| {
+        has_demands |= tracker.visit(function, id, boundary, edits);
+    });
+    if has_demands {
+        function
+            .blocks
+            .iter_mut()
+            .for_each(|block| block.insts.retain(|inst| inst.opcode != op::P_WAIT));
+    }
+    if let (FunctionKind::Callable, Some(first)) = (function.kind, function.blocks.first_mut()) {
+        let (mut edits, mut wait) = (Edits::default(), tracker.all_loads());
+        wait.require(Counter::Export, 0);
+        emit(wait, &tracker.subtarget, |inst| edits.insert(0, inst));
+        edits.apply(&mut first.insts);
+    }
+}
+
+impl Tracker {
+    /// Says whether the block has a `p_wait`.
+    fn visit(
+        &mut self,
+        function: &Function,
+        id: BlockId,
+        boundary: &mut Boundary,
+        edits: &mut Edits,
+    ) -> bool {
+        self.enter(boundary);
+        let (block, subtarget) = (function.block(id), self.subtarget);
+        let (mut demanded, mut has_demands) = (Wait::NONE, false);
+        for (index, inst) in block.insts.iter().enumerate() {
+            if inst.opcode == op::P_WAIT {
+                demanded = demanded.and(memory_model::demanded(inst));
+                // LDS is not up to date while a load into it is outstanding.
+                if demanded[Counter::Lds] == 0 {
+                    self.require(LDS..LDS + 1, false, &mut demanded);
+                }
+                has_demands = true;
+                continue;
+            }
+            let mut wait = std::mem::replace(&mut demanded, Wait::NONE);
+            if self.issued != self.finished || self.invalidating != Invalidating::Nothing {
+                // One wait serves both halves of a pair.
+                let end = block.insts.len().min(index + 1 + usize::from(inst.form == Form::DualX));
+                block.insts[index..end].iter().for_each(|half| self.require_for(half, &mut wait));
+                if index + 1 == block.insts.len() {
+                    self.require_for_loop(function, id, &mut wait);
+                }
+                let wait = self.perform(wait);
+                emit(wait, &subtarget, |wait| edits.insert(index, Inst { loc: inst.loc, ..wait }));
+            }
+            self.issue(inst);
+        }
+        self.leave(boundary);
+        has_demands
+    }
+
+    fn counter(&self, dword: usize, source: usize) -> Counter {
+        match source {
+            FROM_MEMORY => Counter::Load,
+            _ if dword < FIRST_VECTOR => Counter::Scalar.on(&self.subtarget),
+            _ => Counter::Lds,
+        }
+    }
+
+    fn enter(&mut self, boundary: &Boundary) {
+        for counter in 0..COUNTERS {
+            self.finished[counter] = self.issued[counter];
+            self.issued[counter] += MANY * u32::from(boundary.busy >> counter & 1);
+        }
+        for &(key, age) in &boundary.ages {
+            let (dword, source) = (usize::from(key / 2), usize::from(key % 2));
+            self.stamps[dword][source] =
+                self.issued[self.counter(dword, source) as usize] - u32::from(age);
+            self.stamped.push(key);
+        }
+        (self.disordered, self.unsettled) = (boundary.disordered, boundary.unsettled);
+        self.invalidating = boundary.invalidating;
+    }
+
+    fn leave(&mut self, boundary: &mut Boundary) {
+        boundary.ages.clear();
+        for &key in &self.stamped {
+            let (dword, source) = (usize::from(key / 2), usize::from(key % 2));
+            let (counter, stamp) =
+                (self.counter(dword, source) as usize, self.stamps[dword][source]);
+            if stamp > self.finished[counter] {
+                boundary.ages.push((key, (self.issued[counter] - stamp).min(MANY - 1) as u8));
+            }
+            self.stamps[dword][source] = 0;
+        }
+        self.stamped.clear();
+        boundary.ages.sort_unstable();
+        boundary.busy = (0..COUNTERS)
+            .map(|counter| u8::from(self.issued[counter] != self.finished[counter]) << counter)
+            .sum();
+        (boundary.disordered, boundary.unsettled) = (self.disordered, self.unsettled);
+        boundary.invalidating = self.invalidating;
+    }
+
+    /// Adds what makes the registers ready. A vector load that overwrites them may follow an
+    /// earlier one without waiting, if `in_order`.
+    #[inline]
+    fn require(&self, dwords: Range<usize>, in_order: bool, wait: &mut Wait) {
+        for dword in dwords {
+            for source in usize::from(in_order)..2 {
+                let (counter, stamp) = (self.counter(dword, source), self.stamps[dword][source]);
+                if stamp > self.finished[counter as usize] {
+                    let age = (self.issued[counter as usize] - stamp)
+                        .min(u32::from(counter.max(&self.subtarget)) - 1);
+                    wait.require(counter, if self.is_disordered(counter) { 0 } else { age as u8 });
+                }
+            }
+        }
+    }
+
+    fn is_disordered(&self, counter: Counter) -> bool {
+        self.disordered >> counter as u8 & 1 != 0
+    }
+
+    fn all_loads(&self) -> Wait {
+        let mut wait = Wait::NONE;
+        for counter in [Counter::Load, Counter::Lds, Counter::Scalar] {
+            wait.require(counter.on(&self.subtarget), 0);
+        }
+        wait
+    }
+
+    /// The counters that another function may have left busy.
+    fn unknown_stores(&self) -> u8 {
+        u8::from(self.subtarget.has_store_counter()) << Counter::Store as u8
+    }
+
+    #[inline]
+    fn require_for(&self, inst: &Inst, wait: &mut Wait) {
+        let info = inst.opcode.info();
+        let in_order = info.unit == Unit::Vmem
+            && !may_reach_lds(inst)
+            && self.subtarget.loads_write_in_order()
+            && !self.is_disordered(Counter::Load);
+        // A `d16` load does not read the half that it keeps: an earlier load may still be filling it.
+        let keeps_half = in_order && info.tied.is_some() && !info.has(Flags::ATOMIC);
+        let kept = writes(inst).next().filter(|_| keeps_half);
+        let is_address = |range: &Range<usize>| {
+            inst.srcs[0]
+                .register()
+                .is_some_and(|reg| reg.dwords(inst.srcs[0].bytes.into()).contains(&range.start))
+        };
+        reads(inst).for_each(|range| {
+            self.require(range.clone(), kept.as_ref() == Some(&range) && !is_address(&range), wait)
+        });
+        writes(inst).for_each(|range| self.require(range, in_order, wait));
+        if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES) || may_reach_lds(inst) {
+            self.require(LDS..LDS + 1, false, wait);
+        }
+        if let Some(class) = self.unsettled {
+            let may_change = |access: wavec_target::access::Access| {
+                access.class.overlaps(class) && access.space.overlaps(AddressSpace::Global)
+            };
+            // Another wave's store may follow a barrier.
+            let is_barrier =
+                matches!(inst.opcode, op::S_BARRIER | op::S_BARRIER_SIGNAL | op::S_SWAPPC_B64);
+            if is_barrier
+                || info.unit == Unit::Vmem
+                    && info.has(Flags::STORES)
+                    && inst.access.is_none_or(may_change)
+            {
+                wait.require(Counter::Scalar.on(&self.subtarget), 0);
+            }
+        }
+        // The other waves of the group go on to read what this one has acquired for them.
+        let hands_on =
+            inst.opcode == op::S_BARRIER_SIGNAL && self.invalidating == Invalidating::ForDevice;
+        // A load that finishes after an invalidation could put a stale line back.
+        let refills = info.has(Flags::INVALIDATES) && !self.subtarget.counts_invalidations();
+        if hands_on || refills {
+            wait.require(Counter::Load, 0);
+        }
+        if inst.opcode == op::S_SETPC_B64
+            || inst.opcode == op::S_BARRIER && !self.subtarget.has_back_off_barrier()
+        {
+            *wait = wait.and(self.all_loads());
+        }
+    }
+
+    /// Before a loop, waits for what the loop would otherwise wait for on every trip.
+    fn require_for_loop(&self, function: &Function, id: BlockId, wait: &mut Wait) {
+        for &header in function.block(id).linear_succs.iter().filter(|&&header| header > id) {
+            let latch =
+                function.block(header).linear_preds.iter().max().filter(|&&latch| latch >= header);
+            let body =
+                latch.map_or(&[][..], |latch| &function.blocks[header.index()..=latch.index()]);
+            for inst in body.iter().flat_map(|block| &block.insts).take(LOOP_WINDOW) {
+                reads(inst).chain(writes(inst)).for_each(|range| self.require(range, false, wait));
+            }
+        }
+    }
+
+    /// Records a wait, and gives the part of it that can have an effect.
+    #[inline]
+    fn perform(&mut self, mut wait: Wait) -> Wait {
+        if wait == Wait::NONE {
+            return wait;
+        }
+        for counter in Counter::ALL {
+            let (index, count) = (counter as usize, u32::from(wait[counter]));
+            let ends_invalidation = (counter, count) == (Counter::Load, 0)
+                && std::mem::take(&mut self.invalidating) != Invalidating::Nothing;
+            let is_met = self.issued[index] - self.finished[index] <= count && !ends_invalidation;
+            if wait[counter] == Wait::ANY || is_met {
+                wait[counter] = Wait::ANY;
+            } else if count == 0 || !self.is_disordered(counter) {
+                self.finished[index] = self.issued[index] - count;
+                self.disordered &= !(1 << index);
+                self.unsettled
+                    .take_if(|_| count == 0 && counter == Counter::Scalar.on(&self.subtarget));
+            }
+        }
+        wait
+    }
+
+    fn count(&mut self, counter: Counter, in_order: bool) {
+        let index = counter.on(&self.subtarget) as usize;
+        self.issued[index] += 1;
+        self.disordered |= u8::from(!in_order) << index;
+    }
+
+    fn stamp(&mut self, dwords: Range<usize>, source: usize) {
+        for dword in dwords {
+            if self.stamps[dword][source] == 0 {
+                self.stamped.push((2 * dword + source) as u16);
+            }
+            self.stamps[dword][source] = self.issued[self.counter(dword, source) as usize];
+        }
+    }
+
+    #[inline]
+    fn issue(&mut self, inst: &Inst) {
+        let info = inst.opcode.info();
+        match info.unit {
+            Unit::Valu | Unit::Trans | Unit::Matrix | Unit::Pseudo => {}
+            Unit::Vmem if info.has(Flags::LOADS | Flags::STORES) => {
+                // A flat access counts twice, and finishes at once in the memory that it misses.
+                let is_flat = may_reach_lds(inst);
+                let to_lds = inst.mods.switches.contains(Switches::LDS)
+                    || info.has(Flags::TO_LDS) && info.defs().is_empty();
+                let is_load = !inst.defs.is_empty() || to_lds;
+                self.count(if is_load { Counter::Load } else { Counter::Store }, !is_flat);
+                writes(inst)
+                    .chain(to_lds.then_some(LDS..LDS + 1))
+                    .for_each(|range| self.stamp(range, FROM_MEMORY));
+                if is_flat {
+                    self.count(Counter::Lds, false);
+                    writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
+                }
+            }
+            Unit::Vmem if info.has(Flags::INVALIDATES) && self.subtarget.counts_invalidations() => {
+                let reach = match inst.mods.cache.scope() {
+                    0 | 1 => Invalidating::ForGroup,
+                    _ => Invalidating::ForDevice,
+                };
+                self.invalidating = self.invalidating.max(reach);
+            }
+            Unit::Vmem
+                if matches!(inst.opcode, op::BUFFER_WBL2 | op::GLOBAL_WB | op::GLOBAL_WBINV) =>
+            {
+                self.count(Counter::Store, false);
+            }
+            Unit::Vmem => {}
+            Unit::Lds => {
+                self.count(Counter::Lds, true);
+                writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
+            }
+            Unit::Export => self.count(Counter::Export, false),
+            Unit::Smem | Unit::Salu | Unit::Control => self.issue_scalar(inst),
+        }
+    }
+
+    fn issue_scalar(&mut self, inst: &Inst) {
+        let is_message = matches!(
+            inst.opcode,
+            op::S_SENDMSG
+                | op::S_SENDMSGHALT
+                | op::S_SENDMSG_RTN_B32
+                | op::S_SENDMSG_RTN_B64
+                | op::S_GET_BARRIER_STATE
+                | op::S_BARRIER_SIGNAL_ISFIRST
+        );
+        if is_message || inst.opcode.info().unit == Unit::Smem {
+            self.count(Counter::Scalar, false);
+            writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
+            if let Some(access) = inst.access.filter(|access| !access.invariant) {
+                self.unsettled = Some(widen(self.unsettled, access.class));
+            }
+        } else if inst.opcode == op::S_SWAPPC_B64 {
+            self.perform(self.all_loads());
+            self.issued[Counter::Store as usize] += u32::from(self.unknown_stores() != 0);
+        } else if inst.opcode.info().unit == Unit::Control {
+            self.perform(explicit_wait(inst, &self.subtarget));
+        }
+    }
+}
+
+/// Without global instructions, flat ones stand in for them.
+fn may_reach_lds(inst: &Inst) -> bool {
+    inst.opcode.info().format == Format::Flat
+        && inst.access.is_none_or(|access| access.space != AddressSpace::Global)
+}
+
+/// gfx12's instruction for each counter.
+const SPLIT_WAITS: [(Counter, wavec_target::Opcode); COUNTERS] = [
+    (Counter::Load, op::S_WAIT_LOADCNT),
+    (Counter::Store, op::S_WAIT_STORECNT),
+    (Counter::Lds, op::S_WAIT_DSCNT),
+    (Counter::Scalar, op::S_WAIT_KMCNT),
+    (Counter::Export, op::S_WAIT_EXPCNT),
+];
+
+/// What a wait that the program itself asks for guarantees.
+fn explicit_wait(inst: &Inst, subtarget: &Subtarget) -> Wait {
+    let mut wait = Wait::NONE;
+    if inst.opcode == op::S_WAITCNT && !subtarget.has_split_counters() {
+        wait = Wait::from_waitcnt(inst.mods.imm, subtarget);
+    } else if let Some(&(counter, _)) = SPLIT_WAITS.iter().find(|row| row.1 == inst.opcode)
+        && inst.mods.imm < counter.max(subtarget).into()
+    {
+        wait.require(counter, inst.mods.imm as u8);
+    }
+    wait
+}
+
+#[inline]
+pub(super) fn emit(mut wait: Wait, subtarget: &Subtarget, mut push: impl FnMut(Inst)) {
+    if wait == Wait::NONE {
+        return;
+    }
+    let mut take = |counter: Counter| {
+        Some(std::mem::replace(&mut wait[counter], Wait::ANY)).filter(|&count| count != Wait::ANY)
+    };
+    if subtarget.has_split_counters() {
+        let mut lds = take(Counter::Lds);
+        for (counter, opcode) in SPLIT_WAITS {
+            let combined = match counter {
+                Counter::Load => Some(op::S_WAIT_LOADCNT_DSCNT),
+                Counter::Store => Some(op::S_WAIT_STORECNT_DSCNT),
+                _ => None,
+            };
+            let Some(count) = (if counter == Counter::Lds { lds } else { take(counter) }) else {
+                continue;
+            };
+            push(match combined.and_then(|combined| Some((combined, lds.take()?))) {
+                Some((combined, lds)) => Inst::with_imm(combined, u16::from_le_bytes([lds, count])),
+                None => Inst::with_imm(opcode, count.into()),
+            });
+        }
+        return;
+    }
+    let stores = take(Counter::Store);
+    if wait != Wait::NONE {
+        push(Inst::with_imm(op::S_WAITCNT, wait.waitcnt(subtarget)));
+    }
+    if let Some(count) = stores {
+        let mut inst = Inst::with_imm(op::S_WAITCNT_VSCNT, count.into());
+        inst.srcs.push(Operand::from_reg(PhysReg::NULL, 4));
+        push(inst);
+    }
+}
