@@ -101,13 +101,13 @@ fn benchmarks(c: &mut Criterion) {
     let machine_passes: [(&str, MachinePass); 9] = [
         ("select", &|it| wavec_isel::select(&dag, &mut Default::default(), it, None).unwrap()),
         ("forward-copies", &wavec_opt::forward_copies),
-("remove-dead-code", &wavec_opt::remove_dead_code),
+        ("remove-dead-code", &wavec_opt::remove_dead_code),
         ("split-tuples", &wavec_regalloc::split_tuples),
         ("schedule", &wavec_sched::schedule),
         ("regalloc", &|it| _ = wavec_regalloc::allocate(it, &Default::default()).unwrap()),
         ("expand-pseudos", &wavec_finish::expand_pseudos),
-("insert-waits", &wavec_finish::insert_waits),
-("mend-hazards", &wavec_finish::mend_hazards),
+        ("insert-waits", &wavec_finish::insert_waits),
+        ("mend-hazards", &wavec_finish::mend_hazards),
     ];
     machine_passes
         .into_iter()

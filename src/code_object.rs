@@ -16,7 +16,8 @@ pub(crate) fn write(
     let Job { module, layout, options, subtarget } = *job;
     let (code, allocations): (_, Vec<_>) = functions.into_iter().map(Option::unzip).unzip();
     let version = options.code_object_version;
-    let object = timed("gather", || wavec_finish::gather(module, layout, subtarget, version, code))?;
+    let object =
+        timed("gather", || wavec_finish::gather(module, layout, subtarget, version, code))?;
     let mut output = Output { wave_size: subtarget.wave_size(), ..Output::default() };
     let symbols = &object.globals[module.globals.len()..];
     for ((function, symbol), allocation) in module.functions.iter().zip(symbols).zip(allocations) {

@@ -89,7 +89,9 @@ pub(crate) fn compile_module(
     let mut dumps = Vec::new();
     match through_ir(&mut module, &subtarget, options, &mut dumps) {
         Ok(()) => {}
-        Err(Halt::Stopped(text)) => return Ok(Output { bytes: text.into(), dumps, ..Output::default() }),
+        Err(Halt::Stopped(text)) => {
+            return Ok(Output { bytes: text.into(), dumps, ..Output::default() });
+        }
         Err(Halt::Failed(error)) => return Err(error.with_dumps(dumps)),
     }
     let layout = timed("lay-out", || ModuleLayout::new(&module, &subtarget))?;

@@ -19,7 +19,8 @@ use crate::{Error, Options};
 pub fn run_pass(pass: &str, text: &[u8], options: &Options) -> Result<String, Error> {
     let steps = pass.split(',').map(named).collect::<Result<Vec<_>, _>>()?;
     let text = crate::decode_text(text);
-    let mut words = text.lines().filter_map(|line| line.split(';').next()?.split_whitespace().next());
+    let mut words =
+        text.lines().filter_map(|line| line.split(';').next()?.split_whitespace().next());
     match words.next() {
         Some("kernel" | "callable") => contained(|| on_machine_ir(&steps, &text, options)),
         _ => on_llvm_ir(&steps, &text, options),
@@ -53,7 +54,8 @@ fn on_machine_ir(steps: &[&Step], text: &str, options: &Options) -> Result<Strin
         let mut unit = MachineUnit::new(function, options);
         unit.allocation = is_allocated.then(Default::default);
         unit.verify()?;
-        if let Err(Halt::Failed(error)) = steps.iter().try_for_each(|it| unit.run(it, &mut recorder))
+        if let Err(Halt::Failed(error)) =
+            steps.iter().try_for_each(|it| unit.run(it, &mut recorder))
         {
             return Err(error);
         }

@@ -217,7 +217,9 @@ fn code_is_right_without_any_optional_pass_and_with_forced_waits() {
     let lines: Vec<_> = forced.lines().collect();
     let loads: Vec<_> = lines.windows(2).filter(|pair| pair[0].contains("_load_b")).collect();
     assert!(loads.len() > 2 && loads.iter().all(|pair| pair[1].contains("s_waitcnt")), "{forced}");
-    for (flag, expected) in [("disable-pass=insert-waits", "needs"), ("stop-after=x", "no pass `x`")] {
+    for (flag, expected) in
+        [("disable-pass=insert-waits", "needs"), ("stop-after=x", "no pass `x`")]
+    {
         let errors = llc_in(Path::new("."), &format!("-{flag}"), SAXPY).stderr;
         assert!(String::from_utf8_lossy(&errors).contains(expected));
     }

@@ -131,8 +131,8 @@ fn print(function: &Function) -> String {
 }
 
 fn run_file(name: &str) {
-    let text =
-        fs::read_to_string(format!("{}/tests/finish/{name}.s", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let text = fs::read_to_string(format!("{}/tests/finish/{name}.s", env!("CARGO_MANIFEST_DIR")))
+        .unwrap();
     let mut failures = String::new();
     assert!(text.starts_with("== "));
     for case in text.split("== ").skip(1) {

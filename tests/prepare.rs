@@ -6,8 +6,10 @@ use std::path::Path;
 
 fn prepared(text: &str) -> String {
     let mut options = wavec::Options::new("gfx1100");
+    options.file_type = wavec::FileType::Object;
     (options.verify, options.stop_after) = (true, Some("shape-cfg".into()));
-    let printed = String::from_utf8(wavec::compile_text(text, &options).expect(text).bytes).unwrap();
+    let printed =
+        String::from_utf8(wavec::compile_text(text, &options).expect(text).bytes).unwrap();
     wavec_prepare::check_prepared(&wavec::parse(&printed).unwrap()).expect(text);
     printed
 }

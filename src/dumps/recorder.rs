@@ -108,12 +108,7 @@ impl<'a> Recorder<'a> {
         self.options.is_some_and(|options| options.after_passes.iter().any(|it| it == pass))
     }
 
-    pub fn ir(
-        &mut self,
-        pass: &'static str,
-        module: &Module,
-        function: &wavec_ir::Function,
-    ) {
+    pub fn ir(&mut self, pass: &'static str, module: &Module, function: &wavec_ir::Function) {
         let text = module.display_function(function);
         if self.wants_page() {
             let text = text.to_string();
@@ -153,9 +148,9 @@ impl<'a> Recorder<'a> {
             DagStage::Selected => "selected",
         };
         if self.options.is_none() {
-return;
-}
-let function = self.function.clone();
+            return;
+        }
+        let function = self.function.clone();
         let text = |format| dump(dag, &format!("{after} DAG of {function}"), format, note);
         if self.wants_page() {
             let (text, nodes) = (text(Format::Text), Vec::from_iter(dag.values()));

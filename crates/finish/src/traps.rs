@@ -6,8 +6,8 @@ use smallvec::smallvec;
 use wavec_mir::{Block, BlockId, Def, Function, Inst, Operand};
 use wavec_target::{PhysReg, op};
 
-use crate::peephole::blocks;
 use crate::edits::Edits;
+use crate::peephole::blocks;
 
 /// The number of the trap that aborts the queue.
 const ABORT: u16 = 2;

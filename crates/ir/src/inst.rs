@@ -378,16 +378,16 @@ impl InstData {
 }
 
 impl IntPredicate {
-/// Whether it is true of two numbers in this order.
-pub fn holds(self, order: std::cmp::Ordering) -> bool {
-    use IntPredicate::*;
-    match self {
-        Eq => order.is_eq(),
-        Ne => order.is_ne(),
-        Ugt | Sgt => order.is_gt(),
-        Uge | Sge => order.is_ge(),
-        Ult | Slt => order.is_lt(),
-        Ule | Sle => order.is_le(),
+    /// Whether it is true of two numbers in this order.
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        use IntPredicate::*;
+        match self {
+            Eq => order.is_eq(),
+            Ne => order.is_ne(),
+            Ugt | Sgt => order.is_gt(),
+            Uge | Sge => order.is_ge(),
+            Ult | Slt => order.is_lt(),
+            Ule | Sle => order.is_le(),
+        }
     }
-}
 }

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use wavec_ir::analysis::Flow;
 use wavec_ir::*;
 
-use wavec_prepare::edit::Replacements;
 use wavec_ir::analysis::alias::{Location, Writes, is_opaque};
+use wavec_prepare::edit::Replacements;
 
 /// How many places' contents are remembered at once.
 const MAX_KNOWN: usize = 32;

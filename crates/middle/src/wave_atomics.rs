@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
 use wavec_ir::*;
 
-use wavec_prepare::edit::{choose, repeat};
 use wavec_prepare::edit::expand_each;
+use wavec_prepare::edit::{choose, repeat};
 
 /// The value that changes nothing, for the operations that can be combined.
 fn identity(op: RmwOp, bits: u32) -> Option<i128> {

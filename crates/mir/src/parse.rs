@@ -319,6 +319,10 @@ impl Function {
                 word.split_once('='),
                 named(&[E32, Sdwa, Dpp16, Dpp8, FullDpp16, FullDpp8, DualX, DualY], word),
             ) {
+                (Some(("kill", index)), _) => match inst.srcs.get_mut(number::<usize>(index)?) {
+                    Some(source) => source.kill = true,
+                    None => return invalid("a source", index),
+                },
                 (Some((name, value)), _) => set_modifier(&mut inst.mods, name, value)?,
                 (_, Some(form)) => inst.form = form,
                 _ => inst.srcs.push(source(word)?),

@@ -114,6 +114,11 @@ impl Function {
         if inst.form != Form::Full {
             write!(f, " {:?}", inst.form)?;
         }
+        // Before allocation, liveness works these out anew.
+        let is_last_read = |source: &Operand| source.kill && source.register().is_some();
+        for (index, _) in inst.srcs.iter().enumerate().filter(|(_, it)| is_last_read(it)) {
+            write!(f, " kill={index}")?;
+        }
         write_modifiers(f, &inst.mods, inst.opcode.has(Flags::PACKED))?;
         inst.access.iter().try_for_each(|access| write!(f, " <{access}>"))?;
         writeln!(f)

@@ -89,7 +89,8 @@ impl Function {
                 return Err(fault(None, id, "an edge goes to no block"));
             }
             let is_unplaced = |inst: &&Inst| {
-                inst.is_phi() || inst.srcs.iter().any(|it| it.temp().is_some() && it.register().is_none())
+                inst.is_phi()
+                    || inst.srcs.iter().any(|it| it.temp().is_some() && it.register().is_none())
             };
             if let Some(inst) = block.insts.iter().find(is_unplaced) {
                 return Err(fault(Some(inst.loc), id, "a value has no register"));

@@ -90,7 +90,13 @@ fn may_be_inlined(function: &Function) -> bool {
         || function.all_insts().any(grows_stack))
 }
 
-fn inline_calls(module: &mut Module, id: FuncId, facts: &[Callee], pays: Policy, budget: &mut usize) {
+fn inline_calls(
+    module: &mut Module,
+    id: FuncId,
+    facts: &[Callee],
+    pays: Policy,
+    budget: &mut usize,
+) {
     let caller = &module[id];
     let mut callees = rustc_hash::FxHashMap::default();
     for call in caller.all_insts() {
@@ -105,8 +111,10 @@ fn inline_calls(module: &mut Module, id: FuncId, facts: &[Callee], pays: Policy,
         let matches =
             arg_types.eq(callee.params.iter().map(|it| it.ty)) && caller[call].ty == callee.result;
         let site = CallSite { caller, call, callee: target, calls: facts[target.index()].calls };
-        let is_wanted = callee.attrs.flags.contains(FunctionFlags::ALWAYSINLINE) || pays(module, site);
-        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches && is_wanted) {
+        let is_wanted =
+            callee.attrs.flags.contains(FunctionFlags::ALWAYSINLINE) || pays(module, site);
+        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches && is_wanted)
+        {
             *budget = left;
             callees.insert(call, target);
         }
@@ -218,4 +226,3 @@ pub fn copy_body(
     }
     blocks
 }
-

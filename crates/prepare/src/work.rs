@@ -60,4 +60,3 @@ impl<'a> Work<'a> {
         folded
     }
 }
-

@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use wavec_mir::{Function, Inst};
 
+use super::{Family, Remedies, VA_VDST, drains_valu, leaves_function, unite};
 use crate::dataflow;
 use crate::registers::{is_vector, overlap, reads, writes, writes_exec};
-use super::{Family, Remedies, VA_VDST, drains_valu, leaves_function, unite};
 
 const BETWEEN_WRITES: u8 = 2;
 const BEFORE_READ: u8 = 4;

@@ -6,8 +6,8 @@ use std::ops::Range;
 use wavec_mir::Inst;
 use wavec_target::{Flags, Matrix, Opcode, Subtarget, Unit, op};
 
-use crate::registers::{overlap, read_by, reads, writes};
 use super::wait_states::Trigger;
+use crate::registers::{overlap, read_by, reads, writes};
 
 /// The part of the matrix core that an MFMA runs on.
 #[derive(Clone, Copy, PartialEq)]

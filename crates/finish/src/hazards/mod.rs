@@ -13,8 +13,8 @@ mod wait_states;
 use wavec_mir::{Function, Inst};
 use wavec_target::{Form, op};
 
-use crate::edits::Edits;
 use crate::dataflow;
+use crate::edits::Edits;
 
 pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;

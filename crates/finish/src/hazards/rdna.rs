@@ -13,11 +13,9 @@ use std::ops::Range;
 use wavec_mir::{Def, Function, FunctionKind, Inst};
 use wavec_target::{Flags, Form, Generation, PhysReg, Unit, op};
 
-use crate::dataflow;
-use crate::registers::{
-    FIRST_VECTOR, is_vector, overlap, read_by, reads, writes, writes_exec,
-};
 use super::{Family, Remedies, VA_VDST, drains_valu, leaves_function, unite};
+use crate::dataflow;
+use crate::registers::{FIRST_VECTOR, is_vector, overlap, read_by, reads, writes, writes_exec};
 
 const TRANS_VALUS: u8 = 5;
 const TRANS_TRANS: u8 = 1;

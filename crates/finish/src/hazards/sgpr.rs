@@ -11,9 +11,9 @@ use std::ops::Range;
 use wavec_mir::{Function, FunctionKind, Inst};
 use wavec_target::{Flags, Format, PhysReg, Type, Unit, op};
 
+use super::{Family, Remedies, SA_SDST, VA_SDST, VA_VCC, leaves_function, waits_for};
 use crate::dataflow;
 use crate::registers::{VCC, read_by, reads, writes};
-use super::{Family, Remedies, SA_SDST, VA_SDST, VA_VCC, leaves_function, waits_for};
 
 /// A bit for each scalar register. M0, exec and the null register are safe.
 type Set = u128;

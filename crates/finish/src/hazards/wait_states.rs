@@ -26,10 +26,10 @@ use wavec_target::{
     Flags, Form, Format, Opcode, PhysReg, Sdwa, Select, Subtarget, Switches, Unit, op,
 };
 
-use crate::dataflow;
-use crate::registers::{EXEC, VCC, is_vector, overlap, read_by, reads, writes, writes_exec};
 use super::matrix::{self, Mfma};
 use super::{Family, Remedies, leaves_function, unite};
+use crate::dataflow;
+use crate::registers::{EXEC, VCC, is_vector, overlap, read_by, reads, writes, writes_exec};
 
 /// The wait states of the longest `s_nop`.
 const LONGEST_NOP: u8 = 16;

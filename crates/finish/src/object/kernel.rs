@@ -138,4 +138,3 @@ fn argument(kernel: &Function, index: usize, (offset, size): (u64, u64)) -> Argu
     let name = if info.name.is_empty() { &param.name } else { &info.name };
     Argument { name: name.to_string(), offset: offset as u32, size: size as u32, kind, extra }
 }
-

@@ -38,7 +38,10 @@ pub fn gather(
     let mut object = match version.unwrap_or(6) {
         version @ (5 | 6) => Module::new(job.subtarget, version as u8),
         other => {
-            return Err(Error::new(Loc::NONE, format!("code object version {other} is not supported")));
+            return Err(Error::new(
+                Loc::NONE,
+                format!("code object version {other} is not supported"),
+            ));
         }
     };
     object.printf_formats = module.flags.printf_formats.iter().map(|it| it.to_string()).collect();

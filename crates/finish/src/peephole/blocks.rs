@@ -93,7 +93,7 @@ fn is_cheap_path(blocks: &[Block], mut from: BlockId, mut next: BlockId, join: B
 }
 
 /// Keeps the reachable blocks, joining each to the one before it where nothing else leads in.
-pub(super) fn compact(function: &mut Function) {
+pub fn compact(function: &mut Function) {
     let mut entries = vec![0u32; function.blocks.len()];
     let mut pending = vec![BlockId(0)];
     entries[0] = 1;

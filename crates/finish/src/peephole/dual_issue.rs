@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use wavec_mir::{Function, Inst};
 use wavec_target::{Flags, Form, Generation, Kinds, PhysReg, Subtarget, Unit, op};
 
-use crate::registers::{overlap, reads, writes, writes_exec};
 use super::shrink::{commute, is_vgpr};
+use crate::registers::{overlap, reads, writes, writes_exec};
 
 const WINDOW: usize = 16;
 

@@ -47,7 +47,11 @@ fn conflicting_assembly(function: &Function, asms: &[InlineAsm]) -> Option<u32> 
 }
 
 /// Says whether the function now reads its scratch wave offset.
-pub fn run(function: &mut Function, registers: InitialRegisters, asms: &[InlineAsm]) -> Result<bool, Error> {
+pub fn run(
+    function: &mut Function,
+    registers: InitialRegisters,
+    asms: &[InlineAsm],
+) -> Result<bool, Error> {
     if let Some(loc) = conflicting_assembly(function, asms) {
         let message = "inline assembly names one of s0 to s3, which hold the scratch resource";
         return Err(Error::new(Loc(loc), message));

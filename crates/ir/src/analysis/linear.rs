@@ -3,9 +3,9 @@
 //! An extension is carried down to the terms only through operations that promise not to wrap, so
 //! the sum is the value wherever that is not poison.
 
-use smallvec::SmallVec;
 use crate::analysis::{LoopId, Loops};
 use crate::*;
+use smallvec::SmallVec;
 
 use super::induction::{Induction, is_invariant};
 

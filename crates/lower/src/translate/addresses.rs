@@ -56,8 +56,9 @@ impl Translator<'_> {
         let has_uniform_base = ty == Ty::I64
             && !self.dag.is_divergent(base)
             && !wavec_target::op::V_LSHL_ADD_U64.is_available(&self.dag.subtarget);
-        let Liberties { split_indices: may_split, regroup_indices: may_regroup, .. } = self.liberties;
-let mut offset = Offset { has_uniform_base, may_split, may_regroup, ..Offset::default() };
+        let Liberties { split_indices: may_split, regroup_indices: may_regroup, .. } =
+            self.liberties;
+        let mut offset = Offset { has_uniform_base, may_split, may_regroup, ..Offset::default() };
         for step in self.module.gep_steps(self.function, gep) {
             match step {
                 GepStep::Bytes(bytes) => offset.constant = offset.constant.wrapping_add(bytes),

@@ -70,7 +70,9 @@ impl Translator<'_> {
 
     pub(super) fn start_phi(&mut self, phi: Inst) -> Result<Parts> {
         let (ty, divergent) = (self.function[phi].ty, self.uniformity.is_divergent(phi.into()));
-        if self.liberties.gate_loads && let Some(value) = self.after_gated_load(phi, divergent) {
+        if self.liberties.gate_loads
+            && let Some(value) = self.after_gated_load(phi, divergent)
+        {
             return Ok(Parts::from_slice(&[value]));
         }
         let shape = match self.is_packed(ty) {
@@ -80,7 +82,9 @@ impl Translator<'_> {
         };
         let nodes: Parts =
             shape.iter().map(|&it| self.dag.phi(self.dag.ty(it), divergent)).collect();
-        if self.liberties.bound_counters && let Some(known) = self.counter_facts(phi) {
+        if self.liberties.bound_counters
+            && let Some(known) = self.counter_facts(phi)
+        {
             self.dag.assume(nodes[0], known);
         }
         self.phis.push((phi, nodes.clone()));

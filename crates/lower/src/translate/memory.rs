@@ -6,7 +6,7 @@ use wavec_ir::analysis::{Object, underlying_object};
 use wavec_ir::{self as ir, AddrSpace, Inst, MemAccess, MemFlags, ParamFlags, RmwOp, Type};
 use wavec_target::access::{Access, AddressSpace, Ordering, Scope};
 
-use super::{Element, Parts, Result, Translator, aliasing};
+use super::{Element, Parts, Result, Translator};
 
 /// The orderings and flags of an access, without its place.
 fn describe(access: MemAccess) -> Access {

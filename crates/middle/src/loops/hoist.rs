@@ -4,9 +4,9 @@
 use wavec_ir::analysis::{Flow, LoopId};
 use wavec_ir::*;
 
+use wavec_ir::analysis::alias::{Location, Writes};
 use wavec_ir::analysis::induction::is_invariant;
 use wavec_prepare::edit::{insert_all, is_speculatable};
-use wavec_ir::analysis::alias::{Location, Writes};
 
 /// How many loops an instruction may leave.
 const MAX_LEVELS: usize = 8;

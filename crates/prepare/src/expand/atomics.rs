@@ -4,7 +4,7 @@
 use wavec_ir::*;
 use wavec_target::{Opcode, Subtarget};
 
-use crate::edit::{choose, repeat, expand_each, from_integer, to_integer};
+use crate::edit::{choose, expand_each, from_integer, repeat, to_integer};
 
 pub fn atomics(module: &mut Module, id: FuncId, subtarget: &Subtarget) {
     let is_wanted = |module: &Module, inst: Inst| {

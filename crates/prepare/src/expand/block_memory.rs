@@ -3,7 +3,7 @@
 
 use wavec_ir::*;
 
-use crate::edit::{choose, repeat, expand_each};
+use crate::edit::{choose, expand_each, repeat};
 
 const CHUNK: u64 = 16;
 const MAX_STRAIGHT_BYTES: u64 = 256;

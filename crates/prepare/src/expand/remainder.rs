@@ -5,7 +5,7 @@
 
 use wavec_ir::*;
 
-use crate::edit::{repeat, expand_each};
+use crate::edit::{expand_each, repeat};
 
 pub fn float_remainders(module: &mut Module, id: FuncId) {
     expand_each(

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
 use wavec_ir::*;
 
-use crate::edit::{repeat, expand_each, from_integer, to_integer};
+use crate::edit::{expand_each, from_integer, repeat, to_integer};
 
 /// The indices of the operands that must be uniform and are not constants.
 pub fn scalar_operands(function: &Function, inst: Inst) -> impl Iterator<Item = usize> {

@@ -1,8 +1,8 @@
 //! Alias classes, and which loads of global memory no write can have preceded.
 
-use rustc_hash::FxHashMap;
 use crate::analysis::{BlockOrder, Flow, Object, underlying_object};
 use crate::{AddrSpace, Function, Intrinsic, Module, Op, ParamFlags, Scope};
+use rustc_hash::FxHashMap;
 use wavec_target::access::AliasClass;
 
 /// Whatever a kernel's plain pointer arguments may point to.

@@ -1,8 +1,8 @@
 //! What instructions do to memory, as far as moving or removing a load needs to know.
 
-use smallvec::SmallVec;
 use crate::analysis::{Object, underlying_object};
 use crate::*;
+use smallvec::SmallVec;
 
 /// How many written objects a summary tells apart.
 const MAX_OBJECTS: usize = 8;
