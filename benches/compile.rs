@@ -87,7 +87,7 @@ fn benchmarks(c: &mut Criterion) {
         ("lower", &wavec_lower::legalise),
     ];
     let after = |count: usize| {
-        let mut state = (Dag::new(subtarget), Rebuilder::default());
+        let mut state = (Dag::new(wavec_dag::TargetRules::new(&subtarget)), Rebuilder::default());
         dag_passes[..count].iter().for_each(|(_, pass)| pass(&mut state.0, &mut state.1));
         state
     };

@@ -9,7 +9,7 @@ use std::fs;
 
 use wavec_mc::asm::{Echo, assemble};
 use wavec_mir::{Block, BlockId, Def, Function, FunctionKind, Inst, Operand};
-use wavec_target::{Flags, Form, Immediate, Opcode, Subtarget, op};
+use wavec_target::{Flags, Form, Opcode, Subtarget, op};
 
 const BRANCHES: [(&str, Opcode); 4] = [
     ("s_branch", op::P_BRANCH),
@@ -102,10 +102,11 @@ fn print(function: &Function) -> String {
         }
         for (position, inst) in block.insts.iter().enumerate() {
             let machine = machine_inst(inst);
+            if let wavec_mir::Payload::Target(block) = inst.payload {
+                writeln!(text, "{} {block}", inst.opcode).unwrap();
+                continue;
+            }
             match inst.form {
-                _ if inst.opcode.info().immediate == Immediate::Label => {
-                    writeln!(text, "{} bb{}", inst.opcode, inst.mods.control)
-                }
                 Form::DualX => {
                     wavec_mc::encode_dual(
                         &machine,

@@ -23,7 +23,7 @@ pub(crate) struct Workspace {
 impl Workspace {
     pub fn new(subtarget: wavec_target::Subtarget) -> Self {
         let (rebuilder, illegal) = (Rebuilder::default(), Illegal::Nothing);
-        Self { dag: Dag::new(subtarget), rebuilder, illegal }
+        Self { dag: Dag::new(wavec_dag::TargetRules::new(&subtarget)), rebuilder, illegal }
     }
 
     pub fn combine(&mut self) {
@@ -69,7 +69,7 @@ impl Job<'_> {
         recorder: &mut Recorder,
     ) -> Result<MachineUnit<'_>, Halt> {
         workspace.dag.trace = recorder.wants_trace().then(Vec::new);
-        workspace.dag.subtarget = self.subtarget;
+        workspace.dag.target = wavec_dag::TargetRules::new(&self.subtarget);
         let mut unit = self.empty_unit(id);
         for step in PIPELINE {
             let name = step.pass.name;
@@ -87,7 +87,8 @@ impl Job<'_> {
                 Action::Select => select(name, workspace, &mut unit, recorder)?,
                 _ => continue,
             }
-            if matches!(step.action, Action::Build | Action::Dag(_)) && self.options.runs(step.pass) {
+            if matches!(step.action, Action::Build | Action::Dag(_)) && self.options.runs(step.pass)
+            {
                 recorder.trace(name, workspace.dag.trace.iter_mut().flat_map(std::mem::take));
             }
             if let Some(stage) = DagStage::after(name) {
@@ -125,8 +126,13 @@ fn select(
         // The selected DAG is shown before the machine IR that it became.
         let later = recorder.dumps.split_off(first_dump);
         let selected = dag.values().filter_map(|value| Some((value, notes.get(&value)?)));
-        let line =
-            |(value, note)| format!("{value}: {}{note} @{}", wavec_dag::dump::describe(dag, value), dag.node(value).loc);
+        let line = |(value, note)| {
+            format!(
+                "{value}: {}{note} @{}",
+                wavec_dag::dump::describe(dag, value),
+                dag.node(value).loc
+            )
+        };
         recorder.trace(name, selected.map(line));
         recorder.stage(DagStage::Selected, dag, &|it| notes.get(&it).cloned().unwrap_or_default());
         recorder.dumps.extend(later);

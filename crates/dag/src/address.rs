@@ -1,27 +1,10 @@
 //! The constant part of an address, as far as an instruction can carry it.
 
-use std::ops::RangeInclusive;
-
-use wavec_target::Format;
 use wavec_target::access::AddressSpace;
 
 use crate::{Dag, Flags, Memory, Op, Value};
 
 impl Dag {
-    /// The offsets that the instruction for an access can encode.
-    pub fn offset_range(&self, memory: Memory) -> RangeInclusive<i32> {
-        let range = self.subtarget.offset_range(match memory.access.space {
-            _ if memory.scalar => Format::Smem,
-            AddressSpace::Flat => Format::Flat,
-            AddressSpace::Global => Format::Global,
-            AddressSpace::Lds => Format::Ds,
-            AddressSpace::Scratch => Format::Scratch,
-        });
-        // Negative scalar and scratch offsets fault or misbehave on several processors.
-        let negative = !memory.scalar && memory.access.space == AddressSpace::Global;
-        if negative { range } else { 0..=*range.end() }
-    }
-
     /// Whether the hardware, given an address as base and constant, reaches their sum.
     pub fn may_split(&self, address: Value, memory: Memory) -> bool {
         let (base, offset) = self.split_offset(address);
@@ -44,7 +27,9 @@ impl Dag {
         if matches!(self.op(address), Op::Add | Op::Const) && self.may_split(address, memory) {
             let (base, offset) = self.split_offset(address);
             let total = i32::try_from(offset.saturating_add(memory.offset.into()));
-            if let Some(total) = total.ok().filter(|it| self.offset_range(memory).contains(it)) {
+            if let Some(total) =
+                total.ok().filter(|it| self.target.offset_range(memory).contains(it))
+            {
                 return (base, total);
             }
         }

@@ -6,11 +6,11 @@
 
 use std::hash::Hasher;
 
+use crate::TargetRules;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
-use wavec_target::Subtarget;
 use wavec_target::access::AddressSpace;
 
 use crate::dump::describe;
@@ -31,7 +31,7 @@ pub struct Dag {
     pub(crate) graph: Graph,
     pub cfg: Cfg,
     pub interface: Interface,
-    pub subtarget: Subtarget,
+    pub target: TargetRules,
     pub float_mode: FloatMode,
     /// Once set, every new node is legal, whichever fold or combine asks for it.
     pub legaliser: Option<Legaliser>,
@@ -61,12 +61,12 @@ impl std::ops::Deref for Dag {
 }
 
 impl Dag {
-    pub fn new(subtarget: Subtarget) -> Self {
+    pub fn new(target: TargetRules) -> Self {
         Self {
             graph: Graph::default(),
             cfg: Cfg::default(),
             interface: Interface::default(),
-            subtarget,
+            target,
             float_mode: FloatMode::default(),
             legaliser: None,
             block: BlockId::ENTRY,

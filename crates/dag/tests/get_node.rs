@@ -4,7 +4,7 @@ use wavec_dag::{Block, BlockId, Cfg, Dag, Exit, Flags, Loop, Op, Ty, Value};
 use wavec_target::Subtarget;
 
 fn dag_of(cfg: Cfg) -> (Dag, Value, Value) {
-    let mut dag = Dag::new(Subtarget::new("gfx1100", "").unwrap());
+    let mut dag = Dag::new(wavec_dag::TargetRules::new(&Subtarget::new("gfx1100", "").unwrap()));
     dag.start_function(cfg, 0);
     let (x, y) = (dag.input(0, Ty::I32, true), dag.input(1, Ty::I32, false));
     (dag, x, y)

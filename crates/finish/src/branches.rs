@@ -21,7 +21,7 @@ pub fn run(function: &mut Function) {
         let Some(pseudo) = block.insts.pop_if(is_branch) else { continue };
         let mut push = |opcode, target: BlockId| {
             let mut branch = Inst { loc: pseudo.loc, ..Inst::new(opcode, &[], &[]) };
-            branch.mods.control = target.0;
+            branch.payload = wavec_mir::Payload::Target(target);
             block.insts.push(branch);
         };
         let last = match (condition(&pseudo), &block.linear_succs[..]) {

@@ -5,12 +5,11 @@ use wavec_lower::InitialRegisters;
 use wavec_mc::elf::RelocationKind;
 use wavec_mc::module::Resources;
 use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
-use wavec_mir::{Function, Inst, OperandKind};
-use wavec_target::{Flags, Form, Format, Immediate, Modifiers, PhysReg, Subtarget, Type, op};
+use wavec_mir::{Function, Inst, OperandKind, Payload, SymbolPart};
+use wavec_target::{Flags, Form, Format, Modifiers, PhysReg, Subtarget, Type, op};
 
 use crate::inline_asm;
 use crate::prologue::preload;
-use crate::pseudos::SymbolPart;
 use crate::registers::Usage;
 
 /// A function's code, and what it uses without its callees.
@@ -60,9 +59,7 @@ pub fn emit(
         let mut insts = block.insts.iter();
         while let Some(inst) = insts.next() {
             set_line(&mut builder, line_of(Loc(inst.loc)));
-            if let Some(asm) =
-                asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM)
-            {
+            if let Some(asm) = inst.assembly().and_then(|it| asms.get(it)) {
                 let bytes = inline_asm::bytes(asm, inst, subtarget);
                 builder.push_bytes(
                     &bytes.map_err(|cause| EmitError::InlineAssembly { loc: inst.loc, cause })?,
@@ -100,23 +97,23 @@ fn push(
     partner: Option<&Inst>,
     subtarget: &Subtarget,
 ) -> Result<(), EncodeError> {
-    if inst.opcode.info().immediate == Immediate::Label {
-        return builder.push_branch(inst.opcode, inst.mods.control);
+    if let Payload::Target(block) = inst.payload {
+        return builder.push_branch(inst.opcode, block.0);
     }
     let mut machine = machine_inst(inst, subtarget);
-    match (partner, SymbolPart::of(inst)) {
+    match (partner, inst.payload) {
         (Some(partner), _) => builder.push_dual(&machine, &machine_inst(partner, subtarget)),
-        (None, None) => builder.push(&machine),
-        (None, Some(part)) => {
+        (None, Payload::Symbol(symbol, part)) => {
             let kind = match part {
-                SymbolPart::Low => RelocationKind::Rel32Lo,
+                SymbolPart::Low | SymbolPart::Whole => RelocationKind::Rel32Lo,
                 SymbolPart::High => RelocationKind::Rel32Hi,
-                SymbolPart::TableLow => RelocationKind::GotPcRel32Lo,
+                SymbolPart::TableLow | SymbolPart::WholeFromTable => RelocationKind::GotPcRel32Lo,
                 SymbolPart::TableHigh => RelocationKind::GotPcRel32Hi,
             };
             (machine.srcs[1], machine.mods) = (wavec_mc::Operand::Literal(0), Modifiers::default());
-            builder.push_relative(&machine, kind, inst.mods.control, inst.mods.offset.into())
+            builder.push_relative(&machine, kind, symbol, inst.mods.offset.into())
         }
+        (None, _) => builder.push(&machine),
     }
 }
 

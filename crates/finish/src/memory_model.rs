@@ -16,7 +16,7 @@ pub fn run(function: &mut Function) {
         for (index, inst) in block.insts.iter_mut().enumerate() {
             let has_policy = inst.mods.cache != Cache::NONE;
             let Some(access) = inst
-                .access
+                .access()
                 .filter(|access| !access.is_simple() || access.nontemporal || has_policy)
             else {
                 has_fence |= inst.opcode == op::P_FENCE;

@@ -1,7 +1,7 @@
 //! Replaces the pseudo-instructions that allocation leaves with real ones, but for branches,
 //! fences and inline assembly.
 
-use wavec_mir::{Def, Function, Inst, Operand};
+use wavec_mir::{Def, Function, Inst, Operand, Payload, SymbolPart};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{PhysReg, Subtarget, op};
 
@@ -9,26 +9,6 @@ use crate::edits::Edits;
 
 /// Where the calling convention puts the return address.
 const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
-
-/// The half of a distance that the literal of an `s_add_u32` or `s_addc_u32` stands for.
-///
-/// It is in `mods.imm`, with the symbol in `mods.control` and the addend in `mods.offset`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SymbolPart {
-    Low = 1,
-    High,
-    /// Of the distance to the symbol's entry in the global offset table.
-    TableLow,
-    TableHigh,
-}
-
-impl SymbolPart {
-    pub fn of(inst: &Inst) -> Option<Self> {
-        let parts = [Self::Low, Self::High, Self::TableLow, Self::TableHigh];
-        let is_sum = matches!(inst.opcode, op::S_ADD_U32 | op::S_ADDC_U32);
-        parts.into_iter().find(|&part| is_sum && part as u16 == inst.mods.imm)
-    }
-}
 
 pub fn run(function: &mut Function) {
     let mut edits = Edits::default();
@@ -82,21 +62,22 @@ fn symbol_address(pseudo: &Inst, subtarget: &Subtarget, mut push: impl FnMut(Ins
     if subtarget.getpc_extends_with_zeros() {
         push(located(Inst::new(op::S_SEXT_I32_I16, &halves[1..], &[halves[1].operand()])));
     }
-    let (through_table, offset) = (pseudo.mods.imm == 1, pseudo.mods.offset);
+    let Payload::Symbol(symbol, way) = pseudo.payload else { return };
+    let (through_table, offset) = (way == SymbolPart::WholeFromTable, pseudo.mods.offset);
     let parts = match through_table {
         true => [SymbolPart::TableLow, SymbolPart::TableHigh],
         false => [SymbolPart::Low, SymbolPart::High],
     };
     for (half, part) in parts.into_iter().enumerate() {
         let mut sum = add(half, 0);
-        (sum.mods.imm, sum.mods.control) = (part as u16, pseudo.mods.control);
+        sum.payload = Payload::Symbol(symbol, part);
         sum.mods.offset = if through_table { 0 } else { offset };
         push(sum);
     }
     if through_table {
         let access = Access { space: AddressSpace::Global, invariant: true, ..Access::default() };
         let load = Inst::new(op::S_LOAD_B64, &[pair], &[pair.operand(), Operand::OFF]);
-        push(located(Inst { access: Some(access), ..load }));
+        push(located(Inst { payload: Payload::Access(access), ..load }));
         if offset != 0 {
             push(add(0, offset as u32));
             push(add(1, (offset >> 31) as u32));

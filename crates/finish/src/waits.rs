@@ -276,7 +276,7 @@ impl Tracker {
             if is_barrier
                 || info.unit == Unit::Vmem
                     && info.has(Flags::STORES)
-                    && inst.access.is_none_or(may_change)
+                    && inst.access().is_none_or(may_change)
             {
                 wait.require(Counter::Scalar.on(&self.subtarget), 0);
             }
@@ -402,7 +402,7 @@ impl Tracker {
         if is_message || inst.opcode.info().unit == Unit::Smem {
             self.count(Counter::Scalar, false);
             writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
-            if let Some(access) = inst.access.filter(|access| !access.invariant) {
+            if let Some(access) = inst.access().filter(|access| !access.invariant) {
                 self.unsettled = Some(widen(self.unsettled, access.class));
             }
         } else if inst.opcode == op::S_SWAPPC_B64 {
@@ -417,7 +417,7 @@ impl Tracker {
 /// Without global instructions, flat ones stand in for them.
 fn may_reach_lds(inst: &Inst) -> bool {
     inst.opcode.info().format == Format::Flat
-        && inst.access.is_none_or(|access| access.space != AddressSpace::Global)
+        && inst.access().is_none_or(|access| access.space != AddressSpace::Global)
 }
 
 /// gfx12's instruction for each counter.

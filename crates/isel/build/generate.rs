@@ -43,7 +43,7 @@ pub fn tree(rules: &[Rule]) -> String {
     let mut out = String::from(
         "pub(crate) fn select(s: &mut Selector, root: Value, scalar: bool, def: Def)\
          -> Option<&'static str> {\n\
-         let (dag, st) = (s.dag, &s.dag.subtarget);\n\
+         let (dag, st) = (s.dag, s.subtarget);\n\
          match (scalar, dag.op(root), dag.node(root).ty) {\n",
     );
     arms.iter().for_each(|(key, arm)| _ = writeln!(out, "{key} => {{\n{arm}}}"));

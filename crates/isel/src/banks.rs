@@ -5,6 +5,7 @@
 //! `i1` is a lane mask whose inactive bits are unspecified.
 
 use wavec_dag::{Dag, Op, Ty, Usage, Value};
+use wavec_target::Subtarget;
 use wavec_target::{Bank, Kinds};
 
 use crate::patterns::has_scalar_form;
@@ -15,7 +16,7 @@ enum Rule {
     LikeOperands,
 }
 
-fn rule(dag: &Dag, value: Value) -> Rule {
+fn rule(dag: &Dag, subtarget: &Subtarget, value: Value) -> Rule {
     let node = dag.node(value);
     let fixed = |scalar| if scalar { Rule::Scalar } else { Rule::Vector };
     let of_machine = |value, def: usize| {
@@ -39,7 +40,7 @@ fn rule(dag: &Dag, value: Value) -> Rule {
         Op::Phi | Op::Build | Op::Extract | Op::WholeWave | Op::Freeze | Op::Anchor => {
             Rule::LikeOperands
         }
-        _ if node.ty == Ty::I1 || has_scalar_form(node.op, node.ty, &dag.subtarget) => {
+        _ if node.ty == Ty::I1 || has_scalar_form(node.op, node.ty, subtarget) => {
             Rule::LikeOperands
         }
         _ => Rule::Vector,
@@ -47,13 +48,13 @@ fn rule(dag: &Dag, value: Value) -> Rule {
 }
 
 /// Whether each live node is scalar.
-pub(crate) fn assign(dag: &Dag, usage: &Usage) -> Vec<bool> {
+pub(crate) fn assign(dag: &Dag, usage: &Usage, subtarget: &Subtarget) -> Vec<bool> {
     let mut scalar = vec![true; dag.node_count()];
     // (operand, user), for the users that are scalar only as long as that operand is.
     let mut dependents = Vec::new();
     let mut phis = Vec::new();
     for value in dag.values().filter(|&value| usage.is_live(value)) {
-        scalar[value.index()] = match rule(dag, value) {
+        scalar[value.index()] = match rule(dag, subtarget, value) {
             Rule::Scalar => true,
             Rule::Vector => false,
             Rule::LikeOperands if dag.op(value) == Op::Phi => {

@@ -19,7 +19,7 @@ impl Selector<'_> {
     ) -> Operand {
         let dag = self.dag;
         // Only one factor of a multiply-add may start at its high dword. It is made the first later.
-        let may_start_high = !dag.subtarget.has_packed_f32_select_bug()
+        let may_start_high = !self.subtarget.has_packed_f32_select_bug()
             || opcode.info().srcs().len() < 3
             || bit < 4 && mods.op_sel == 0;
         let negated = |value, ty| dag.as_op(value, Op::FNeg).filter(|_| dag.node(value).ty == ty);
@@ -27,7 +27,7 @@ impl Selector<'_> {
             (value, mods.neg, mods.neg_hi) = (source, mods.neg ^ bit, mods.neg_hi ^ bit);
         }
         if let Some(bits) = dag.as_constant(value).filter(|bits| bits >> 32 == bits & 0xffff_ffff)
-            && dag.subtarget.is_inline_constant(bits, Type::F32)
+            && self.subtarget.is_inline_constant(bits, Type::F32)
             && let Some(constant) = Operand::from_constant(bits as i32 as u64, 8)
         {
             mods.op_sel_hi &= !bit;

@@ -43,7 +43,8 @@ pub fn select(
 ) -> Result<(), Error> {
     usage.count_uses(dag);
     function.frame_bytes = dag.interface.frame_bytes;
-    let blocks =
-        Selector::new(dag, usage, function, whole_wave::mark(dag, usage)?).run(observer)?;
+    let subtarget = function.subtarget;
+    let blocks = Selector::new(dag, usage, function, &subtarget, whole_wave::mark(dag, usage)?)
+        .run(observer)?;
     control_flow::linearise(&dag.cfg, blocks, function)
 }

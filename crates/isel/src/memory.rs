@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
-use wavec_mir::{Def, Operand, RegClass};
+use wavec_mir::{Def, Operand, Payload, RegClass};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, op};
 
@@ -72,7 +72,7 @@ impl Selector<'_> {
         let dag = self.dag;
         let (op, memory, args) = (dag.op(value), dag.memory(value), dag.data_args(value));
         if op == Op::Fence {
-            self.push(op::P_FENCE, &[], &[]).access = Some(memory.access);
+            self.push(op::P_FENCE, &[], &[]).payload = Payload::Access(memory.access);
             return;
         }
         let is_buffer = matches!(op, Op::BufferLoad | Op::BufferStore | Op::BufferAtomic);
@@ -85,10 +85,10 @@ impl Selector<'_> {
             mods.offset = offset;
             match memory.access.space {
                 _ if memory.scalar => (&GLOBAL, "s", self.scalar_address(base, offset)),
-                AddressSpace::Scratch if !dag.subtarget.has_architected_scratch() => {
+                AddressSpace::Scratch if !self.subtarget.has_architected_scratch() => {
                     (&BUFFER, "buffer", self.scratch_buffer_address(base, &mut mods))
                 }
-                AddressSpace::Global if dag.subtarget.has_global_instructions() => {
+                AddressSpace::Global if self.subtarget.has_global_instructions() => {
                     (&GLOBAL, "global", self.global_address(base))
                 }
                 AddressSpace::Scratch => (&SCRATCH, "scratch", self.scratch_address(base)),
@@ -111,7 +111,7 @@ impl Selector<'_> {
                 // Before gfx11 the value to compare with comes first.
                 let is_reversed = is_lds
                     && atomic == AtomicOp::CompareSwap
-                    && !op::DS_CMPSTORE_B32.is_available(&dag.subtarget);
+                    && !op::DS_CMPSTORE_B32.is_available(self.subtarget);
                 if is_reversed {
                     data.reverse();
                 }
@@ -123,7 +123,7 @@ impl Selector<'_> {
             }
             (None, &[data]) => match self.half_of(data) {
                 (dword, true)
-                    if bytes <= 2 && family.high_stores[size].is_available(&dag.subtarget) =>
+                    if bytes <= 2 && family.high_stores[size].is_available(self.subtarget) =>
                 {
                     sources.push(self.in_vgprs(dword));
                     Some(family.high_stores[size])
@@ -149,14 +149,14 @@ impl Selector<'_> {
                 .copied()
             }
         };
-        let Some(opcode) = opcode.filter(|opcode| opcode.is_available(&dag.subtarget)) else {
-            self.refusal = Some(format!("{} has no instruction for it", dag.subtarget.name()));
+        let Some(opcode) = opcode.filter(|opcode| opcode.is_available(self.subtarget)) else {
+            self.refusal = Some(format!("{} has no instruction for it", self.subtarget.name()));
             return;
         };
         // A scalar load that may cross a page can be replayed after it has written some dwords.
         let may_be_split = bytes > 1 << memory.access.align_log2;
         if let Some(def) =
-            def.as_mut().filter(|_| memory.scalar && may_be_split && dag.subtarget.may_replay())
+            def.as_mut().filter(|_| memory.scalar && may_be_split && self.subtarget.may_replay())
         {
             def.early_clobber = true;
         }
@@ -165,7 +165,7 @@ impl Selector<'_> {
         let wide = narrow.map(|it| RegClass::new(Bank::Vector, 2 * u32::from(it.bytes)));
         let def = def.or(wide.map(|class| self.function.new_def(class)));
         let inst = self.push(opcode, def.as_slice(), &sources);
-        (inst.mods, inst.access) = (mods, Some(memory.access));
+        (inst.mods, inst.payload) = (mods, Payload::Access(memory.access));
         if let Some((narrow, wide)) = narrow.zip(def) {
             self.push(op::P_EXTRACT_VECTOR, &[narrow], &[wide.operand()]);
         }
@@ -176,9 +176,9 @@ impl Selector<'_> {
         let dag = self.dag;
         dag.is_simple_load(dag.node(load))
             && dag.memory(load).access.bytes == 2
-            && dag.subtarget.d16_loads_preserve()
+            && self.subtarget.d16_loads_preserve()
             // Elsewhere it would have to wait for a load of the low half.
-            && (dag.memory(load).access.space == AddressSpace::Global && dag.subtarget.loads_write_in_order() || !dag.op(low).is_chained())
+            && (dag.memory(load).access.space == AddressSpace::Global && self.subtarget.loads_write_in_order() || !dag.op(low).is_chained())
             && low < load
             && self.once(load)
             && self.once(low)
@@ -200,7 +200,7 @@ impl Selector<'_> {
         };
         sources.extend(args.last().map(|&place| self.in_sgprs(place).fixed_to(PhysReg::M0)));
         let inst = self.push(opcode, &[], &sources);
-        (inst.mods, inst.access) = (mods, Some(Access::default()));
+        (inst.mods, inst.payload) = (mods, Payload::Access(Access::default()));
     }
 
     pub fn select_transposing_load(&mut self, opcode: Opcode, def: Def, address: Value) {
@@ -211,7 +211,7 @@ impl Selector<'_> {
         let (base, offset) = self.dag.fold_offset(address, memory);
         let sources = self.global_address(base);
         let inst = self.push(opcode, &[def], &sources);
-        (inst.mods.offset, inst.access) = (offset, Some(memory.access));
+        (inst.mods.offset, inst.payload) = (offset, Payload::Access(memory.access));
     }
 
     fn zero(&mut self, class: RegClass) -> Operand {
@@ -251,7 +251,7 @@ impl Selector<'_> {
         };
         // The hardware drops the low bits of each part of the address, not those of the sum.
         let aligned = |&(_, offset): &(Value, Value)| self.dag.known(offset).trailing_zeros() >= 2;
-        let has_room = constant == 0 || self.dag.subtarget.has_two_scalar_offsets();
+        let has_room = constant == 0 || self.subtarget.has_two_scalar_offsets();
         match self.base_and_offset(address).filter(aligned).filter(|_| has_room) {
             Some((base, offset)) => smallvec![self.in_sgprs(base), self.in_sgprs(offset)],
             None => smallvec![self.in_sgprs(address), Operand::OFF],
@@ -273,7 +273,7 @@ impl Selector<'_> {
         match dag.as_op_with_constant(base, Op::Lshr) {
             Some((pointer, scale))
                 if dag.op(pointer) == Op::Register
-                    && scale == dag.subtarget.stack_scale_log2().into()
+                    && scale == self.subtarget.stack_scale_log2().into()
                     && dag.known(pointer).trailing_zeros() >= scale as u32 + 2 =>
             {
                 smallvec![Operand::OFF, resource, self.in_sgprs(pointer)]
@@ -297,7 +297,7 @@ impl Selector<'_> {
         // The range check sees the sum without wrapping, so a negative base must keep its constant.
         let stays_positive = base.is_none_or(|base| dag.is_non_negative(base))
             || dag.node(address[1]).flags.contains(wavec_dag::Flags::NUW);
-        let fits = |offset: &i32| dag.subtarget.offset_range(Format::Mubuf).contains(offset);
+        let fits = |offset: &i32| self.subtarget.offset_range(Format::Mubuf).contains(offset);
         if let Some(offset) =
             i32::try_from(offset).ok().filter(fits).filter(|_| stays_positive && !is_indexed)
         {
@@ -305,7 +305,7 @@ impl Selector<'_> {
         }
         mods.switches.set(Switches::OFFEN, vector.is_some());
         let vector = vector.map_or(Operand::OFF, |offset| self.in_vgprs(offset));
-        let largest = if dag.subtarget.has_inline_buffer_offset() { 64 } else { 0 };
+        let largest = if self.subtarget.has_inline_buffer_offset() { 64 } else { 0 };
         let inline = dag.as_constant(scalar).is_some_and(|offset| offset <= largest);
         let scalar = if inline { self.whole(scalar) } else { self.in_sgprs(scalar) };
         smallvec![vector, self.in_sgprs(resource), scalar]

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use wavec_dag::{BlockId, Dag, Exit, Op, Ty, Usage, Value, dump};
 use wavec_mir::{Def, Function, Inst, Operand, RegClass, Temp};
-use wavec_target::{Bank, Opcode, PhysReg, op};
+use wavec_target::{Bank, Opcode, PhysReg, Subtarget, op};
 
 use crate::control_flow::{Masks, Phi, PhiKind, SelectedBlock};
 use crate::{Error, Observer, banks, patterns};
@@ -15,6 +15,7 @@ pub(crate) struct Selector<'a> {
     pub dag: &'a Dag,
     pub usage: &'a Usage,
     pub function: &'a mut Function,
+    pub subtarget: &'a Subtarget,
     pub masks: Masks,
     /// The node being selected, and its block.
     pub root: Value,
@@ -38,6 +39,7 @@ impl<'a> Selector<'a> {
         dag: &'a Dag,
         usage: &'a Usage,
         function: &'a mut Function,
+        subtarget: &'a Subtarget,
         whole_wave: Vec<bool>,
     ) -> Self {
         function.temps.reserve(dag.node_count());
@@ -45,7 +47,8 @@ impl<'a> Selector<'a> {
             dag,
             usage,
             function,
-            masks: Masks::new(&dag.subtarget),
+            subtarget,
+            masks: Masks::new(subtarget),
             root: Value::FIRST,
             block: BlockId::ENTRY,
             results: FxHashMap::default(),
@@ -54,7 +57,7 @@ impl<'a> Selector<'a> {
             buffer: Vec::new(),
             whole_wave,
             patterns: None,
-            scalar: banks::assign(dag, usage),
+            scalar: banks::assign(dag, usage, subtarget),
             temps: vec![None; dag.node_count()],
         }
     }
@@ -147,7 +150,7 @@ impl<'a> Selector<'a> {
             patterns.extend(rule);
         }
         if rule.is_none() {
-            self.refusal = Some(format!("{} has no instruction for it", self.dag.subtarget.name()));
+            self.refusal = Some(format!("{} has no instruction for it", self.subtarget.name()));
         }
     }
 

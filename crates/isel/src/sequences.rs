@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
-use wavec_mir::{Def, Operand, RegClass};
+use wavec_mir::{Def, Operand, Payload, RegClass, SymbolPart};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, Flags, Form, Format, Modifiers, Opcode, PhysReg, Unit, op};
 
@@ -48,7 +48,8 @@ impl Selector<'_> {
                 self.push(opcode, &[def], &[source]);
             }
             (Op::Symbol, _) => {
-                self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).mods.control = node.imm as u32;
+                self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).payload =
+                    Payload::Symbol(node.imm as u32, SymbolPart::Whole);
             }
             (Op::ReadFirstLane | Op::Uniform | Op::InverseBallot, &[source]) => {
                 let source = self.in_sgprs(source);
@@ -91,7 +92,7 @@ impl Selector<'_> {
         };
         let is_run = (first..).zip(dwords).all(follows)
             && self.class(tuple).bank == class.bank
-            && (4 * first as u32).is_multiple_of(class.alignment(&dag.subtarget))
+            && (4 * first as u32).is_multiple_of(class.alignment(self.subtarget))
             && !self.is_whole_wave(tuple)
             && !self.is_whole_wave(value);
         is_run.then_some((tuple, 4 * first as u32))
@@ -100,8 +101,8 @@ impl Selector<'_> {
     pub fn select_machine(&mut self, value: Value) {
         let machine = self.dag.machine(value);
         let (old, args) = self.dag.data_args(value).split_at(machine.keeps_old_value.into());
-        if !machine.opcode.is_available(&self.dag.subtarget) {
-            let processor = self.dag.subtarget.name();
+        if !machine.opcode.is_available(self.subtarget) {
+            let processor = self.subtarget.name();
             self.refusal = Some(format!("{processor} has no `{}`", machine.opcode));
             return;
         }
@@ -136,9 +137,10 @@ impl Selector<'_> {
             // A load that transposes.
             if inst.opcode.info().unit == Unit::Lds
                 && inst.opcode.has(Flags::LOADS)
-                && inst.access.is_none()
+                && inst.access().is_none()
             {
-                inst.access = Some(Access { space: AddressSpace::Lds, ..Access::default() });
+                inst.payload =
+                    Payload::Access(Access { space: AddressSpace::Lds, ..Access::default() });
             }
         }
     }

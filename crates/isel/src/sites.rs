@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use wavec_dag::{Op, Place, Value};
-use wavec_mir::{Def, Operand, RegClass};
+use wavec_mir::{Def, Operand, Payload, RegClass};
 use wavec_target::{Bank, op};
 
 use crate::selector::Selector;
@@ -50,7 +50,7 @@ impl Selector<'_> {
             defs[result] = defs[result].tie_to(operand as u8);
         }
         let opcode = if is_call { op::P_CALL } else { op::P_INLINE_ASM };
-        self.push(opcode, &defs, &sources).mods.control = site.text;
+        self.push(opcode, &defs, &sources).payload = Payload::Assembly(site.text);
     }
 
     fn placed(&mut self, values: &[Value], places: &[Place]) -> Vec<Operand> {

@@ -39,7 +39,7 @@ impl Selector<'_> {
         def: Option<Def>,
         sources: &[Source],
     ) -> Operand {
-        let (info, st) = (opcode.info(), &self.dag.subtarget);
+        let (info, st) = (opcode.info(), self.subtarget);
         let mut operands = SmallVec::<[Operand; 4]>::new();
         for (index, (&source, slot)) in sources.iter().zip(info.srcs()).enumerate() {
             operands.push(match source {
@@ -102,7 +102,7 @@ impl Selector<'_> {
         mods: &Modifiers,
         operands: &mut [Operand],
     ) -> Option<(Opcode, Form)> {
-        let (info, st) = (opcode.info(), &self.dag.subtarget);
+        let (info, st) = (opcode.info(), self.subtarget);
         if st.has_vop3_literal()
             || *mods != Modifiers::default()
             || !matches!(info.defs(), [def] if def.accepts(Kinds::VGPR))
@@ -170,9 +170,9 @@ impl Selector<'_> {
                 return self.whole(low);
             }
         }
-        if slot.ty.is_16_bit() && slot.bytes(&dag.subtarget) == 2 {
+        if slot.ty.is_16_bit() && slot.bytes(self.subtarget) == 2 {
             let (dword, high) = self.half_of(value);
-            if !high || dag.subtarget.has_true16() && !self.is_scalar(dword) {
+            if !high || self.subtarget.has_true16() && !self.is_scalar(dword) {
                 return self.whole(dword).slice(if high { 2 } else { 0 }, 2);
             }
             return self.whole(value).slice(0, 2);
@@ -229,7 +229,7 @@ impl Selector<'_> {
 
     /// Moves sources to where the instruction can read them.
     pub fn legalise(&mut self, opcode: Opcode, mods: &Modifiers, operands: &mut [Operand]) {
-        let (info, st) = (opcode.info(), &self.dag.subtarget);
+        let (info, st) = (opcode.info(), self.subtarget);
         let is_valu = info.unit.is_vector_alu();
         let bus_limit = if is_valu { opcode.constant_bus_limit(st) as usize } else { usize::MAX };
         let mut bus = SmallVec::<[Operand; 4]>::new();

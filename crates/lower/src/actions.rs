@@ -1,7 +1,6 @@
 //! The action table: what becomes of each operation in each type.
 
-use wavec_dag::{Dag, Flags, Op, Rebuilder, Ty, Value};
-use wavec_target::{Subtarget, op};
+use wavec_dag::{Dag, Flags, Op, Rebuilder, TargetRules, Ty, Value};
 
 use crate::custom::{self, conversion, division, float_division, halves, math};
 
@@ -18,7 +17,7 @@ enum Action {
     Custom(Lowering),
 }
 
-fn action(op: Op, ty: Ty, subtarget: &Subtarget) -> Action {
+fn action(op: Op, ty: Ty, rules: &TargetRules) -> Action {
     use Op::*;
     match (op, ty) {
         (UDiv | SDiv | URem | SRem, _) => Action::Custom(division::lower),
@@ -27,7 +26,7 @@ fn action(op: Op, ty: Ty, subtarget: &Subtarget) -> Action {
         (And | Or | Xor | Select | SMin | SMax | UMin | UMax, Ty::I64) => Action::Expand,
         (Ctpop | Clz | Ctz | BitReverse, Ty::I64) => Action::Expand,
         (UAddSat | USubSat | SAddSat | SSubSat, Ty::I64) => Action::Custom(halves::saturating),
-        (SAddSat | SSubSat, Ty::I32) if !op::V_ADD_NC_I32.is_available(subtarget) => {
+        (SAddSat | SSubSat, Ty::I32) if !rules.has_signed_saturation => {
             Action::Custom(halves::saturating)
         }
         (FLdexp | FExp | FExp10 | FLog | FLog10, Ty::F16) => Action::Promote,
@@ -43,7 +42,7 @@ fn action(op: Op, ty: Ty, subtarget: &Subtarget) -> Action {
 }
 
 fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) -> Option<Value> {
-    match action(op, ty, &dag.subtarget) {
+    match action(op, ty, &dag.target) {
         Action::Legal => None,
         Action::Promote => {
             let wide = dag.make(Op::FExtend, ty, args[0]);
@@ -70,7 +69,7 @@ pub fn find_illegal(dag: &Dag) -> Illegal {
     let mut found = Illegal::Nothing;
     for value in dag.values() {
         let node = dag.node(value);
-        if !matches!(action(node.op, node.ty, &dag.subtarget), Action::Legal) {
+        if !matches!(action(node.op, node.ty, &dag.target), Action::Legal) {
             return Illegal::Operations;
         }
         if node.op.is_chained() && custom::offsets::excess(dag, node, dag.args(value)).is_some() {

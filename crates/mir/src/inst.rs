@@ -4,14 +4,14 @@ use smallvec::SmallVec;
 use wavec_target::access::Access;
 use wavec_target::{Flags, Form, Modifiers, Opcode, op};
 
-use crate::{Def, Operand};
+use crate::{Def, Operand, Payload, Temp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inst {
     pub opcode: Opcode,
     pub form: Form,
     pub mods: Modifiers,
-    pub access: Option<Access>,
+    pub payload: Payload,
     /// The source-location id.
     pub loc: u32,
     pub defs: SmallVec<[Def; 2]>,
@@ -30,7 +30,7 @@ impl Inst {
             } else {
                 Modifiers::default()
             },
-            access: None,
+            payload: Payload::None,
             loc: 0,
             defs: small(defs),
             srcs: small(srcs),
@@ -49,6 +49,21 @@ impl Inst {
         (last.register() == Some(wavec_target::PhysReg::EXEC) && is_extra()).then_some(*saved)
     }
 
+    #[inline]
+    pub fn access(&self) -> Option<Access> {
+        if let Payload::Access(access) = self.payload { Some(access) } else { None }
+    }
+
+    /// The slot of a `p_spill` or `p_reload`.
+    pub fn slot(&self) -> Option<Temp> {
+        if let Payload::Slot(slot) = self.payload { Some(slot) } else { None }
+    }
+
+    /// The number of the text of a `p_inline_asm`.
+    pub fn assembly(&self) -> Option<usize> {
+        if let Payload::Assembly(text) = self.payload { Some(text as usize) } else { None }
+    }
+
     pub fn is_phi(&self) -> bool {
         matches!(self.opcode, op::P_PHI | op::P_LINEAR_PHI)
     }
@@ -60,7 +75,7 @@ impl Inst {
             |def: &Def| def.temp().is_none() && def.reg != wavec_target::PhysReg::NULL;
         self.opcode.has(effects)
             || self.mods.switches.contains(wavec_target::Switches::LDS)
-            || self.access.is_some_and(|access| !access.is_simple())
+            || self.access().is_some_and(|access| !access.is_simple())
             || self.defs.iter().any(writes_register)
     }
 }

@@ -53,9 +53,9 @@
 //! | `p_cbranch_scc`, `_execz`, `_execnz` | goes to the first successor if the condition holds, else to the second; a skip (`_execz`) whose `mods.imm` is 1 must stay |
 //! | `p_fence` | a fence, described by `access` |
 //! | `p_sched_barrier` | nothing is scheduled across it; its sources, if any, stay live until here |
-//! | `p_symbol_address` | the address of the module's symbol number `mods.control`, plus `mods.offset` |
+//! | `p_symbol_address` | the address of its payload's symbol |
 //! | `p_call` | calls its first source; the other sources and the defs are in the convention's registers |
-//! | `p_inline_asm` | the module's assembly text number `mods.control`; defs are outputs, then clobbers |
+//! | `p_inline_asm` | its payload's text; defs are outputs, then clobbers |
 //! | `p_return` | jumps to its first source, with the results, or the arguments of a tail call, in the others; a kernel ends with `s_endpgm` |
 //!
 //! # Memory
@@ -68,8 +68,10 @@ mod demand;
 mod function;
 mod inst;
 mod liveness;
+mod loops;
 mod operand;
 mod parse;
+mod payload;
 mod print;
 mod verify;
 
@@ -77,6 +79,8 @@ pub use demand::{Demand, File, InstDemand};
 pub use function::{Block, BlockId, Function, FunctionKind, make_room};
 pub use inst::Inst;
 pub use liveness::{BlockDemand, Liveness};
+pub use loops::{Loop, Loops};
 pub use operand::{Def, Operand, OperandKind, RegClass, Temp};
 pub use parse::ParseError;
+pub use payload::{Payload, SymbolPart};
 pub use verify::VerifyError;

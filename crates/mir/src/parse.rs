@@ -137,6 +137,22 @@ fn set_modifier(mods: &mut Modifiers, name: &str, value: &str) -> Result<()> {
     Ok(())
 }
 
+fn payload(text: &str) -> Result<Payload> {
+    use SymbolPart::*;
+    Ok(match text.split_whitespace().collect::<Vec<_>>()[..] {
+        ["to", block] => Payload::Target(BlockId(number(block)?)),
+        ["symbol", symbol, part] => {
+            match named(&[Whole, WholeFromTable, Low, High, TableLow, TableHigh], part) {
+                Some(part) => Payload::Symbol(number(symbol)?, part),
+                None => return invalid("a part of a symbol", part),
+            }
+        }
+        ["assembly", text] => Payload::Assembly(number(text)?),
+        ["slot", slot] => Payload::Slot(temp(slot)?),
+        _ => Payload::Access(access(text)?),
+    })
+}
+
 fn access(text: &str) -> Result<Access> {
     use {AddressSpace::*, Ordering::*, Scope::*};
     let mut access = Access::default();
@@ -311,7 +327,8 @@ impl Function {
         let name = words.next().unwrap_or("");
         let Some(opcode) = Opcode::from_name(name) else { return invalid("an operation", name) };
         let mut inst = Inst { loc, ..Inst::new(opcode, &[], &[]) };
-        inst.access = facts.map(|facts| access(facts.trim_end_matches('>'))).transpose()?;
+        inst.payload =
+            facts.map_or(Ok(Payload::None), |facts| payload(facts.trim_end_matches('>')))?;
         inst.defs =
             defs.split_whitespace().map(|word| self.parse_def(word)).collect::<Result<_>>()?;
         for word in words {

@@ -120,8 +120,7 @@ impl Function {
             write!(f, " kill={index}")?;
         }
         write_modifiers(f, &inst.mods, inst.opcode.has(Flags::PACKED))?;
-        inst.access.iter().try_for_each(|access| write!(f, " <{access}>"))?;
-        writeln!(f)
+        writeln!(f, "{}", inst.payload)
     }
 
     fn write_source(&self, f: &mut Formatter, source: &Operand) -> fmt::Result {

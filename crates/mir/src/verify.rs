@@ -220,7 +220,7 @@ impl Function {
         require(inst.opcode.has_form(inst.form, &self.subtarget), "the operation lacks this form")?;
         let touches_memory =
             inst.opcode.has(Flags::LOADS | Flags::STORES) && !inst.opcode.is_pseudo();
-        require(!touches_memory || inst.access.is_some(), "it touches memory without an access")
+        require(!touches_memory || inst.access().is_some(), "it touches memory without an access")
     }
 
     fn bank_of(&self, source: &Operand) -> Option<Bank> {
@@ -311,7 +311,7 @@ impl Function {
                         "a source is in the wrong bank",
                     )?;
                     let dwords = u32::from(source.bytes).div_ceil(4);
-                    let is_address = index == 0 && inst.access.is_some()
+                    let is_address = index == 0 && inst.access().is_some()
                         || source.reg == PhysReg::NULL && source.temp().is_none();
                     require(
                         is_address

@@ -3,14 +3,15 @@
 //! The DAG has hoisted all else. These moves only appear in selection, where an instruction cannot
 //! read a source as it is.
 
-use wavec_mir::{Function, Inst, Operand, Temp};
+use wavec_mir::{Function, Inst, Loops, Operand, Temp};
 use wavec_target::op;
 
 /// The registers that one loop may take for this. Vector ones can cost occupancy.
 const MOST_SCALARS: u32 = 20;
 const MOST_VECTORS: u32 = 3;
 
-struct Loop {
+/// A loop that the walk is in.
+struct Open {
     preheader: usize,
     header: usize,
     last: usize,
@@ -25,15 +26,16 @@ pub fn hoist(function: &mut Function) {
     }
     let homes = homes(function);
     let mut renamed: Vec<Temp> = (0..function.temps.len() as u32).map(Temp).collect();
-    let mut nest: Vec<Loop> = Vec::new();
+    let mut nest: Vec<Open> = Vec::new();
+    let mut loops = Loops::new(function, true).all.into_iter().peekable();
     for index in 0..function.blocks.len() {
         let block = &mut function.blocks[index];
-        if let [entry, back] = block.linear_preds[..]
-            && back.index() >= index
+        if let Some(found) = loops.next_if(|it| it.header.index() == index)
+            && let [entry, _] = block.linear_preds[..]
             && block.logical_preds.first() == Some(&entry)
         {
-            let (preheader, last) = (entry.index(), back.index());
-            nest.push(Loop { preheader, header: index, last, hoisted: Vec::new(), taken: [0; 2] });
+            let (preheader, last) = (entry.index(), found.latch.index());
+            nest.push(Open { preheader, header: index, last, hoisted: Vec::new(), taken: [0; 2] });
         }
         block.insts.retain_mut(|inst| {
             for source in &mut inst.srcs {

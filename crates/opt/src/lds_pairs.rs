@@ -28,7 +28,7 @@ pub fn merge(function: &mut Function) {
 
 fn can_pair(inst: &Inst) -> bool {
     let is_aligned = |access: Access| access.is_simple() && 1 << access.align_log2 >= access.bytes;
-    inst.access.is_some_and(is_aligned) && PAIRS.iter().any(|row| row.0 == inst.opcode)
+    inst.access().is_some_and(is_aligned) && PAIRS.iter().any(|row| row.0 == inst.opcode)
 }
 
 fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
@@ -40,7 +40,7 @@ fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
     let can_add = op::V_ADD_NC_U32.is_available(&function.subtarget);
     for index in 0..places.len() {
         let Some(inst) =
-            places[index].as_ref().filter(|it| it.access.is_some() || it.has_effects())
+            places[index].as_ref().filter(|it| it.access().is_some() || it.has_effects())
         else {
             continue;
         };
@@ -76,7 +76,7 @@ fn merge_in(function: &mut Function, insts: Vec<Inst>) -> Vec<Inst> {
 
 /// Whether `waiting` can still pair with an access beyond `other`.
 fn stays_free(waiting: &Inst, other: &Inst) -> bool {
-    let (Some(own), Some(access)) = (waiting.access, other.access) else { return false };
+    let (Some(own), Some(access)) = (waiting.access(), other.access()) else { return false };
     let stores = !waiting.defs.is_empty() && other.has_effects();
     let apart = access.space == AddressSpace::Lds
         && can_pair(other)
@@ -89,11 +89,11 @@ fn stays_free(waiting: &Inst, other: &Inst) -> bool {
 
 /// The pair's opcode, the bytes to add to the base first, and both offsets in its units.
 fn offsets(first: &Inst, second: &Inst, can_add: bool) -> Option<(Opcode, i32, [i32; 2])> {
-    let (&(_, pairs), access) = (PAIRS.iter().find(|row| row.0 == first.opcode)?, first.access?);
+    let (&(_, pairs), access) = (PAIRS.iter().find(|row| row.0 == first.opcode)?, first.access()?);
     let (size, bytes) = (i32::from(access.bytes), [first.mods.offset, second.mods.offset]);
     let is_alike = first.opcode == second.opcode
         && first.srcs[0] == second.srcs[0]
-        && access.class == second.access?.class;
+        && access.class == second.access()?.class;
     if !is_alike || bytes[0] == bytes[1] {
         return None;
     }

@@ -9,8 +9,8 @@ use wavec_mir::*;
 use wavec_target::{Flags, Form, PhysReg, Subtarget, Type, op};
 
 use crate::copy::for_each_part;
-use crate::loops::Loops;
 use crate::partial::addresses_halves;
+use wavec_mir::Loops;
 
 pub const NONE: u32 = u32::MAX;
 

@@ -20,7 +20,6 @@ mod convention;
 mod copy;
 mod edit;
 mod linear;
-mod loops;
 mod lower;
 mod partial;
 mod regset;

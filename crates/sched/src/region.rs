@@ -20,7 +20,7 @@ pub(super) enum Kind {
 
 impl Kind {
     fn of(inst: &Inst) -> Self {
-        match inst.access {
+        match inst.access() {
             Some(access) if is_movable_load(inst) => Kind::Load(access, inst.opcode.info().unit),
             Some(access) if access.is_simple() => Kind::Store(access),
             _ if inst.opcode.has(Flags::WRITES_MODE | Flags::WRITES_EXEC) => Kind::Wall,
@@ -48,7 +48,7 @@ impl Kind {
 }
 
 pub(super) fn is_movable_load(inst: &Inst) -> bool {
-    inst.access.is_some() && inst.opcode.has(Flags::LOADS) && !inst.has_effects()
+    inst.access().is_some() && inst.opcode.has(Flags::LOADS) && !inst.has_effects()
 }
 
 /// One instruction, or the run from a writer of SCC to its reader.

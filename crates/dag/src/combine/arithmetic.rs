@@ -1,8 +1,6 @@
 //! Rewrites of arithmetic into forms that the hardware does faster, with the same result unless a
 //! flag allows another.
 
-use wavec_target::op;
-
 use crate::rule::{Rewrite, rule};
 use crate::{Dag, Flags, Graph, Op, Ty, Usage, Value, Visit};
 
@@ -100,7 +98,7 @@ fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
             return None;
         }
         let (a, b) = match dag.as_op_with_constant(product, Op::Shl) {
-            Some(_) if op::V_LSHL_ADD_U64.is_available(&dag.subtarget) => return None,
+            Some(_) if dag.target.has_shift_add_64 => return None,
             Some((a, amount @ ..31)) => (a, dag.constant(Ty::I64, 1 << amount)),
             _ => dag.as_op(product, Op::Mul)?.into(),
         };

@@ -39,7 +39,7 @@ pub(super) fn simplify(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
         (Op::Select, &[condition, a, b]) if ty == Ty::I32 && demanded >> 16 == 0 => {
             let is_high = |half| matches!(dag.as_op_with_constant(half, Op::Lshr), Some((_, 16)));
             let pays = visit.node.divergent && (is_high(a) || is_high(b));
-            if !pays || !op::V_CNDMASK_B16.is_available(&dag.subtarget) {
+            if !pays || !dag.target.has_select_16 {
                 return None;
             }
             rule!(

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use wavec_target::{Modifiers, op};
+use wavec_target::Modifiers;
 
 use super::bytes::Byte;
 use crate::rule::{Rewrite, rule};
@@ -29,11 +29,7 @@ impl Dots {
         let mut terms = Terms::default();
         self.gather(dag, visit, visit.value, &mut terms, 4);
         let mut products: [[Byte; 2]; 4] = terms.products[..].try_into().ok()?;
-        let (opcode, neg) = match terms.signed? {
-            true if op::V_DOT4_I32_IU8.is_available(&dag.subtarget) => (op::V_DOT4_I32_IU8, 0b11),
-            true => (op::V_DOT4_I32_I8, 0),
-            false => (op::V_DOT4_U32_U8, 0),
-        };
+        let (opcode, neg) = dag.target.byte_dots[usize::from(terms.signed?)]?;
         // It pays if one side comes from few dwords. That side sets the order.
         let dwords = |side: usize| {
             let is_new = |&it: &usize| {
@@ -42,7 +38,7 @@ impl Dots {
             (0..4).filter(is_new).count()
         };
         let side = (0..2).min_by_key(|&side| dwords(side))?;
-        if dwords(side) > 2 || !opcode.is_available(&dag.subtarget) {
+        if dwords(side) > 2 {
             return None;
         }
         products.sort_by_key(|product| product[side]);

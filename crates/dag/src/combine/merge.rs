@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavec_target::access::{Access, AddressSpace, Ordering};
+use wavec_target::access::Access;
 
 use crate::rule::{Rewrite, rule};
 use crate::{BlockId, Dag, Flags, Memory, Op, Ty, Usage, Value, Visit};
@@ -204,26 +204,5 @@ fn is_one_access(dag: &Dag, first: Memory, bytes: u32) -> bool {
     if first.scalar {
         return bytes.is_power_of_two();
     }
-    bytes <= widest_access(&dag.subtarget, first.access) && matches!(bytes, 2 | 4 | 8 | 12 | 16)
-}
-
-/// The most bytes that one vector-memory or LDS instruction should move at this alignment.
-pub fn widest_access(subtarget: &wavec_target::Subtarget, access: Access) -> u32 {
-    let alignment = 1 << access.align_log2.min(4);
-    match access.space {
-        AddressSpace::Global => 16,
-        AddressSpace::Flat if !subtarget.has_wide_flat_scratch() => {
-            // An atomic access cannot be split, and is not meant for scratch.
-            alignment.min(if access.ordering == Ordering::NotAtomic { 4 } else { 8 })
-        }
-        // A wide flat access that lands in LDS must be aligned.
-        AddressSpace::Flat if alignment >= 4 => 16,
-        AddressSpace::Flat if subtarget.has_architected_scratch() => 4,
-        AddressSpace::Flat => alignment,
-        AddressSpace::Lds if subtarget.has_unaligned_lds() => 16,
-        AddressSpace::Scratch if subtarget.has_architected_scratch() => 16,
-        AddressSpace::Lds => alignment,
-        // As a buffer, scratch interleaves the lanes dword by dword.
-        AddressSpace::Scratch => alignment.min(4),
-    }
+    bytes <= dag.target.widest_access(first.access) && matches!(bytes, 2 | 4 | 8 | 12 | 16)
 }

@@ -11,8 +11,6 @@ mod merge;
 mod sink;
 mod strides;
 
-pub use merge::widest_access;
-
 use crate::{Dag, Flags, Op, Rebuilder, Ty, Visit};
 
 pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {

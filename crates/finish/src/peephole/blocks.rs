@@ -49,7 +49,7 @@ fn thread_jumps(blocks: &mut [Block]) {
 /// What an instruction costs with no lane active, or `None` if it must not run then.
 fn idle_cost(inst: &Inst) -> Option<u32> {
     let info = inst.opcode.info();
-    let is_simple = inst.access.is_none_or(|access| access.is_simple());
+    let is_simple = inst.access().is_none_or(|access| access.is_simple());
     match info.unit {
         _ if inst.opcode == op::P_BRANCH => Some(0),
         _ if info.has(Flags::NEEDS_LANES | Flags::SIDE_EFFECTS | Flags::BRANCH) || !is_simple => {

@@ -34,7 +34,7 @@ fn conflicting_assembly(function: &Function, asms: &[InlineAsm]) -> Option<u32> 
     let resource = PhysReg::SCRATCH_RESOURCE.dwords(16);
     let is_in_resource = |reg: PhysReg| resource.contains(&reg.dword());
     let conflicts = |inst: &&Inst| {
-        let asm = asms.get(inst.mods.control as usize).filter(|_| inst.opcode == op::P_INLINE_ASM);
+        let asm = inst.assembly().and_then(|it| asms.get(it));
         asm.is_some_and(|asm| {
             let (outputs, clobbers) = inst.defs.split_at(inline_asm::output_count(asm, inst));
             let sources = inst.srcs.iter().filter_map(Operand::register);

@@ -104,7 +104,7 @@ pub(crate) fn fma_to_odd(b: &mut Dag, operands: [Value; 3]) -> Value {
 }
 
 pub(crate) fn narrow_to_bfloat(b: &mut Dag, float: Value) -> Value {
-    if op::V_CVT_PK_BF16_F32.is_available(&b.subtarget) {
+    if b.target.narrows_to_bfloat {
         return b.instruction(op::V_CVT_PK_BF16_F32, Ty::F32, (float, 0));
     }
     // Adding just under a half, and one more to an odd result, rounds to even.

@@ -11,7 +11,7 @@ pub(crate) fn excess(dag: &Dag, node: &Node, args: &[Value]) -> Option<(Value, i
     }
     let (memory, address) = (dag.memory_at(node.imm), args[1]);
     let (base, offset) = dag.split_offset(address);
-    let range = dag.offset_range(memory);
+    let range = dag.target.offset_range(memory);
     let (lowest, span) = (i64::from(*range.start()), i64::from(range.end() - range.start()) + 1);
     let rest = offset.wrapping_sub(lowest).rem_euclid(span) + lowest;
     let splits = rest != offset && rest != 0 && dag.ty(address) == Ty::I64 && memory.offset == 0;

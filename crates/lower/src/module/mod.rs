@@ -38,6 +38,7 @@ pub struct FunctionLayout {
 
 #[derive(Clone, Debug)]
 pub struct ModuleLayout {
+    pub subtarget: Subtarget,
     /// The module's functions, and then one without code that stands for every call through a
     /// pointer: it calls all whose address is taken. That keeps the call graph linear in size.
     pub functions: Vec<FunctionLayout>,
@@ -56,6 +57,7 @@ impl ModuleLayout {
             functions: vec![FunctionLayout::default(); module.functions.len() + 1],
             call_order: Vec::new(),
             indirect_inputs: Inputs::empty(),
+            subtarget: *subtarget,
             shared_lds: FxHashMap::default(),
         };
         inputs::propagate(module, &uses, &mut layout);

@@ -55,7 +55,7 @@ impl Translator<'_> {
         // Where one vector instruction scales and adds, four scalar ones are no better.
         let has_uniform_base = ty == Ty::I64
             && !self.dag.is_divergent(base)
-            && !wavec_target::op::V_LSHL_ADD_U64.is_available(&self.dag.subtarget);
+            && !wavec_target::op::V_LSHL_ADD_U64.is_available(&self.subtarget);
         let Liberties { split_indices: may_split, regroup_indices: may_regroup, .. } =
             self.liberties;
         let mut offset = Offset { has_uniform_base, may_split, may_regroup, ..Offset::default() };
@@ -124,7 +124,7 @@ impl Translator<'_> {
         };
         let start = placed.round_up(self.dag.interface.frame_bytes.into()).saturating_add(slack);
         let end = start.saturating_add(bytes);
-        let limit = self.dag.subtarget.max_scratch_bytes();
+        let limit = self.subtarget.max_scratch_bytes();
         if end > limit.into() {
             return self.refuse(format_args!("more than {limit} bytes of scratch for each lane"));
         }
@@ -143,8 +143,8 @@ impl Translator<'_> {
 
     pub(super) fn stack_register(&mut self, sgpr: u32) -> Value {
         let register = self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.into(), Flags::empty());
-        let scale = self.dag.subtarget.stack_scale_log2();
-        let known = Known::at_most(u64::from(self.dag.subtarget.max_scratch_bytes()) << scale);
+        let scale = self.subtarget.stack_scale_log2();
+        let known = Known::at_most(u64::from(self.subtarget.max_scratch_bytes()) << scale);
         let zeros = known.zeros | ((STACK_ALIGN << scale) - 1);
         self.dag.assume(register, Known { zeros, ones: 0 });
         self.dag.lshr(register, scale)

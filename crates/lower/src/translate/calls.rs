@@ -146,7 +146,7 @@ impl Translator<'_> {
     pub(super) fn receive_call(&mut self) -> Result<()> {
         let (function, mut slots) = (self.function, Slots::default());
         if self.dword_count(function.result)? > RESULT_DWORDS {
-            slots.next(&ParamAttrs::default(), &self.dag.subtarget);
+            slots.next(&ParamAttrs::default(), &self.subtarget);
             self.entry.result_address = Some(self.input(PhysReg::vgpr(0), 1));
         }
         for (index, param) in function.params.iter().enumerate() {
@@ -159,7 +159,7 @@ impl Translator<'_> {
                 }
             }
             for _ in dwords.len() as u32..self.dword_count(param.ty)? {
-                let dword = match slots.next(&param.attrs, &self.dag.subtarget) {
+                let dword = match slots.next(&param.attrs, &self.subtarget) {
                     Slot::Register(reg) => self.input(reg, 1),
                     Slot::Stack(offset) => {
                         let address = self.frame_address(offset);
@@ -221,11 +221,7 @@ impl Translator<'_> {
             (Slots::default(), self.dword_count(ty)?, None);
         if result_dwords > RESULT_DWORDS {
             let address = self.frame_slot(self.module.types.alloc_size(ty), Align::new(4))?;
-            self.pass(
-                address,
-                slots.next(&ParamAttrs::default(), &self.dag.subtarget),
-                &mut passed,
-            )?;
+            self.pass(address, slots.next(&ParamAttrs::default(), &self.subtarget), &mut passed)?;
             (result_dwords, result_address) = (0, Some(address));
         }
         for (index, &argument) in operands[1..].iter().enumerate() {
@@ -250,7 +246,7 @@ impl Translator<'_> {
             }
             let parts = self.get(argument)?;
             for dword in self.dwords_to_pass(&parts, self.type_of(argument), attributes)? {
-                self.pass(dword, slots.next(attributes, &self.dag.subtarget), &mut passed)?;
+                self.pass(dword, slots.next(attributes, &self.subtarget), &mut passed)?;
             }
         }
         let fits_registers = slots.stack_bytes == 0 && slots.sgprs == 0 && result_address.is_none();
@@ -286,7 +282,7 @@ impl Translator<'_> {
     }
 
     fn pass_inputs(&mut self, inputs: Inputs, passed: &mut Vec<(Value, Place)>) {
-        let in_trap_registers = self.dag.subtarget.has_group_ids_in_ttmps();
+        let in_trap_registers = self.subtarget.has_group_ids_in_ttmps();
         for (input, sgpr) in INPUT_SGPRS.into_iter().filter(|&(input, _)| inputs.contains(input)) {
             if !(in_trap_registers && Inputs::GROUPS.contains(&input)) {
                 let value = self.dispatch_input(input);

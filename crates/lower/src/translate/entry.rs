@@ -41,7 +41,7 @@ impl Translator<'_> {
             return self
                 .refuse(format_args!("more than {MAX_ARGUMENT_BYTES} bytes of kernel arguments"));
         }
-        let registers = InitialRegisters::new(inputs, &arguments, &self.dag.subtarget);
+        let registers = InitialRegisters::new(inputs, &arguments, &self.subtarget);
         self.entry.kernel = Some((registers, arguments.hidden_offset));
         let segment = argument_access(4);
         for (index, (param, &(offset, size))) in
@@ -82,7 +82,7 @@ impl Translator<'_> {
     /// A pointer, the dispatch id or a work-group id.
     pub(super) fn dispatch_input(&mut self, input: Inputs) -> Value {
         let dimension = Inputs::GROUPS.iter().position(|&group| group == input);
-        if let Some(dimension) = dimension.filter(|_| self.dag.subtarget.has_group_ids_in_ttmps()) {
+        if let Some(dimension) = dimension.filter(|_| self.subtarget.has_group_ids_in_ttmps()) {
             return self.group_id_from_trap_registers(dimension);
         }
         let sgpr = match self.entry.kernel {
@@ -90,9 +90,7 @@ impl Translator<'_> {
                 let start = self.dispatch_input(Inputs::KERNARG_POINTER);
                 return self.advance(start, offset);
             }
-            Some((registers, _)) => {
-                registers.place(input.in_descriptor(), &self.dag.subtarget).index()
-            }
+            Some((registers, _)) => registers.place(input.in_descriptor(), &self.subtarget).index(),
             None => match calls::INPUT_SGPRS.iter().find(|(passed, _)| *passed == input) {
                 Some(&(_, sgpr)) => sgpr,
                 None => return self.dag.constant(Ty::I64, 0),
@@ -111,7 +109,7 @@ impl Translator<'_> {
             AddrSpace::LOCAL => (PhysReg::SHARED_BASE, HIDDEN_SHARED_BASE),
             _ => (PhysReg::PRIVATE_BASE, HIDDEN_PRIVATE_BASE),
         };
-        if self.dag.subtarget.has_aperture_registers() {
+        if self.subtarget.has_aperture_registers() {
             let number = register.index().into();
             let base = self.dag.get_node(Op::Register, Ty::I64, &[], number, Flags::empty());
             return Ok(self.dag.extract(base, 1));
@@ -154,7 +152,7 @@ impl Translator<'_> {
         }
         let last = self.layout.functions[self.id.index()].inputs.last_item_dimension();
         let ids = self.input(PhysReg::vgpr(0), 1);
-        if self.dag.subtarget.has_packed_work_item_ids() {
+        if self.subtarget.has_packed_work_item_ids() {
             return ids;
         }
         (1..=last).fold(ids, |ids, dimension| {
@@ -173,7 +171,7 @@ impl Translator<'_> {
         };
         let known = Known::at_most(u64::from(size.clamp(1, 1024)) - 1);
         let is_alone = self.layout.functions[self.id.index()].inputs.last_item_dimension() == 0;
-        if is_kernel && size > 1 && (is_alone || !self.dag.subtarget.has_packed_work_item_ids()) {
+        if is_kernel && size > 1 && (is_alone || !self.subtarget.has_packed_work_item_ids()) {
             let id = self.input(PhysReg::vgpr(dimension), 1);
             self.dag.assume(id, known);
             return id;

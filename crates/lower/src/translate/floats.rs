@@ -110,7 +110,7 @@ impl Translator<'_> {
     fn pairs_floats(&self, ty: ir::Type) -> bool {
         self.module.types.is_vector(ty)
             && self.module.types.scalar(ty) == ir::Type::F32
-            && op::V_PK_FMA_F32.is_available(&self.dag.subtarget)
+            && op::V_PK_FMA_F32.is_available(&self.subtarget)
     }
 
     /// Applies `each` to two `float` elements at a time, and to a last odd one alone.

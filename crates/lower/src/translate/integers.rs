@@ -36,9 +36,7 @@ impl Translator<'_> {
     /// Whether one instruction can work on two elements of this type.
     pub(super) fn pairs_up(&self, ty: ir::Type) -> bool {
         let types = &self.module.types;
-        types.bits(types.scalar(ty)) == 16
-            && types.bits(ty) > 16
-            && self.dag.subtarget.has_packed_16()
+        types.bits(types.scalar(ty)) == 16 && types.bits(ty) > 16 && self.subtarget.has_packed_16()
     }
 
     /// `op` on both halves of two dwords, where `packed_instruction` has it. It is no generic node,

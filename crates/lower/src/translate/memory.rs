@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and fences. An access is split into the pieces that instructions move.
 
 use smallvec::{SmallVec, smallvec};
-use wavec_dag::{AtomicOp, Known, Memory, Op, Ty, Value, widest_access};
+use wavec_dag::{AtomicOp, Known, Memory, Op, Ty, Value};
 use wavec_ir::analysis::{Object, underlying_object};
 use wavec_ir::{self as ir, AddrSpace, Inst, MemAccess, MemFlags, ParamFlags, RmwOp, Type};
 use wavec_target::access::{Access, AddressSpace, Ordering, Scope};
@@ -174,7 +174,7 @@ impl Translator<'_> {
             let size = match (bytes - offset).min(if scalar {
                 64
             } else {
-                widest_access(&self.dag.subtarget, piece)
+                self.dag.target.widest_access(piece)
             }) {
                 12..16 if !scalar => 12,
                 most => 1 << most.ilog2(),

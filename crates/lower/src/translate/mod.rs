@@ -71,6 +71,7 @@ struct Translator<'a> {
     order: &'a BlockOrder,
     uniformity: &'a Uniformity,
     dag: &'a mut Dag,
+    subtarget: wavec_target::Subtarget,
     liberties: Liberties,
     /// The part of `pool` that holds each instruction's value, and then each argument's.
     spans: Vec<(u32, u32)>,
@@ -111,6 +112,7 @@ pub fn build(
         flow: &flow,
         order: &order,
         uniformity: &uniformity,
+        subtarget: layout.subtarget,
         liberties,
         spans: vec![(0, 0); size + function.params.len()],
         pool: Vec::with_capacity(2 * size),

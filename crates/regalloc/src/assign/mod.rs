@@ -23,8 +23,8 @@ use crate::budget::Budget;
 use crate::copy::Shuffle;
 use crate::edit::Point;
 use crate::linear::LinearRange;
-use crate::loops::Loops;
 use crate::regset::RegSet;
+use wavec_mir::Loops;
 
 pub struct Assignment {
     /// In the order in which they run.

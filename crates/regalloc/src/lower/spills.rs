@@ -154,7 +154,7 @@ impl Emitter {
             };
             inst.mods.offset = (offset + 4 * done) as i32;
             let (space, class) = (AddressSpace::Scratch, SPILL_CLASS);
-            inst.access = Some(Access {
+            inst.payload = wavec_mir::Payload::Access(Access {
                 space,
                 class,
                 bytes: bytes as u8,

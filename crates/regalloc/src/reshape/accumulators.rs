@@ -11,7 +11,6 @@ use wavec_target::{Bank, Flags, Kinds, Unit, op};
 use super::profile::Profile;
 use crate::budget::Budget;
 use crate::edit::{Point, insert_all};
-use crate::loops::frequency;
 
 #[derive(Clone, Copy)]
 struct Web {
@@ -93,7 +92,7 @@ fn measure(function: &Function, profile: &Profile, labels: &[u32]) -> Vec<Web> {
                 web.meets_matrix |= inst.opcode.info().unit == Unit::Matrix;
                 web.is_stuck |= is_bound || class.file() != File::Vector || class.bytes < 8;
                 if !is_free || inst.is_copy() {
-                    web.cost += frequency(block) * u64::from(bytes.div_ceil(4));
+                    web.cost += block.frequency() * u64::from(bytes.div_ceil(4));
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavec_mir::*;
 
-use crate::loops::Loops;
+use wavec_mir::Loops;
 
 /// The function is cut into at most this many equal stretches, so that a query takes bounded time.
 const MAX_STRETCHES: u32 = 128;

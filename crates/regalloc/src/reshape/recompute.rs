@@ -9,7 +9,6 @@ use wavec_target::{Bank, Flags, Form, op};
 use super::profile::Profile;
 use crate::budget::Budget;
 use crate::edit::{Point, insert_all};
-use crate::loops::frequency;
 use crate::{Spill, SpillPlace};
 
 /// A source's life is made longer only if so many values can share it.
@@ -81,7 +80,7 @@ fn find(function: &Function, profile: &Profile) -> (Vec<Candidate>, Vec<u32>) {
                 || inst.whole_wave_mask().is_some();
             let block = function.block(point.block);
             let can_copy = block.logical && !(inst.is_phi() || has_left || reads_other_lanes);
-            candidate.cost = candidate.cost.filter(|_| can_copy).map(|it| it + frequency(block));
+            candidate.cost = candidate.cost.filter(|_| can_copy).map(|it| it + block.frequency());
         }
     }
     (candidates, places)

@@ -10,7 +10,7 @@ use wavec_target::{Bank, op};
 
 use crate::budget::Traits;
 use crate::edit::{Point, insert_all};
-use crate::loops::Loops;
+use wavec_mir::Loops;
 
 /// How a temporary of several dwords is read.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use wavec_mir::*;
 
 use crate::edit::Point;
-use crate::loops::Loops;
+use wavec_mir::Loops;
 
 /// Added for a use that comes only after the loop has ended.
 const AFTER_LOOP: u32 = 1 << 28;

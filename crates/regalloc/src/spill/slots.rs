@@ -13,7 +13,7 @@ use wavec_target::op;
 use super::Spills;
 use crate::SpillPlace;
 use crate::budget::Budget;
-use crate::loops::Loops;
+use wavec_mir::Loops;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Area {
@@ -62,7 +62,7 @@ pub fn lay_out(
             else {
                 continue;
             };
-            let number = *numbers.entry(inst.mods.control).or_insert(slots.len());
+            let number = *numbers.entry(inst.slot()).or_insert(slots.len());
             if number == slots.len() {
                 slots.push(Slot {
                     dwords: class.dwords(),
@@ -107,12 +107,12 @@ pub fn lay_out(
 
     for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
         if moved_class(&function.temps, inst).is_some_and(|class| class.file() == file) {
-            let (area, dword) = slots[numbers[&inst.mods.control]].place;
+            let (area, dword) = slots[numbers[&inst.slot()]].place;
             (inst.mods.imm, inst.mods.offset) = (area as u16, dword as i32);
         }
     }
     for record in &mut spills.records[first_record..] {
-        if let Some(&number) = numbers.get(&record.temp.0) {
+        if let Some(&number) = numbers.get(&Some(record.temp)) {
             record.place = match slots[number].place.0 {
                 Area::Lanes => SpillPlace::Lanes,
                 Area::Accumulators => SpillPlace::Accumulators,

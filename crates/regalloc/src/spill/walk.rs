@@ -75,8 +75,7 @@ pub struct Walk<'a> {
     pub loop_demands: Vec<i32>,
 }
 
-/// Returns whether the function changed. Each `p_spill` and `p_reload` names its slot, by the number
-/// of a temporary, in `mods.control`.
+/// Returns whether the function changed.
 pub fn spill_file(
     function: &mut Function,
     liveness: &Liveness,
@@ -133,7 +132,7 @@ pub fn spill_file(
 
 pub fn store(source: Operand, slot: Temp, loc: u32) -> Inst {
     let mut inst = Inst::new(op::P_SPILL, &[], &[source]);
-    (inst.mods.control, inst.loc) = (slot.0, loc);
+    (inst.payload, inst.loc) = (Payload::Slot(slot), loc);
     inst
 }
 
@@ -205,7 +204,7 @@ impl Walk<'_> {
     pub fn load_slot(&self, temp: Temp) -> Inst {
         let def = Def::from_temp(temp, self.function.class(temp).bytes.into());
         let mut inst = Inst::new(op::P_RELOAD, &[def], &[]);
-        inst.mods.control = self.slots.get(temp.index()).unwrap_or(&temp).0;
+        inst.payload = Payload::Slot(*self.slots.get(temp.index()).unwrap_or(&temp));
         inst
     }
 
@@ -352,7 +351,7 @@ impl Walk<'_> {
     /// Chooses where each value is stored, and makes the edits.
     fn apply(self, spills: &mut super::Spills) -> bool {
         let Walk { function, edits, uses, reloads, is_memory_phi, file, slots, .. } = self;
-        let frequency = |block: BlockId| crate::loops::frequency(function.block(block));
+        let frequency = |block: BlockId| function.block(block).frequency();
         let mut evictions = vec![(0u64, 0u32); reloads.len()];
         for (point, edit) in &edits {
             if let Edit::Evict(temp) = edit {

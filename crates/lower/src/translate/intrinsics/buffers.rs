@@ -117,7 +117,7 @@ impl Translator<'_> {
             [offset, scalar] => (offset, scalar),
             _ => (address[0], self.dag.i32(0)),
         };
-        let unencoded = if self.dag.subtarget.has_temporal_hints() { 0 } else { SWIZZLED };
+        let unencoded = if self.subtarget.has_temporal_hints() { 0 } else { SWIZZLED };
         let policy = (policy & POLICY_BITS & !unencoded) as u8;
         Ok((
             [self.packed(resource)?, vector, scalar],

@@ -74,7 +74,7 @@ impl Translator<'_> {
             }
             Sin | Cos => self.floatwise(args, false, |this, ty, it| {
                 let mut turns = this.dag.make(Op::FMul, ty, (it[0], 1.0 / TAU));
-                if this.dag.subtarget.has_short_trig_range() {
+                if this.subtarget.has_short_trig_range() {
                     // The fraction of a small negative number is nearly one, and has lost its bits.
                     let size = this.dag.make(Op::FAbs, ty, turns);
                     let is_small = this.dag.make(Op::FOlt, ty, (size, 1.0));
@@ -129,8 +129,8 @@ impl Translator<'_> {
         let attributes = &self.function.attrs;
         let mode =
             if ty == Ty::F32 { attributes.denormal_f32 } else { attributes.denormal_f16_f64 };
-        let must_flush = (mode.flush_inputs || mode.flush_outputs)
-            && !self.dag.subtarget.extremes_flush_denormals();
+        let must_flush =
+            (mode.flush_inputs || mode.flush_outputs) && !self.subtarget.extremes_flush_denormals();
         let [a, b] =
             [a, b].map(|it| if must_flush { self.dag.make(Op::FCanonicalize, ty, it) } else { it });
         if flags.contains(Flags::NNAN) {

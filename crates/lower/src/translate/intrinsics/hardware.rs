@@ -93,7 +93,7 @@ impl Translator<'_> {
 
     fn dot_product(&mut self, call: Call) -> Result<Option<Parts>> {
         const BOTH_SIGNED: u8 = 3;
-        let has = |opcode: Opcode| opcode.is_available(&self.dag.subtarget);
+        let has = |opcode: Opcode| opcode.is_available(&self.subtarget);
         let signs = || {
             Ok::<_, wavec_ir::Error>(
                 (self.immediate(call, 0)? | self.immediate(call, 2)? << 1) as u8,

@@ -122,7 +122,7 @@ impl Translator<'_> {
         let plain = if matches!(op, Op::SAddSat | Op::UAddSat) { Op::Add } else { Op::Sub };
         match bits {
             32 | 64 => return self.dag.make(op, self.dag.ty(a), (a, b)),
-            16 if self.dag.subtarget.has_packed_16() => {
+            16 if self.subtarget.has_packed_16() => {
                 return self.on_halves(op, a, b);
             }
             _ => {}

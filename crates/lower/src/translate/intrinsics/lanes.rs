@@ -16,7 +16,7 @@ impl Translator<'_> {
             Ballot | Icmp | Fcmp => self.ballot(call)?,
             InverseBallot => {
                 let (mask, bits) = (self.scalar(args[0])?, self.element_of(args[0])?.bits());
-                let mask = self.resize(mask, bits, self.dag.subtarget.wave_size(), false);
+                let mask = self.resize(mask, bits, self.subtarget.wave_size(), false);
                 smallvec![self.dag.make(Op::InverseBallot, Ty::I1, mask)]
             }
             Readfirstlane => {
@@ -58,7 +58,7 @@ impl Translator<'_> {
                 self.each_dword(call, across(op::V_PERMLANE64_B32, plain), args, Parts::from_slice)?
             }
             UpdateDpp | MovDpp => self.row_move(call)?,
-            MovDpp8 if self.dag.subtarget.has_dpp8() => {
+            MovDpp8 if self.subtarget.has_dpp8() => {
                 let control =
                     Dpp8 { lanes: self.immediate(call, 1)? as u32, fetch_inactive: false }.pack();
                 let machine = Machine {
@@ -74,7 +74,7 @@ impl Translator<'_> {
                 self.instruction(call, across(op::DS_SWIZZLE_B32, pattern), &[0])?
             }
             MbcntLo => self.instruction(call, across(op::V_MBCNT_LO_U32_B32, plain), &[0, 1])?,
-            MbcntHi if !self.dag.subtarget.is_wave64() => self.get(args[1])?,
+            MbcntHi if !self.subtarget.is_wave64() => self.get(args[1])?,
             MbcntHi => self.instruction(call, across(op::V_MBCNT_HI_U32_B32, plain), &[0, 1])?,
             SetInactive => self.dwordwise(args, |this, it| {
                 this.dag.make(Op::SetInactive, Ty::I32, (it[0], it[1]))
@@ -85,7 +85,7 @@ impl Translator<'_> {
             Permlane16Swap => self.swap_lanes(call, op::V_PERMLANE16_SWAP_B32)?,
             Permlane32Swap => self.swap_lanes(call, op::V_PERMLANE32_SWAP_B32)?,
             WaveReduce => self.reduce_wave(call)?,
-            WaveShuffle if self.dag.subtarget.permutes_span_wave() => {
+            WaveShuffle if self.subtarget.permutes_span_wave() => {
                 let lane = self.scalar(args[1])?;
                 let (address, machine) =
                     (self.dag.shl(lane, 2), across(op::DS_BPERMUTE_B32, plain));
@@ -111,7 +111,7 @@ impl Translator<'_> {
 
     fn lane_number(&mut self, lane: ir::Value) -> Result<Value> {
         let lane = self.scalar(lane)?;
-        let last = self.dag.subtarget.wave_size() - 1;
+        let last = self.subtarget.wave_size() - 1;
         Ok(if self.dag.op(lane) == Op::Const { self.dag.and(lane, last) } else { lane })
     }
 
@@ -123,7 +123,7 @@ impl Translator<'_> {
         values: &[ir::Value],
         sources: impl Fn(&[Value]) -> Parts,
     ) -> Result<Parts> {
-        if !machine.opcode.is_available(&self.dag.subtarget) {
+        if !machine.opcode.is_available(&self.subtarget) {
             return self.refuse_call(call);
         }
         self.dwordwise(values, |this, it| {
@@ -146,7 +146,7 @@ impl Translator<'_> {
                 None => return self.refuse_call(call),
             },
         };
-        let lanes = self.dag.subtarget.wave_size();
+        let lanes = self.subtarget.wave_size();
         let mask = self.dag.make(Op::Ballot, Ty::dwords(lanes / 32), holds[0]);
         Ok(smallvec![self.resize(mask, lanes, self.element(call.ty)?.bits(), false)])
     }

@@ -22,7 +22,7 @@ impl Translator<'_> {
             WaitAsyncmark => {
                 let mut wait = Wait::NONE;
                 wait.require(Counter::Load, 0);
-                let imm = wait.waitcnt(&self.dag.subtarget);
+                let imm = wait.waitcnt(&self.subtarget);
                 self.instruction(call, with(op::S_WAITCNT, Modifiers::with_imm(imm)), &[])?
             }
             DsReadTr4B64 | DsReadTr6B96 | DsReadTr8B64 | DsReadTr16B64 => {
@@ -44,7 +44,7 @@ impl Translator<'_> {
     /// A node whose operands are the arguments at `address`, then the place in LDS. The offset is
     /// argument `offset_at`, and the cache policy follows it.
     fn load_to_lds(&mut self, call: Call, address: &[usize], offset_at: usize) -> Result<Parts> {
-        let (subtarget, is_buffer) = (self.dag.subtarget, address.len() > 1);
+        let (subtarget, is_buffer) = (self.subtarget, address.len() > 1);
         let candidates = match self.immediate(call, 2)? {
             1 => [op::BUFFER_LOAD_U8, op::GLOBAL_LOAD_LDS_UBYTE, op::GLOBAL_LOAD_U8],
             2 => [op::BUFFER_LOAD_U16, op::GLOBAL_LOAD_LDS_USHORT, op::GLOBAL_LOAD_U16],
@@ -86,7 +86,7 @@ impl Translator<'_> {
     fn transposing_load(&mut self, call: Call) -> Result<Parts> {
         let mut words = self.name(call).trim_start_matches("amdgcn.ds.read.tr").split('.');
         let (bits, size) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-        let (subtarget, ty) = (self.dag.subtarget, self.tuple_type(call.ty)?);
+        let (subtarget, ty) = (self.subtarget, self.tuple_type(call.ty)?);
         let fits = |opcode: &Opcode| {
             opcode.is_available(&subtarget)
                 && opcode.info().defs()[0].bytes(&subtarget) == 4 * ty.dword_count()
@@ -107,7 +107,7 @@ impl Translator<'_> {
     }
 
     fn transposing_global_load(&mut self, call: Call, opcode: Opcode) -> Result<Parts> {
-        let (subtarget, ty) = (self.dag.subtarget, self.tuple_type(call.ty)?);
+        let (subtarget, ty) = (self.subtarget, self.tuple_type(call.ty)?);
         if !opcode.is_available(&subtarget)
             || opcode.info().defs()[0].bytes(&subtarget) != 4 * ty.dword_count()
             || self.type_of(call.args[0]) != Type::GLOBAL_PTR

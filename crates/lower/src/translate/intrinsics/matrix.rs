@@ -65,7 +65,7 @@ impl Translator<'_> {
         {
             let Some(&arg) = call.args.get(index) else { return self.refuse_call(call) };
             // A factor in a narrow format may come with dwords to spare.
-            let needed = opcode.info().src_bytes(slot, &modifiers, &self.dag.subtarget) / 4;
+            let needed = opcode.info().src_bytes(slot, &modifiers, &self.subtarget) / 4;
             let mut source = self.packed(arg)?;
             if self.dag.ty(source).dword_count() > needed {
                 let dwords = self.dag.dwords(source);

@@ -68,7 +68,7 @@ impl<'a> Translator<'a> {
     }
 
     fn refuse_call<T>(&self, call: Call) -> Result<T> {
-        self.refuse(format_args!("`llvm.{}` on {}", self.name(call), self.dag.subtarget.name()))
+        self.refuse(format_args!("`llvm.{}` on {}", self.name(call), self.subtarget.name()))
     }
 
     /// The processor's instruction whose mnemonic is `prefix` and then `words`.
@@ -79,7 +79,7 @@ impl<'a> Translator<'a> {
         words: impl Iterator<Item = &'w str>,
     ) -> Result<Opcode> {
         let name = words.fold(prefix.to_owned(), |name, word| name + "_" + word);
-        let found = Opcode::spelled(&name).find(|opcode| opcode.is_available(&self.dag.subtarget));
+        let found = Opcode::spelled(&name).find(|opcode| opcode.is_available(&self.subtarget));
         found.map_or_else(|| self.refuse_call(call), Ok)
     }
 
@@ -106,7 +106,7 @@ impl<'a> Translator<'a> {
         ty: Ty,
         args: &[Value],
     ) -> Result<Value> {
-        let (machine, subtarget): (Machine, _) = (machine.into(), &self.dag.subtarget);
+        let (machine, subtarget): (Machine, _) = (machine.into(), &self.subtarget);
         let info = machine.opcode.info();
         let fits = |bytes: u32, ty: Ty| ty == Ty::I1 || bytes.div_ceil(4) == ty.dword_count();
         let sources = &args[machine.keeps_old_value.into()..];

@@ -29,7 +29,7 @@ impl Translator<'_> {
             }
             CvtSrFp8F32 | CvtSrBf8F32 => {
                 let byte = self.immediate(call, 3)? as u8 & 3;
-                let modifiers = match self.dag.subtarget.is_rdna() {
+                let modifiers = match self.subtarget.is_rdna() {
                     true => Modifiers::with_imm(byte.into()),
                     false => Modifiers { op_sel: byte << 2, ..plain },
                 };
@@ -49,7 +49,7 @@ impl Translator<'_> {
         let (dword, shift) =
             (self.scalar(call.args[0])?, self.immediate(call, 1)? as u32 % (32 / bits) * bits);
         // The extraction becomes an SDWA selector; gfx12 has a modifier for it.
-        let (part, modifiers) = match self.dag.subtarget.has_sdwa() {
+        let (part, modifiers) = match self.subtarget.has_sdwa() {
             true if shift == 0 => (dword, Modifiers::default()),
             true => {
                 let shifted = self.dag.lshr(dword, shift);
@@ -59,7 +59,7 @@ impl Translator<'_> {
             false => (dword, Modifiers { op_sel: (shift / 16) as u8, ..Modifiers::default() }),
         };
         let mut machine = with(opcode, modifiers);
-        if bits == 8 && self.dag.subtarget.widens_fp8_only_in_sdwa() {
+        if bits == 8 && self.subtarget.widens_fp8_only_in_sdwa() {
             let first_byte = Sdwa { src: [Select::Byte0, Select::Dword], ..Sdwa::default() };
             (machine.form, machine.modifiers.control) = (Form::Sdwa, first_byte.pack());
         }

@@ -65,7 +65,7 @@ impl Translator<'_> {
         }
         let read = Machine { divergence: Divergence::Never, ..op::V_READLANE_B32.into() };
         let mut total = self.moved(read, rows, Some(0));
-        for lane in (16..self.dag.subtarget.wave_size()).step_by(16) {
+        for lane in (16..self.subtarget.wave_size()).step_by(16) {
             let row = self.moved(read, rows, Some(lane));
             total = self.dag.make(op, ty, (total, row));
         }

@@ -20,7 +20,7 @@ fn with_imm(opcode: Opcode, imm: u64) -> Machine {
 
 impl Translator<'_> {
     pub(super) fn system_intrinsic(&mut self, call: Call) -> Result<Option<Parts>> {
-        let subtarget = self.dag.subtarget;
+        let subtarget = self.subtarget;
         let value = match call.intrinsic {
             WorkitemIdX => self.item_id(0),
             WorkitemIdY => self.item_id(1),
@@ -79,7 +79,7 @@ impl Translator<'_> {
     fn cycle_count(&mut self, call: Call) -> Result<Value> {
         const CYCLES: u64 = 29;
         const CYCLES_HIGH: u64 = 30;
-        let has_high_half = self.dag.subtarget.has_64_bit_cycle_counter();
+        let has_high_half = self.subtarget.has_64_bit_cycle_counter();
         let mut read = |register: u64, bits: u64| {
             self.machine(
                 call,
@@ -103,7 +103,7 @@ impl Translator<'_> {
         const TRAP: u64 = 2;
         const DEBUG_TRAP: u64 = 3;
         const WHOLE_GROUP: u64 = 0xffff;
-        let subtarget = self.dag.subtarget;
+        let subtarget = self.subtarget;
         let with_first =
             |opcode| Ok::<_, wavec_ir::Error>(with_imm(opcode, self.immediate(call, 0)?));
         let is_one_wave = self.function.is_kernel()

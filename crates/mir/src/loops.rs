@@ -1,10 +1,12 @@
 //! The loops of one CFG as ranges of blocks, and instructions numbered in layout order.
 
-use wavec_mir::{Block, BlockId, Function};
+use crate::{Block, BlockId, Function};
 
-/// How often a block is taken to run.
-pub fn frequency(block: &Block) -> u64 {
-    1 << (3 * block.loop_depth.min(12))
+impl Block {
+    /// How often it is taken to run.
+    pub fn frequency(&self) -> u64 {
+        1 << (3 * self.loop_depth.min(12))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
