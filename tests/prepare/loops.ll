@@ -94,9 +94,27 @@ done:
   ret void
 }
 
-; A loop that an optimiser chose to leave is left.
+; A loop that must not be unrolled is left.
 ; 1: store volatile
 define void @already_rotated(ptr addrspace(3) %p) {
+entry:
+  br label %body
+body:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  store volatile i32 %i, ptr addrspace(3) %p
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 4
+  br i1 %more, label %body, label %done, !llvm.loop !0
+done:
+  ret void
+}
+!0 = distinct !{!0, !2, !1}
+!1 = !{!"llvm.loop.unroll.disable"}
+!2 = !DILocation(line: 1, scope: !1)
+
+; Whether a loop is unrolled does not depend on how the rest of its function looks.
+; 4: store volatile
+define void @tested_at_its_end(ptr addrspace(3) %p) {
 entry:
   br label %body
 body:

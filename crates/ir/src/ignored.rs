@@ -95,7 +95,7 @@ ignored! {
         b"invariant.group" b"llvm.access.group" b"llvm.mem.parallel_loop_access" b"noalias"
         b"nofree" b"nonnull" b"tbaa" b"tbaa.struct" b"type" b"vcall_visibility";
     Metadata "tunes speed or size":
-        b"callsite" b"irr_loop" b"llvm.loop" b"make.implicit" b"memprof" b"prof" b"section_prefix"
+        b"callsite" b"irr_loop" b"make.implicit" b"memprof" b"prof" b"section_prefix"
         b"unpredictable";
     Metadata "lets a linker drop a section, or keeps one that it would drop; all are kept":
         b"exclude" b"implicit.ref";

@@ -163,6 +163,8 @@ bitflags::bitflags! {
         const AFN = 1 << 12;
         const REASSOC = 1 << 13;
         const FAST = 0x7f << 7;
+        /// On a branch: `!llvm.loop` forbids unrolling its loop.
+        const NO_UNROLL = 1 << 14;
     }
 }
 

@@ -50,7 +50,9 @@ impl Selector<'_> {
             defs[result] = defs[result].tie_to(operand as u8);
         }
         let opcode = if is_call { op::P_CALL } else { op::P_INLINE_ASM };
-        self.push(opcode, &defs, &sources).payload = Payload::Assembly(site.text);
+        let is_assembly = opcode == op::P_INLINE_ASM;
+        self.push(opcode, &defs, &sources).payload =
+            if is_assembly { Payload::Assembly(site.text) } else { Payload::None };
     }
 
     fn placed(&mut self, values: &[Value], places: &[Place]) -> Vec<Operand> {

@@ -29,7 +29,7 @@ fn may_move_between_blocks(work: &Work) -> bool {
 
 /// Turns variables whose every access has a constant offset into values.
 pub fn promote(work: &mut Work) {
-    work.is_raw |= promote_in_rounds(work, false);
+    promote_in_rounds(work, false);
 }
 
 /// Also takes arrays with variable indices. It follows unrolling, which makes many of them constant.
@@ -37,7 +37,7 @@ pub fn promote_arrays(work: &mut Work) {
     promote_in_rounds(work, true);
 }
 
-fn promote_in_rounds(work: &mut Work, takes_indexed: bool) -> bool {
+fn promote_in_rounds(work: &mut Work, takes_indexed: bool) {
     let mut rounds = 0;
     while work.contains(Contents::ALLOCAS)
         && rounds < MAX_PROMOTION_ROUNDS
@@ -46,18 +46,16 @@ fn promote_in_rounds(work: &mut Work, takes_indexed: bool) -> bool {
         work.clean_up();
         rounds += 1;
     }
-    rounds != 0
 }
 
 pub fn if_convert(work: &mut Work) {
-    if work.is_raw && may_move_between_blocks(work) && if_convert::convert(work.module, work.id) {
+    if may_move_between_blocks(work) && if_convert::convert(work.module, work.id) {
         work.clean_up();
     }
 }
 
 pub fn rotate(work: &mut Work) {
     if may_move_between_blocks(work) && work.shaped(loops::rotate) {
-        (work.is_raw, work.has_rotated) = (true, true);
         work.clean_up();
     }
 }
@@ -65,7 +63,9 @@ pub fn rotate(work: &mut Work) {
 pub fn unroll(work: &mut Work) {
     let mut unroller = loops::Unroller::new(work.function());
     for _ in 0..MAX_UNROLL_ROUNDS {
-        if !work.has_rotated || !work.shaped(|module, id, flow| unroller.run(module, id, flow)) {
+        if !may_move_between_blocks(work)
+            || !work.shaped(|module, id, flow| unroller.run(module, id, flow))
+        {
             break;
         }
         work.clean_up();
@@ -73,13 +73,13 @@ pub fn unroll(work: &mut Work) {
 }
 
 pub fn number_values(work: &mut Work) {
-    if work.is_raw && may_move(work) && work.shaped(number_values::run) {
+    if may_move(work) && work.shaped(number_values::run) {
         work.clean_up();
     }
 }
 
 pub fn hoist(work: &mut Work) {
-    if work.is_raw && may_move_between_blocks(work) {
+    if may_move_between_blocks(work) {
         work.shaped(loops::hoist);
     }
 }

@@ -114,12 +114,12 @@ impl Function {
         if inst.form != Form::Full {
             write!(f, " {:?}", inst.form)?;
         }
+        write_modifiers(f, &inst.mods, inst.opcode.has(Flags::PACKED))?;
         // Before allocation, liveness works these out anew.
         let is_last_read = |source: &Operand| source.kill && source.register().is_some();
         for (index, _) in inst.srcs.iter().enumerate().filter(|(_, it)| is_last_read(it)) {
             write!(f, " kill={index}")?;
         }
-        write_modifiers(f, &inst.mods, inst.opcode.has(Flags::PACKED))?;
         writeln!(f, "{}", inst.payload)
     }
 

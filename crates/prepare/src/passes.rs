@@ -7,7 +7,7 @@ pub fn fold(work: &mut Work) {
     if work.contains(Contents::WAVE_SIZE) {
         simplify::wave_size(work.module, work.id, work.subtarget.wave_size());
     }
-    work.is_raw = work.clean_up();
+    work.clean_up();
 }
 
 pub fn expand_block_memory(work: &mut Work) {

@@ -14,15 +14,12 @@ pub struct Work<'a> {
     contents: Contents,
     /// Present while the function has the shape that [`flow::normalize`] gives.
     flow: Option<Flow>,
-    /// Something was found that an optimiser would not have left.
-    pub is_raw: bool,
-    pub has_rotated: bool,
 }
 
 impl<'a> Work<'a> {
     pub fn new(module: &'a mut Module, id: FuncId, subtarget: &'a Subtarget) -> Self {
         let contents = Contents::of(module, id);
-        Work { module, id, subtarget, contents, flow: None, is_raw: false, has_rotated: false }
+        Work { module, id, subtarget, contents, flow: None }
     }
 
     pub fn function(&self) -> &Function {
@@ -48,15 +45,13 @@ impl<'a> Work<'a> {
         pass(self.module, self.id, flow)
     }
 
-    /// Returns whether there was anything to fold.
-    pub fn clean_up(&mut self) -> bool {
+    pub fn clean_up(&mut self) {
         self.flow = None;
         flow::tidy(self.module, self.id);
-        let folded = simplify::run(self.module, self.id);
+        simplify::run(self.module, self.id);
         if self.contents.contains(Contents::FLAT_POINTERS) {
             address_spaces::infer(self.module, self.id);
         }
         dead_code::remove(&mut self.module[self.id]);
-        folded
     }
 }

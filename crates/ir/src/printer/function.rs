@@ -33,7 +33,7 @@ fn convention(convention: CallingConv) -> impl Display {
 
 fn flags(data: &InstData) -> impl Display {
     show(move |f| {
-        for (name, flag) in data.flags.iter_names() {
+        for (name, flag) in (data.flags - Flags::NO_UNROLL).iter_names() {
             match (flag, data.op) {
                 (Flags::NSW, Op::Gep(_)) if data.flags.contains(Flags::INBOUNDS) => {}
                 (Flags::NSW, Op::Gep(_)) => f.write_str(" nusw")?,
@@ -270,6 +270,9 @@ impl<'a> Printer<'a> {
         if data.fpmath_quarter_ulps != 0 {
             let ulps = f64::from_bits(float_as_double(data.fpmath_ulps().to_bits()));
             write!(f, ", !fpmath !{{float {ulps:?}}}")?;
+        }
+        if data.flags.contains(Flags::NO_UNROLL) {
+            f.write_str(", !llvm.loop !{!{!\"llvm.loop.unroll.disable\"}}")?;
         }
         if let Some(range) = self.function.ranges.get(&inst) {
             let types = &self.module.types;

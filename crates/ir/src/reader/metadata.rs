@@ -13,6 +13,7 @@ enum Meaning {
     Range(FuncId, Inst),
     MemoryModel(FuncId, Inst),
     ExcludedSpaces(FuncId, Inst),
+    Loop(FuncId, Inst),
     RequiredSize(FuncId),
     SizeHint(FuncId),
     VectorHint(FuncId),
@@ -130,6 +131,7 @@ impl Reader<'_> {
         let flag = match &*name {
             b"fpmath" => later(Meaning::FpMath(function, inst)),
             b"range" => later(Meaning::Range(function, inst)),
+            b"llvm.loop" => later(Meaning::Loop(function, inst)),
             b"mmra" => later(Meaning::MemoryModel(function, inst)),
             b"noalias.addrspace" => later(Meaning::ExcludedSpaces(function, inst)),
             b"nontemporal" => MemFlags::NONTEMPORAL,
@@ -249,6 +251,20 @@ impl Reader<'_> {
                 });
                 if excludes_private {
                     self.add_mem_flags(function, inst, MemFlags::NOT_PRIVATE);
+                }
+            }
+            // Its other hints only tune speed, and its source locations are not tuples.
+            (Meaning::Loop(function, inst), _) => {
+                for item in items {
+                    let &Item::Node(pos) = item else { continue };
+                    let hint = self.tuple(pos).unwrap_or_default();
+                    let forbids = match hint.first().map_or("", Item::text) {
+                        "llvm.loop.unroll.count" => self.item_number(&hint, 1) == Some(1),
+                        name => name == "llvm.loop.unroll.disable",
+                    };
+                    if forbids && self.module[function][inst].op.is_terminator() {
+                        self.module[function][inst].flags |= Flags::NO_UNROLL;
+                    }
                 }
             }
             (Meaning::RequiredSize(function), _) => {

@@ -80,6 +80,7 @@ impl Unroller {
         for &inst in blocks.iter().flat_map(|&block| function.insts(block)) {
             (count, size) = (count + 1, size + u64::from(!is_free(function, inst)));
             match function[inst].op {
+                _ if function[inst].flags.contains(Flags::NO_UNROLL) => return None,
                 // Assembly may define labels.
                 Op::InlineAsm(_) | Op::Alloca(..) => return None,
                 Op::Call(_) => size += PARTIAL / 2,
