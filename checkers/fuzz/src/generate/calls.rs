@@ -20,6 +20,7 @@ pub struct Callee {
 /// What every function needs to read its input and write its output.
 const CONTEXT: &str = "ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %id";
 
+const SHALLOW_RECURSION: u32 = 3;
 /// This many frames of this size overflow any stack, unless each takes the place of the last.
 const DEEP_RECURSION: u32 = 80;
 const LARGE_FRAME_BYTES: u32 = 2048;
@@ -70,7 +71,7 @@ impl Generator {
             match (self.callable().pop(), self.random.below(4)) {
                 (_, 0) => {
                     callee.parameters.insert(0, Ty::I32);
-                    callee.recursion = Some(self.random.of(&[3, DEEP_RECURSION]));
+                    callee.recursion = Some(self.random.of(&[SHALLOW_RECURSION, DEEP_RECURSION]));
                 }
                 (Some(earlier), 1) => callee.result = earlier.result,
                 (Some(earlier), _) => {
@@ -175,7 +176,10 @@ impl Generator {
             names => self.random.of(names),
         };
         let mut arguments = Vec::from_iter(callee.recursion.map(|depth| {
-            let fewer = self.index_below(3);
+            // Within a loop or another recursion, a deep one would take too long.
+            let runs_once = self.body.is_kernel && self.body.depth == 0;
+            let depth = if runs_once { depth } else { SHALLOW_RECURSION };
+            let fewer = self.index_below(SHALLOW_RECURSION);
             self.binary("sub", &Value::i32(depth), &fewer)
         }));
         let rest = &callee.parameters[arguments.len()..];
