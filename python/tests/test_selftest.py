@@ -5,6 +5,7 @@ The mock is only in tinygrad's repository. Its tests run if TINYGRAD_SRC names a
 
 import json
 import os
+import re
 import struct
 import subprocess
 import sys
@@ -129,6 +130,18 @@ def test_code_that_faults_in_the_simulator_is_kept_from_the_gpu(command: Command
     assert "seed 0: not started, since it faults in the simulator" in summary
 
 
+@pytest.mark.parametrize(
+    ("is_mock", "counts"), [(True, "0 fail, 1 beyond the mock"), (False, "1 fail")]
+)
+def test_only_a_mock_is_spared_instructions(command: Command, is_mock: bool, counts: str) -> None:
+    gpu = IdleGpu()
+    gpu.is_mock = is_mock
+    command.patch.setattr(_command, "MOCK_MISCOMPUTES", ("s_endpgm",))
+    status, summary, _ = command.on(gpu, "--count", "1", "--features", "")
+    assert status == 1
+    assert f"0 agree, {counts}\n" in summary
+
+
 def test_an_unknown_feature_is_one_line(command: Command) -> None:
     status, summary, error = command.on(SimulatedGpu(), "--features", "flying")
     assert (status, summary, error.count("\n")) == (2, "", 1)
@@ -197,7 +210,7 @@ def test_the_mock_gpu_agrees(tmp_path: Path, mock: dict[str, str]) -> None:
     done = python(tmp_path, "-m", "wavec.selftest", "--count", "3", **mock)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "a mock GPU" in done.stdout
-    assert "3 agree, 0 fail" in done.stdout
+    assert re.search(r" [1-3] agree, 0 fail", done.stdout)
 
 
 def test_the_mock_gpu_shows_a_broken_kernel(tmp_path: Path, mock: dict[str, str]) -> None:

@@ -6,6 +6,7 @@ import argparse
 import contextlib
 import platform
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,19 +23,25 @@ FAILED, CANNOT_RUN = 1, 2
 PROGRAMS = 300
 # tinygrad's mock GPU is slow, and lacks or miscomputes much of the instruction set.
 MOCK_PROGRAMS, MOCK_FEATURES = 10, "branches,loops,lds,private"
+# It also multiplies all 32 bits of these instructions' 24-bit operands.
+MOCK_MISCOMPUTES = ("v_mul_i32_i24", "v_mad_i32_i24")
 MOST_FAILURES_SHOWN = 10
 
 
 @dataclass
 class Tally:
     agreed: int = 0
-    undecided: int = 0
+    set_aside: Counter[str] = field(default_factory=Counter)
     failures: dict[int, str] = field(default_factory=dict)
     stopped: str = ""
 
 
 class DeviceLost(Exception):
     """The GPU has hung or faulted, so later results would mean nothing."""
+
+
+class BeyondMock(Exception):
+    """The code is right in the simulator, and has an instruction that the mock gets wrong."""
 
 
 def failure_of(program: Program, gpu: Gpu, stem: Path) -> str | None:
@@ -50,6 +57,10 @@ def failure_of(program: Program, gpu: Gpu, stem: Path) -> str | None:
         in_simulator = program.difference(program.simulate(code))
     except wavec.SimulationError as error:
         return f"not started, since it faults in the simulator: {first_line(error)}"
+    if gpu.is_mock and not in_simulator:
+        assembly = wavec.disassemble(code)
+        if any(mnemonic in assembly for mnemonic in MOCK_MISCOMPUTES):
+            raise BeyondMock
     try:
         results = gpu.run(program, code)
     except Exception as error:
@@ -62,17 +73,20 @@ def run_seed(seed: int, features: str, gpu: Gpu, folder: Path, tally: Tally) -> 
     try:
         program = Program.generate(seed, gpu.processor, features)
     except wavec.SimulationError:
-        tally.undecided += 1
+        tally.set_aside["too long for the interpreter"] += 1
         return
     stem = folder / f"seed-{seed}"
     try:
         failure = failure_of(program, gpu, stem)
+        tally.agreed += not failure
+    except BeyondMock:
+        failure = None
+        tally.set_aside["beyond the mock"] += 1
     except DeviceLost as error:
         failure, tally.stopped = str(error), f"stopped at seed {seed}"
     if failure:
         tally.failures[seed] = failure
         return
-    tally.agreed += 1
     for suffix in (".ll", ".json", ".hsaco"):
         stem.with_suffix(suffix).unlink()
 
@@ -98,10 +112,7 @@ def run_seeds(seeds: range, features: str, gpu: Gpu, folder: Path) -> Tally:
 
 def summary(tally: Tally, seeds: range, features: str, gpu: Gpu, folder: Path) -> str:
     counts = f"{tally.agreed} agree, {len(tally.failures)} fail"
-    notes = [
-        f"{tally.undecided} too long for the interpreter" * bool(tally.undecided),
-        tally.stopped,
-    ]
+    notes = [*(f"{count} {why}" for why, count in tally.set_aside.items()), tally.stopped]
     system = f"{platform.system()} {platform.release()}"
     lines = [
         f"wavec {wavec.__version__} self-test on {gpu.processor}"
