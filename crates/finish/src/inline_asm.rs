@@ -5,7 +5,7 @@
 use wavec_ir::InlineAsm;
 use wavec_mc::asm::{Echo, assemble};
 use wavec_mir::Inst;
-use wavec_target::{PhysReg, Subtarget};
+use wavec_target::{Flags, PhysReg, Subtarget};
 
 /// How many of the defs of `inst` are outputs. The rest are clobbers.
 pub fn output_count(asm: &InlineAsm, inst: &Inst) -> usize {
@@ -23,7 +23,7 @@ pub fn may_write(
     let code = bytes(asm, inst, subtarget).unwrap_or_default();
     let mut rest = &code[..];
     while let Ok(wavec_mc::Decoded { inst, size, .. }) = wavec_mc::decode(rest, subtarget) {
-        let is_opaque = inst.opcode.name().starts_with("s_movrel");
+        let is_opaque = inst.opcode.has(Flags::INDEXES_SGPRS);
         if is_opaque || inst.defs.iter().filter_map(|def| def.reg()).any(&is_watched) {
             return true;
         }

@@ -2,13 +2,11 @@
 //! fences and inline assembly.
 
 use wavec_mir::{Def, Function, Inst, Operand, Payload, SymbolPart};
+use wavec_target::abi::RETURN_ADDRESS;
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{PhysReg, Subtarget, op};
 
 use crate::edits::Edits;
-
-/// Where the calling convention puts the return address.
-const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
 
 pub fn run(function: &mut Function) {
     let mut edits = Edits::default();

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
 use wavec_mir::{Def, Operand, Payload, RegClass};
 use wavec_target::access::{Access, AddressSpace};
-use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, op};
+use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, abi, op};
 
 use crate::selector::Selector;
 
@@ -268,7 +268,7 @@ impl Selector<'_> {
 
     /// A lane's address goes in a VGPR. The stack and frame pointers are scalar offsets as they are.
     fn scratch_buffer_address(&mut self, base: Option<Value>, mods: &mut Modifiers) -> Sources {
-        let (dag, resource) = (self.dag, Operand::from_reg(PhysReg::SCRATCH_RESOURCE, 16));
+        let (dag, resource) = (self.dag, Operand::from_reg(abi::SCRATCH_RESOURCE, 16));
         let Some(base) = base else { return smallvec![Operand::OFF, resource, Operand::c32(0)] };
         match dag.as_op_with_constant(base, Op::Lshr) {
             Some((pointer, scale))

@@ -66,7 +66,7 @@ impl Selector<'_> {
         for slot in info.defs().iter().skip(defs.len()) {
             let bank = if slot.accepts(Kinds::VGPR) { Bank::Vector } else { Bank::Scalar };
             defs.push(match slot.ty {
-                Type::Mask if !defs.is_empty() && st.is_rdna() => {
+                Type::Mask if !defs.is_empty() && st.has_null_register() => {
                     Def::from_reg(PhysReg::NULL, st.mask_bytes())
                 }
                 _ => self.function.new_def(RegClass::new(bank, slot.bytes(st).max(4))),

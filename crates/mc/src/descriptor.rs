@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use wavec_target::{Generation, Subtarget};
+use wavec_target::Subtarget;
 
 pub const SIZE: usize = 64;
 /// Where the distance from the descriptor to the code is.
@@ -25,12 +25,8 @@ fn has_scratch_buffer(subtarget: &Subtarget) -> bool {
     !subtarget.has_architected_scratch()
 }
 
-fn has_ieee_mode(subtarget: &Subtarget) -> bool {
-    subtarget.generation() < Generation::Gfx12
-}
-
-fn has_shared_vgprs(subtarget: &Subtarget) -> bool {
-    matches!(subtarget.generation(), Generation::Gfx10 | Generation::Gfx11)
+fn can_prefetch(subtarget: &Subtarget) -> bool {
+    subtarget.max_prefetch_lines() > 0
 }
 
 macro_rules! directives {
@@ -70,10 +66,10 @@ directives! {
     KernargPtr "user_sgpr_kernarg_segment_ptr" PROPERTIES + 3, 1, 0, always;
     DispatchId "user_sgpr_dispatch_id" PROPERTIES + 4, 1, 0, always;
     FlatScratchInit "user_sgpr_flat_scratch_init" PROPERTIES + 5, 1, 0, has_scratch_buffer;
-    PreloadLength "user_sgpr_kernarg_preload_length" PRELOAD, 7, 0, Subtarget::has_accumulators;
-    PreloadOffset "user_sgpr_kernarg_preload_offset" PRELOAD + 7, 9, 0, Subtarget::has_accumulators;
+    PreloadLength "user_sgpr_kernarg_preload_length" PRELOAD, 7, 0, Subtarget::has_kernarg_preload;
+    PreloadOffset "user_sgpr_kernarg_preload_offset" PRELOAD + 7, 9, 0, Subtarget::has_kernarg_preload;
     PrivateSegmentSize "user_sgpr_private_segment_size" PROPERTIES + 6, 1, 0, always;
-    Wave32 "wavefront_size32" PROPERTIES + 10, 1, 0, Subtarget::is_rdna;
+    Wave32 "wavefront_size32" PROPERTIES + 10, 1, 0, Subtarget::has_wave32;
     DynamicStack "uses_dynamic_stack" PROPERTIES + 11, 1, 0, always;
     EnableScratch "enable_private_segment" RSRC2, 1, 0, Subtarget::has_architected_scratch;
     ScratchWaveOffset "system_sgpr_private_segment_wavefront_offset" RSRC2, 1, 0, has_scratch_buffer;
@@ -84,7 +80,7 @@ directives! {
     LastItemId "system_vgpr_workitem_id" RSRC2 + 11, 2, 0, always;
     NextFreeVgpr "next_free_vgpr" DERIVED, 10, 0, always;
     NextFreeSgpr "next_free_sgpr" DERIVED, 8, 0, always;
-    AccumOffset "accum_offset" DERIVED, 9, 4, Subtarget::has_accumulators;
+    AccumOffset "accum_offset" DERIVED, 9, 4, Subtarget::has_unified_vgpr_file;
     ReserveVcc "reserve_vcc" DERIVED, 1, 1, always;
     ReserveFlatScratch "reserve_flat_scratch" DERIVED, 1, 1, has_scratch_buffer;
     ReserveXnackMask "reserve_xnack_mask" DERIVED, 1, 0, always;
@@ -92,16 +88,16 @@ directives! {
     RoundMode16And64 "float_round_mode_16_64" RSRC1 + 14, 2, 0, always;
     DenormMode32 "float_denorm_mode_32" RSRC1 + 16, 2, 0, always;
     DenormMode16And64 "float_denorm_mode_16_64" RSRC1 + 18, 2, 3, always;
-    Dx10Clamp "dx10_clamp" RSRC1 + 21, 1, 1, has_ieee_mode;
-    IeeeMode "ieee_mode" RSRC1 + 23, 1, 1, has_ieee_mode;
-    Fp16Overflow "fp16_overflow" RSRC1 + 26, 1, 0, Subtarget::has_packed_16;
-    TgSplit "tg_split" RSRC3 + 16, 1, 0, Subtarget::has_accumulators;
-    WgpMode "workgroup_processor_mode" RSRC1 + 29, 1, 0, Subtarget::is_rdna;
-    MemoryOrdered "memory_ordered" RSRC1 + 30, 1, 1, Subtarget::is_rdna;
-    ForwardProgress "forward_progress" RSRC1 + 31, 1, 1, Subtarget::is_rdna;
-    SharedVgprs "shared_vgpr_count" RSRC3, 4, 0, has_shared_vgprs;
-    PrefetchLines "inst_pref_size" RSRC3 + 4, 8, 0, Subtarget::has_delay_alu;
-    RoundRobin "round_robin_scheduling" RSRC1 + 21, 1, 0, Subtarget::has_split_counters;
+    Dx10Clamp "dx10_clamp" RSRC1 + 21, 1, 1, Subtarget::has_ieee_mode;
+    IeeeMode "ieee_mode" RSRC1 + 23, 1, 1, Subtarget::has_ieee_mode;
+    Fp16Overflow "fp16_overflow" RSRC1 + 26, 1, 0, Subtarget::has_fp16_overflow_mode;
+    TgSplit "tg_split" RSRC3 + 16, 1, 0, Subtarget::has_group_splitting;
+    WgpMode "workgroup_processor_mode" RSRC1 + 29, 1, 0, Subtarget::has_group_processors;
+    MemoryOrdered "memory_ordered" RSRC1 + 30, 1, 1, Subtarget::has_memory_ordered_mode;
+    ForwardProgress "forward_progress" RSRC1 + 31, 1, 1, Subtarget::has_forward_progress_mode;
+    SharedVgprs "shared_vgpr_count" RSRC3, 4, 0, Subtarget::has_shared_vgprs;
+    PrefetchLines "inst_pref_size" RSRC3 + 4, 8, 0, can_prefetch;
+    RoundRobin "round_robin_scheduling" RSRC1 + 21, 1, 0, Subtarget::has_round_robin_mode;
     TrapInvalid "exception_fp_ieee_invalid_op" RSRC2 + 24, 1, 0, always;
     TrapDenormal "exception_fp_denorm_src" RSRC2 + 25, 1, 0, always;
     TrapDivideByZero "exception_fp_ieee_div_zero" RSRC2 + 26, 1, 0, always;
@@ -116,12 +112,12 @@ impl Directive {
     pub fn max(self, subtarget: &Subtarget) -> u32 {
         match self {
             Self::NextFreeVgpr => {
-                subtarget.addressable_vgprs() << u32::from(subtarget.has_accumulators())
+                subtarget.addressable_vgprs() << u32::from(subtarget.has_unified_vgpr_file())
             }
             Self::NextFreeSgpr => subtarget.addressable_sgprs(),
             Self::AccumOffset => 256,
             Self::UserSgprCount => 16,
-            Self::PrefetchLines if !subtarget.has_split_counters() => 63,
+            Self::PrefetchLines => subtarget.max_prefetch_lines(),
             _ => u32::MAX >> (32 - self.field().1),
         }
     }
@@ -175,13 +171,13 @@ impl Descriptor {
         }
         let blocks = |count: u32, granule: u32| count.max(1).div_ceil(granule) - 1;
         put(RSRC1, blocks(self[Directive::NextFreeVgpr], subtarget.vgpr_encoding_granule()));
-        if !subtarget.is_rdna() {
+        if subtarget.shares_sgprs() {
             let (vcc, flat_scratch) =
                 (self[Directive::ReserveVcc], self[Directive::ReserveFlatScratch]);
             let extra = subtarget.extra_sgprs(vcc != 0, flat_scratch != 0);
             put(RSRC1 + 6, blocks(self[Directive::NextFreeSgpr] + extra, 8));
         }
-        if subtarget.has_accumulators() {
+        if subtarget.has_unified_vgpr_file() {
             put(RSRC3, blocks(self[Directive::AccumOffset], 4));
         }
         Ok(std::array::from_fn(|index| words[index / 4].to_le_bytes()[index % 4]))

@@ -219,7 +219,7 @@ fn summary(
         [NextFreeVgpr, NextFreeSgpr, LdsBytes, ScratchBytes, KernargBytes]
             .map(|field| descriptor[field]);
     // From gfx10 on every wave has all the SGPRs.
-    let sgprs = if subtarget.is_rdna() { subtarget.addressable_sgprs() } else { sgprs };
+    let sgprs = if subtarget.shares_sgprs() { sgprs } else { subtarget.addressable_sgprs() };
     let occupancy =
         subtarget.occupancy_with_vgprs(vgprs).min(subtarget.occupancy_with_sgprs(sgprs));
     let stack = if descriptor[DynamicStack] != 0 { " and a dynamic stack" } else { "" };

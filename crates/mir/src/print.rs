@@ -55,7 +55,7 @@ impl Display for Function {
         let (subtarget, kind) = (&self.subtarget, format!("{:?}", self.kind).to_lowercase());
         let name = self.name.escape_default().to_string().replace(' ', "\\u{20}");
         write!(f, "{kind} \"{name}\" {} wave{}", subtarget.target_id(), subtarget.wave_size())?;
-        if subtarget.is_rdna() && subtarget.cumode() {
+        if subtarget.has_group_processors() && subtarget.cumode() {
             write!(f, " cumode")?;
         }
         writeln!(f, " frame {} waves {} {}", self.frame_bytes, self.min_waves, self.max_waves)?;

@@ -2,8 +2,9 @@
 
 use wavec_mir::{Demand, File, Function, FunctionKind};
 use wavec_target::Subtarget;
+use wavec_target::abi::STACK_POINTER;
 
-use crate::convention::{STACK_POINTER, callee_saved};
+use crate::convention::callee_saved;
 use crate::regset::RegSet;
 use crate::{Error, Options};
 

@@ -67,8 +67,8 @@ pub(super) fn trade(function: &Function, plans: &mut [Plan], waves: u32, most: i
     };
     let least_time = issue + plans.iter().zip(&times).map(least).sum::<u64>();
     let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
-    let has_matrices = function.subtarget.has_accumulators()
-        && insts.any(|inst| inst.opcode.info().unit == Unit::Matrix);
+    let has_matrices =
+        function.subtarget.has_mfma() && insts.any(|inst| inst.opcode.info().unit == Unit::Matrix);
     let step_down = |&waves: &u32| {
         let own = limits(function, waves)[File::Vector];
         (function.min_waves..waves)

@@ -29,7 +29,7 @@ struct Timing {
 impl Timing {
     fn of(insts: &[Inst], kind: Kind, subtarget: &Subtarget) -> Self {
         let (inst, info) = (&insts[0], insts[0].opcode.info());
-        let is_rdna = subtarget.is_rdna();
+        let is_exposed = subtarget.exposes_alu_latency();
         let writes_scalar =
             || inst.defs.iter().zip(info.defs()).any(|(_, def)| def.accepts(Kinds::SGPR));
         // Before RDNA the pipeline hides the ALU's latency, and only hazards cost anything.
@@ -39,13 +39,13 @@ impl Timing {
             Unit::Lds => 40,
             Unit::Smem => 30,
             Unit::Matrix => 4 + u32::from(info.passes).max(4),
-            Unit::Trans if is_rdna => 10,
-            Unit::Valu if is_rdna => 5,
+            Unit::Trans if is_exposed => 10,
+            Unit::Valu if is_exposed => 5,
             Unit::Valu if subtarget.has_forwarding_hazards() && writes_scalar() => 3,
             Unit::Valu | Unit::Trans if subtarget.has_forwarding_hazards() => {
                 1 + u32::from(info.unit == Unit::Trans || info.has(Flags::PACKED))
             }
-            _ => 1 + u32::from(is_rdna),
+            _ => 1 + u32::from(is_exposed),
         };
         let issue = match info.unit {
             Unit::Pseudo => 0,
@@ -54,7 +54,7 @@ impl Timing {
             {
                 CYCLE / 2
             }
-            Unit::Valu | Unit::Trans if is_rdna && subtarget.is_wave64() => 2 * CYCLE,
+            Unit::Valu | Unit::Trans if subtarget.issues_wave_in_halves() => 2 * CYCLE,
             _ => CYCLE * insts.len() as u32,
         };
         // Moving these would make allocation add copies.

@@ -95,15 +95,16 @@ fn write_info(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) -> 
         if known.is_none() {
             operands.extend(wanted);
         }
-        let commuted = match &row.commuted {
+        let [commuted, exec_twin] = [&row.commuted, &row.exec_twin].map(|twin| match twin {
             Some(twin) => format!("Some(op::{})", twin.to_uppercase()),
             None => "None".into(),
-        };
+        });
         let next = flag_sets.len();
         let flags = *flag_sets.entry(&row.flags).or_insert(next);
         infos.push(format!(
             "OpInfo {{ format: Format::{}, unit: Unit::{}, flags: FLAGS_{flags}, \
-             commuted: {commuted}, tied: {:?}, def_count: {}, src_count: {}, profile: {profile}, \
+             commuted: {commuted}, exec_twin: {exec_twin}, \
+             tied: {:?}, def_count: {}, src_count: {}, profile: {profile}, \
              name: {}, immediate: Immediate::{}, passes: {}, dual: {:?} }}",
             FORMATS[row.format],
             row.unit,
@@ -149,6 +150,7 @@ fn write_cells(out: &mut String, rows: &[Row], names: &BTreeMap<&str, usize>) ->
         starts.push(by_number.len());
     }
     let dual = rows.iter().enumerate().filter_map(|(index, row)| Some((index, row.dual?)));
+    writeln!(out, "pub(crate) const COLUMN_NAMES: &[&str] = &{COLUMNS:?};")?;
     array(out, "DUAL", "(u16, u8)", dual.map(|pair| format!("{pair:?}")))?;
     array(out, "FORMATS", "Format", FORMATS.map(|format| format!("Format::{format}")))?;
     array(out, "CELLS", "u32", cells)?;

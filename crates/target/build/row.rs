@@ -2,7 +2,6 @@
 
 pub const COLUMNS: [&str; 10] =
     ["gfx8", "gfx9", "gfx906", "gfx90a", "gfx942", "gfx950", "gfx10", "gfx11", "gfx115", "gfx12"];
-const GFX11: usize = 7;
 
 pub const FORMATS: [&str; 22] = [
     "Pseudo", "Sop1", "Sop2", "Sopk", "Sopc", "Sopp", "Smem", "Vop1", "Vop2", "Vopc", "Vop3",
@@ -55,6 +54,7 @@ pub struct Row {
     pub srcs: Vec<Operand>,
     pub flags: Vec<String>,
     pub commuted: Option<String>,
+    pub exec_twin: Option<String>,
     pub tied: Option<usize>,
     pub dual: Option<u16>,
     pub passes: u16,
@@ -65,6 +65,11 @@ pub struct Row {
 pub fn format_named(name: &str) -> Result<usize, String> {
     let found = FORMATS.iter().position(|format| format.eq_ignore_ascii_case(name));
     found.ok_or_else(|| format!("unknown format `{name}`"))
+}
+
+fn column_named(name: &str) -> Result<usize, String> {
+    let found = COLUMNS.iter().position(|&column| column == name);
+    found.ok_or_else(|| format!("unknown column `{name}`"))
 }
 
 fn number(text: &str) -> Result<u16, String> {
@@ -138,7 +143,8 @@ impl Row {
         for word in parts.next().unwrap_or_default().split_whitespace() {
             row.cell(word, format)?;
         }
-        if let Some(cell) = row.cells[GFX11].as_ref().or(row.cells.iter().flatten().last()) {
+        let on_gfx11 = row.cells[column_named("gfx11")?].as_ref();
+        if let Some(cell) = on_gfx11.or(row.cells.iter().flatten().last()) {
             row.format = cell.format;
         }
         row.derive_flags();
@@ -161,6 +167,7 @@ impl Row {
     fn property(&mut self, word: &str) -> Result<(), String> {
         match word.split_once('=') {
             Some(("commutes", twin)) => self.commuted = Some(twin.into()),
+            Some(("exec_twin", twin)) => self.exec_twin = Some(twin.into()),
             Some(("imm", kind)) => {
                 self.immediate = Some(kind.split('_').map(capitalised).collect())
             }
@@ -178,8 +185,7 @@ impl Row {
     /// Reads `COLUMN=[FORMAT:]NUMBER[/NAME]` or `COLUMN=-`, which holds from that column on.
     fn cell(&mut self, word: &str, heading: usize) -> Result<(), String> {
         let (column, value) = word.split_once('=').ok_or(format!("`{word}` is not a cell"))?;
-        let first = COLUMNS.iter().position(|&name| name == column);
-        let first = first.ok_or(format!("unknown column `{column}`"))?;
+        let first = column_named(column)?;
         let (place, name) = value.split_once('/').unwrap_or((value, &self.name));
         let (format, digits) = match place.split_once(':') {
             Some((format, digits)) => (format_named(format)?, digits),

@@ -2,13 +2,16 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+pub mod abi;
 pub mod access;
 mod constant;
+mod features;
 pub mod inputs;
 pub mod memory_model;
 mod modifiers;
 mod opcode;
 mod operand;
+mod processors;
 mod register;
 mod resources;
 mod subtarget;
@@ -18,5 +21,6 @@ pub use constant::{inline_constant, literal_value};
 pub use modifiers::{Cache, Dpp8, Dpp16, Matrix, Modifiers, Sdwa, Select, Switches, Unused};
 pub use opcode::{Encoding, Flags, Form, Format, Immediate, OpInfo, Opcode, Unit, op};
 pub use operand::{Kinds, OperandInfo, Type};
+pub use processors::{Generation, Isa};
 pub use register::{Bank, PhysReg};
-pub use subtarget::{Generation, Isa, Setting, Subtarget, TargetError};
+pub use subtarget::{Setting, Subtarget, TargetError};

@@ -182,8 +182,9 @@ impl Subtarget {
         // Every wave sees LDS accesses in one order, so they need a wait only against other memory.
         let orders_lds = !one_space && (is_lds || !is_fence);
         // A work-group on one compute unit of RDNA shares its first cache.
-        let shares_cache = level == 0 && self.is_rdna() && self.cumode();
-        let awaits_memory = level > 0 || self.is_rdna() && (!shares_cache || ordering.releases());
+        let shares_cache = level == 0 && self.has_group_processors() && self.cumode();
+        let awaits_memory =
+            level > 0 || !self.has_coherent_groups() && (!shares_cache || ordering.releases());
 
         if is_global && !shares_cache {
             sequence.cache = match operation {

@@ -26,7 +26,7 @@
 
 use std::fmt;
 
-use crate::{Generation, Isa, Kinds, Matrix, Modifiers, OperandInfo, Subtarget, Type};
+use crate::{Isa, Kinds, Matrix, Modifiers, OperandInfo, Subtarget, Type};
 
 /// One operation, whatever its name, number and form on a given processor.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -179,6 +179,16 @@ bitflags::bitflags! {
         const INVALIDATES = 1 << 34;
         /// Assembly has no spelling for it but with the names of register halves.
         const TRUE16_ONLY = 1 << 35;
+        /// A vector memory atomic that computes on floats.
+        const FLOAT_ATOMIC = 1 << 36;
+        /// A matrix operation whose result has 32 rows and columns.
+        const LARGE_TILE = 1 << 37;
+        /// M0 is added to the number of an SGPR that it names.
+        const INDEXES_SGPRS = 1 << 38;
+        /// Assembly gives it four entries of `op_sel`, however many sources it has.
+        const FOUR_OP_SELS = 1 << 39;
+        /// Its immediate is extended with zeros.
+        const UNSIGNED_IMM = 1 << 41;
     }
 }
 
@@ -224,6 +234,8 @@ pub struct OpInfo {
     pub flags: Flags,
     /// The operation that gives the same result with `src0` and `src1` exchanged.
     pub commuted: Option<Opcode>,
+    /// The compare that gives this one's result to exec.
+    pub exec_twin: Option<Opcode>,
     /// The source that shares its register with the first def.
     pub tied: Option<u8>,
     pub immediate: Immediate,
@@ -401,7 +413,7 @@ impl Opcode {
             let mut operands = info.defs().iter().chain(info.srcs());
             operands.any(|operand| operand.ty != Type::Mask && operand.bytes(subtarget) > 4)
         };
-        let dpp = || !info.has(Flags::NO_DPP) && (!wide() || short && subtarget.has_accumulators());
+        let dpp = || !info.has(Flags::NO_DPP) && (!wide() || short && subtarget.has_wide_dpp());
         let compare_without_dpp = format == Format::Vopc && !subtarget.has_vop3_dpp();
         let full_dpp = || {
             let long = matches!(format, Format::Vop3 | Format::Vop3p);
@@ -412,9 +424,8 @@ impl Opcode {
             Form::Full => self.is_available(subtarget),
             Form::E32 => short && !self.is_short_only(subtarget) || format == Format::Vintrp,
             Form::Sdwa => {
-                // `v_mac` lost its SDWA form after gfx8.
                 let accumulates = info.tied.is_some()
-                    && subtarget.generation() > Generation::Gfx8
+                    && !subtarget.has_accumulating_sdwa()
                     && self != op::V_PK_FMAC_F16;
                 short
                     && subtarget.has_sdwa()

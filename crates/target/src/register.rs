@@ -22,8 +22,6 @@ impl PhysReg {
     pub const DWORDS: usize = 768;
 
     /// Before gfx10 only: later generations have ordinary SGPRs here.
-    /// The first of four, where scratch is not architected.
-    pub const SCRATCH_RESOURCE: Self = Self::sgpr(0);
     pub const FLAT_SCRATCH: Self = Self::sgpr(102);
     /// Before gfx10 only.
     pub const XNACK_MASK: Self = Self::sgpr(104);

@@ -2,25 +2,12 @@
 //!
 //! Occupancy is waves per SIMD. On CDNA a VGPR count includes the accumulator registers.
 
-use crate::{Generation, Isa, Subtarget};
+use crate::Subtarget;
 
 /// The SGPRs of one SIMD, before gfx10 gave every wave a full set.
 const SHARED_SGPRS: u32 = 800;
 
 impl Subtarget {
-    pub const fn max_waves(&self) -> u32 {
-        match (self.is_rdna(), self.has_accumulators()) {
-            (true, _) => 16,
-            (_, true) => 8,
-            _ => 10,
-        }
-    }
-
-    /// The SGPRs that code may name as `s0` and up: VCC and the other special ones come on top.
-    pub const fn addressable_sgprs(&self) -> u32 {
-        if self.is_rdna() { 106 } else { 102 }
-    }
-
     /// The VGPRs that code may name. CDNA has as many accumulator registers again.
     pub const fn addressable_vgprs(&self) -> u32 {
         256
@@ -29,7 +16,7 @@ impl Subtarget {
     /// The SGPRs that a wave holds beyond those it names.
     pub fn extra_sgprs(&self, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
         match () {
-            _ if self.is_rdna() => 2 * u32::from(uses_vcc),
+            _ if !self.shares_sgprs() => 2 * u32::from(uses_vcc),
             _ if uses_flat_scratch || self.has_architected_scratch() => 6,
             _ if self.may_replay() => 4,
             _ => 2 * u32::from(uses_vcc),
@@ -38,45 +25,32 @@ impl Subtarget {
 
     /// The VGPRs of one SIMD, shared between its waves.
     pub const fn total_vgprs(&self) -> u32 {
-        match self.is_rdna() {
-            true => self.vgpr_granule() * 64,
-            false if self.has_accumulators() => 512,
-            false => 256,
-        }
+        self.row().vgprs << !self.is_wave64() as u32
     }
 
     /// The step in which the hardware hands out VGPRs.
     pub const fn vgpr_granule(&self) -> u32 {
-        match self.is_rdna() {
-            true => (if self.has_large_vgpr_file() { 24 } else { 16 }) >> self.is_wave64() as u32,
-            false => self.vgpr_encoding_granule(),
-        }
+        self.row().vgpr_granule << !self.is_wave64() as u32
     }
 
     /// The step in which the kernel descriptor counts VGPRs.
     pub const fn vgpr_encoding_granule(&self) -> u32 {
-        if self.has_accumulators() || !self.is_wave64() { 8 } else { 4 }
+        self.wave64_encoding_granule() << !self.is_wave64() as u32
     }
 
     /// The LDS bytes that one work-group may have.
     pub const fn max_lds_bytes(&self) -> u32 {
-        if matches!(self.isa(), Isa::Gfx950) { 160 << 10 } else { 64 << 10 }
+        self.lds_kibibytes() << 10
     }
 
-    /// The scratch that one work-item may have: the runtime gives a wave's size in a field of so
-    /// many bits, in units of so many bytes.
+    /// The scratch that one work-item may have.
     pub const fn max_scratch_bytes(&self) -> u32 {
-        let (bits, unit) = match self.generation() {
-            Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10 => (13, 1024),
-            Generation::Gfx11 => (15, 256),
-            Generation::Gfx12 => (18, 256),
-        };
-        ((1 << bits) - 1) * unit / self.wave_size()
+        ((1 << self.scratch_size_bits()) - 1) * self.scratch_size_unit() / self.wave_size()
     }
 
     /// The SIMDs that share one LDS, over which a work-group spreads.
     pub const fn simds_per_group(&self) -> u32 {
-        if self.is_rdna() && self.cumode() { 2 } else { 4 }
+        if self.has_group_processors() && self.cumode() { 2 } else { 4 }
     }
 
     pub fn occupancy_with_vgprs(&self, vgprs: u32) -> u32 {
@@ -86,11 +60,9 @@ impl Subtarget {
 
     /// `sgprs` includes [`Subtarget::extra_sgprs`].
     pub fn occupancy_with_sgprs(&self, sgprs: u32) -> u32 {
-        match self.generation() {
-            Generation::Gfx8 | Generation::Gfx9 => {
-                (SHARED_SGPRS / sgprs.max(1)).clamp(1, self.max_waves())
-            }
-            _ => self.max_waves(),
+        match self.shares_sgprs() {
+            true => (SHARED_SGPRS / sgprs.max(1)).clamp(1, self.max_waves()),
+            false => self.max_waves(),
         }
     }
 
@@ -110,13 +82,13 @@ impl Subtarget {
     /// The most VGPRs that still allow `waves`.
     pub fn vgpr_budget(&self, waves: u32) -> u32 {
         let share = self.total_vgprs() / waves.clamp(1, self.max_waves());
-        let addressable = self.addressable_vgprs() << u32::from(self.has_accumulators());
+        let addressable = self.addressable_vgprs() << u32::from(self.has_unified_vgpr_file());
         (share - share % self.vgpr_granule()).min(addressable)
     }
 
     /// The most named SGPRs that still allow `waves`, whichever special ones are used.
     pub fn sgpr_budget(&self, waves: u32) -> u32 {
-        if self.is_rdna() {
+        if !self.shares_sgprs() {
             return self.addressable_sgprs();
         }
         let share = SHARED_SGPRS / waves.clamp(1, self.max_waves());

@@ -33,11 +33,12 @@ impl Counter {
 
     /// The largest count, which a wait takes to mean "any".
     pub const fn max(self, subtarget: &Subtarget) -> u8 {
-        match (self.on(subtarget), subtarget.generation()) {
-            (Self::Export, _) => 7,
-            (Self::Load, Generation::Gfx8) | (Self::Lds, Generation::Gfx8 | Generation::Gfx9) => 15,
-            (Self::Scalar, _) => 31,
-            _ => 63,
+        match self.on(subtarget) {
+            Self::Export => 7,
+            Self::Load => subtarget.max_load_count() as u8,
+            Self::Lds => subtarget.max_lds_count() as u8,
+            Self::Scalar => 31,
+            Self::Store => 63,
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use wavec_target::inputs::Inputs;
 use wavec_target::wait::{Counter, Wait};
-use wavec_target::{Isa, Opcode, PhysReg, Subtarget, TargetError, Type, inline_constant};
+use wavec_target::{
+    Bank, Flags, Isa, Opcode, PhysReg, Subtarget, TargetError, Type, Unit, abi, inline_constant,
+};
 
 fn subtarget(cpu: &str) -> Subtarget {
     Subtarget::new(cpu, "").unwrap()
@@ -98,4 +100,45 @@ fn group_ids_follow_the_user_registers() {
     let places = ["gfx1101", "gfx1100", "gfx1200"]
         .map(|cpu| inputs.register(Inputs::GROUP_ID_Z, 0, &subtarget(cpu)));
     assert_eq!(places, [PhysReg::sgpr(3), PhysReg::sgpr(15), PhysReg::ttmp(7)]);
+}
+
+#[test]
+fn every_column_is_in_its_place_and_has_a_processor() {
+    for (index, isa) in Isa::ALL.into_iter().enumerate() {
+        assert_eq!(isa as usize, index);
+        assert_eq!(isa.name(), format!("{isa:?}").to_lowercase());
+        assert!(Subtarget::all().any(|subtarget| subtarget.isa() == isa), "{isa:?}");
+    }
+}
+
+/// Passes trust these properties, so a new row must not leave one out.
+#[test]
+fn rows_have_the_properties_that_their_names_promise() {
+    for opcode in Opcode::all() {
+        let (name, info) = (opcode.name(), opcode.info());
+        let is_atomic = info.unit == Unit::Vmem && info.has(Flags::ATOMIC);
+        let is_float = ["f16", "f32", "f64"].iter().any(|ty| name.ends_with(ty));
+        assert_eq!(info.has(Flags::FLOAT_ATOMIC), is_atomic && is_float, "{name}");
+        assert_eq!(info.has(Flags::LARGE_TILE), name.contains("_32x32x"), "{name}");
+        assert_eq!(info.has(Flags::INDEXES_SGPRS), name.starts_with("s_movrel"), "{name}");
+        let twin = name.strip_prefix("v_cmp_").map(|rest| format!("v_cmpx_{rest}"));
+        assert_eq!(info.exec_twin.map(Opcode::name), twin.as_deref());
+    }
+}
+
+#[test]
+fn arguments_and_saved_registers_follow_the_convention() {
+    let scalars = |cpu| -> Vec<_> {
+        let registers = (0..).map_while(|index| abi::scalar_argument(index, &subtarget(cpu)));
+        registers.map(PhysReg::index).collect()
+    };
+    assert_eq!(scalars("gfx900"), Vec::from_iter(16..30));
+    assert_eq!(scalars("gfx1100"), Vec::from_iter((0..4).chain(16..30)));
+    let saved = |bank| -> Vec<_> {
+        (0..256).filter(|it| abi::callee_saved(bank)[it / 64] >> (it % 64) & 1 != 0).collect()
+    };
+    let stripes = [34..40, 48..56, 64..72, 80..88, 96..106];
+    assert_eq!(saved(Bank::Scalar), Vec::from_iter(stripes.into_iter().flatten()));
+    assert_eq!(saved(Bank::Vector), Vec::from_iter((40..256).filter(|it| it % 16 >= 8)));
+    assert_eq!(saved(Bank::Accumulator), Vec::from_iter(32..256));
 }

@@ -33,10 +33,10 @@ impl Mfma {
         let (core, passes) = match () {
             _ if info.has(Flags::DOUBLE) => (Core::Double, info.passes),
             // gfx90a runs even the newer shapes at the older rate.
-            _ if !subtarget.has_forwarding_hazards() && info.passes > 2 => {
-                (Core::Xdl, if inst.opcode.name().contains("32x32") { 16 } else { 8 })
+            _ if !subtarget.has_cdna3_matrix_core() && info.passes > 2 => {
+                (Core::Xdl, if info.has(Flags::LARGE_TILE) { 16 } else { 8 })
             }
-            _ if info.has(Flags::SINGLE_MATRIX) && subtarget.has_forwarding_hazards() => {
+            _ if info.has(Flags::SINGLE_MATRIX) && subtarget.has_cdna3_matrix_core() => {
                 (Core::Single, info.passes)
             }
             // Without an eight-bit input it takes half as long.
@@ -70,7 +70,7 @@ impl Mfma {
     /// Until `next` may accumulate onto registers that overlap the result.
     fn accumulation(self, next: Self, is_same_tuple: bool, subtarget: &Subtarget) -> u8 {
         let (is_cdna3, is_slower) =
-            (subtarget.has_forwarding_hazards(), subtarget.has_slower_matrix_results());
+            (subtarget.has_cdna3_matrix_core(), subtarget.has_slower_matrix_results());
         let is_small_double = |mfma: Self| (mfma.core, mfma.passes) == (Core::Double, 4);
         // Only a chain of like instructions passes its sum along inside the matrix core.
         let is_chain = is_same_tuple
@@ -162,7 +162,7 @@ pub fn distance(
             2
         }
         Trigger::MatrixWrites(Mfma { core: Core::Double, .. }) => {
-            u8::from(age == 0 && info.unit == Unit::Vmem && !subtarget.has_forwarding_hazards())
+            u8::from(age == 0 && info.unit == Unit::Vmem && !subtarget.has_cdna3_matrix_core())
         }
         Trigger::MatrixAccumulates(mfma) if info.unit != Unit::Matrix && is_written() => {
             mfma.passes - 1

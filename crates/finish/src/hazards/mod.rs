@@ -18,7 +18,7 @@ use crate::edits::Edits;
 
 pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
-    if subtarget.is_rdna() {
+    if subtarget.has_interlocks() {
         mend(function, rdna::Recent::at_entry(function));
     } else {
         mend(function, wait_states::Recent::default());

@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use wavec_mir::{Def, Function, FunctionKind, Inst};
-use wavec_target::{Flags, Form, Generation, PhysReg, Unit, op};
+use wavec_target::{Flags, Form, PhysReg, Unit, op};
 
 use super::{Family, Remedies, VA_VDST, drains_valu, leaves_function, unite};
 use crate::dataflow;
@@ -107,10 +107,7 @@ impl Recent {
         self.matrices.clear();
         self.matrices.extend(writes(inst).filter(|_| info.unit == Unit::Matrix));
 
-        if self.wrote_exec
-            && is_permlane(inst)
-            && function.subtarget.generation() >= Generation::Gfx11
-        {
+        if self.wrote_exec && is_permlane(inst) && function.subtarget.has_permlane_exec_hazard() {
             // The hardware discards `v_nop`, so it does not help here.
             let same = Def::from_reg(inst.srcs[0].reg, 4);
             remedies.insert(Inst {
@@ -161,10 +158,8 @@ impl Family for Recent {
             remedies.insert(Inst::with_imm(op::S_NOP, u16::from(self.atomic_debt) - 1));
             self.atomic_debt = 0;
         }
-        let is_exposed =
-            function.subtarget.generation() == Generation::Gfx10 && info.unit == Unit::Vmem;
         self.atomic_debt =
-            match is_exposed && info.has(Flags::ATOMIC) && inst.opcode.name().contains("_f") {
+            match function.subtarget.has_atomic_denorm_hazard() && info.has(Flags::FLOAT_ATOMIC) {
                 true => ATOMIC_WAIT_STATES,
                 false => self.atomic_debt.saturating_sub((info.unit != Unit::Pseudo).into()),
             };

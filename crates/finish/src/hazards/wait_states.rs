@@ -212,7 +212,7 @@ fn triggers(inst: &Inst, subtarget: &Subtarget, mut add: impl FnMut(Trigger, Ran
             if subtarget.has_forwarding_hazards() && (info.unit == Unit::Trans || is_partial) {
                 add(Trigger::LateResult { is_transcendental: !is_partial }, result.clone());
             }
-            if subtarget.has_accumulators() && info.has(Flags::DOT) {
+            if subtarget.has_dot_hazard() && info.has(Flags::DOT) {
                 add(Trigger::Dot(inst.opcode), result.clone());
             }
             add(Trigger::ValuWritesVector, result);

@@ -2,7 +2,7 @@
 //! do not come between them in the cache. It needs the waits placed: a wait ends a run.
 
 use wavec_mir::{Function, Inst};
-use wavec_target::{Flags, Format, Generation, Subtarget, Unit, op};
+use wavec_target::{Flags, Format, Subtarget, Unit, op};
 
 use crate::edits::Edits;
 use crate::registers::{overlap, reads, writes};
@@ -33,8 +33,8 @@ pub fn run(function: &mut Function) {
 fn kind(inst: &Inst, subtarget: &Subtarget) -> Option<(Format, Flags)> {
     let info = inst.opcode.info();
     let direction = info.flags & (Flags::LOADS | Flags::STORES);
-    let is_allowed = direction == Flags::LOADS
-        || direction == Flags::STORES && subtarget.generation() >= Generation::Gfx11;
+    let is_allowed =
+        direction == Flags::LOADS || direction == Flags::STORES && subtarget.has_store_clauses();
     (matches!(info.unit, Unit::Smem | Unit::Vmem) && is_allowed).then_some((info.format, direction))
 }
 

@@ -2,7 +2,7 @@
 //! directly. It needs chains of blocks merged, since the two start out in different blocks.
 
 use wavec_mir::{Def, Function, Inst, Operand};
-use wavec_target::{Flags, Form, Format, Opcode, PhysReg, Subtarget, op};
+use wavec_target::{Flags, Form, Format, PhysReg, Subtarget, op};
 
 use crate::registers::{EXEC, VCC, overlap, reads, writes, writes_exec, written_by};
 
@@ -13,7 +13,7 @@ pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
     function.blocks.iter_mut().for_each(|block| _ = branch_on_vcc(&mut block.insts));
     // Earlier processors' `v_cmpx` writes a mask too, and has hazards of its own.
-    if !subtarget.is_rdna() {
+    if !subtarget.cmpx_writes_only_exec() {
         return;
     }
     for block in &mut function.blocks {
@@ -44,11 +44,6 @@ fn branch_on_vcc(insts: &mut Vec<Inst>) -> Option<()> {
         insts.pop();
         insts.push(Inst { loc, ..Inst::new(op::S_CBRANCH_VCCNZ, &[], &[]) });
     })
-}
-
-/// The compare that writes exec.
-fn exec_twin(compare: Opcode) -> Option<Opcode> {
-    Opcode::from_name(&["v_cmpx_", compare.name().strip_prefix("v_cmp_")?].concat())
 }
 
 /// Turns `v_cmp m` and `s_and exec, exec, m` (or its saving form) into `v_cmpx`, which spares the
@@ -99,7 +94,8 @@ fn fuse_compare(insts: &mut Vec<Inst>, position: usize, subtarget: &Subtarget) {
     {
         return;
     }
-    let Some(opcode) = exec_twin(compare.opcode).filter(|twin| twin.is_available(subtarget)) else {
+    let Some(opcode) = compare.opcode.info().exec_twin.filter(|twin| twin.is_available(subtarget))
+    else {
         return;
     };
     insts[found..=position].rotate_left(1);

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 use wavec_mir::{Function, Inst};
-use wavec_target::{Flags, Form, Generation, Kinds, PhysReg, Subtarget, Unit, op};
+use wavec_target::{Flags, Form, Kinds, PhysReg, Subtarget, Unit, op};
 
 use super::shrink::{commute, is_vgpr};
 use crate::registers::{overlap, reads, writes, writes_exec};
@@ -158,20 +158,22 @@ fn pair_last(insts: &mut [Inst], window: &mut [Seen], may_wait: bool, subtarget:
 
 /// Gives the two their halves, and orders their sources, if they can be a pair.
 fn make_pair(first: &mut Inst, second: &mut Inst, subtarget: &Subtarget) -> bool {
-    let is_gfx12 = subtarget.generation() >= Generation::Gfx12;
     let can_lead = |inst: &Inst| inst.opcode.has_form(Form::DualX, subtarget);
-    // From gfx12 on, X must not overwrite what Y reads.
     let overwrites =
         || reads(first).any(|read| writes(second).any(|written| overlap(&read, &written)));
     let forms = match () {
         _ if can_lead(first) => [Form::DualX, Form::DualY],
-        _ if can_lead(second) && !(is_gfx12 && overwrites()) => [Form::DualY, Form::DualX],
+        _ if can_lead(second) && !(subtarget.vopd_writes_x_first() && overwrites()) => {
+            [Form::DualY, Form::DualX]
+        }
         _ => return false,
     };
     if !shares_bus(first, second, subtarget) {
         return false;
     }
-    let are_moves = is_gfx12 && first.opcode == op::V_MOV_B32 && second.opcode == op::V_MOV_B32;
+    let are_moves = subtarget.vopd_moves_share_banks()
+        && first.opcode == op::V_MOV_B32
+        && second.opcode == op::V_MOV_B32;
     let can_commute = |inst: &Inst| inst.opcode.info().commuted.is_some() && is_vgpr(&inst.srcs[0]);
     let [a, b] = [banks(first, subtarget), banks(second, subtarget)];
     let apart = |a: [u8; 3]| are_moves || (0..3).all(|port| a[port] & b[port] == 0);

@@ -8,7 +8,7 @@ use wavec_ir::{Error, InlineAsm, Loc};
 use wavec_lower::InitialRegisters;
 use wavec_mir::{Def, Function, FunctionKind, Inst, Operand};
 use wavec_target::inputs::Inputs;
-use wavec_target::{Modifiers, Opcode, PhysReg, Subtarget, op};
+use wavec_target::{Modifiers, Opcode, PhysReg, Subtarget, abi, op};
 
 use crate::inline_asm;
 
@@ -31,7 +31,7 @@ fn needs_resource(function: &Function) -> bool {
 /// The location of inline assembly that would overwrite the resource while it is needed. A clobber
 /// alone does not: lists that name every register are common.
 fn conflicting_assembly(function: &Function, asms: &[InlineAsm]) -> Option<u32> {
-    let resource = PhysReg::SCRATCH_RESOURCE.dwords(16);
+    let resource = abi::SCRATCH_RESOURCE.dwords(16);
     let is_in_resource = |reg: PhysReg| resource.contains(&reg.dword());
     let conflicts = |inst: &&Inst| {
         let asm = inst.assembly().and_then(|it| asms.get(it));
@@ -61,7 +61,7 @@ pub fn run(
         return Ok(false);
     }
     let wave_offset = dword(registers.place(Inputs::SCRATCH_WAVE_OFFSET, &subtarget));
-    let mut setup = sum(PhysReg::SCRATCH_RESOURCE, PhysReg::SCRATCH_RESOURCE, wave_offset);
+    let mut setup = sum(abi::SCRATCH_RESOURCE, abi::SCRATCH_RESOURCE, wave_offset);
     if registers.enabled.contains(Inputs::FLAT_SCRATCH_INIT) {
         let init = registers.place(Inputs::FLAT_SCRATCH_INIT, &subtarget);
         setup.extend(flat_scratch(init, wave_offset, &subtarget));
@@ -96,7 +96,7 @@ fn flat_scratch(init: PhysReg, wave_offset: Operand, subtarget: &Subtarget) -> V
             scalar(op::S_LSHR_B32, offset, &[dword(init), Operand::c32(OFFSET_UNIT_LOG2)]),
         ];
     }
-    if !subtarget.is_rdna() {
+    if subtarget.has_flat_scratch_sgprs() {
         return sum(PhysReg::FLAT_SCRATCH, init, wave_offset);
     }
     // From gfx10 on it is a hardware register, and the sum is made in place.

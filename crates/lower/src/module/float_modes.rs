@@ -12,8 +12,7 @@ fn declared(function: &Function, subtarget: &Subtarget) -> FloatMode {
     if flags.contains(FunctionFlags::FOLLOWS_FLOAT_MODE) {
         return FloatMode::UNKNOWN;
     }
-    // From gfx12 on these modes are fixed.
-    let is_off = |flag| flags.contains(flag) && !subtarget.has_split_counters();
+    let is_off = |flag| flags.contains(flag) && subtarget.has_ieee_mode();
     let denormals = |mode: DenormalMode| match (mode.flush_inputs, mode.flush_outputs) {
         (true, true) => Denormals::Flushed,
         (false, false) if !mode.is_dynamic || function.is_kernel() => Denormals::Kept,

@@ -3,13 +3,13 @@
 
 use wavec_dag::{Flags, Known, Op, Ty, Value};
 use wavec_ir::{self as ir, Align, GepStep, Inst, Type};
+use wavec_target::{PhysReg, abi};
 
 use super::Liberties;
 use super::indices::Offset;
 use super::{Parts, Result, Translator};
 
-/// The alignment of the stack pointer.
-pub(super) const STACK_ALIGN: u64 = 16;
+pub(super) const STACK_ALIGN: u64 = abi::STACK_ALIGNMENT as u64;
 
 impl Translator<'_> {
     pub(super) fn element_address(&mut self, gep: Inst) -> Result<Parts> {
@@ -137,12 +137,13 @@ impl Translator<'_> {
         if self.function.is_kernel() {
             return self.dag.i32(offset as u32);
         }
-        let start = self.stack_register(super::calls::FRAME_POINTER);
+        let start = self.stack_register(abi::FRAME_POINTER);
         self.advance(start, offset)
     }
 
-    pub(super) fn stack_register(&mut self, sgpr: u32) -> Value {
-        let register = self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.into(), Flags::empty());
+    pub(super) fn stack_register(&mut self, sgpr: PhysReg) -> Value {
+        let register =
+            self.dag.get_node(Op::Register, Ty::I32, &[], sgpr.index().into(), Flags::empty());
         let scale = self.subtarget.stack_scale_log2();
         let known = Known::at_most(u64::from(self.subtarget.max_scratch_bytes()) << scale);
         let zeros = known.zeros | ((STACK_ALIGN << scale) - 1);

@@ -6,28 +6,23 @@
 use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Place, Site, Ty, Value};
 use wavec_ir::{self as ir, Align, CallId, Inst, ParamAttrs, ParamFlags, Type};
+use wavec_target::abi::{
+    self, ITEM_IDS, RESULT_DWORDS, RETURN_ADDRESS, STACK_POINTER, TAIL_TARGET,
+};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, PhysReg, Subtarget};
 
 use super::{Parts, Result, Translator, memory};
 use crate::Inputs;
 
-/// The end of the frame, where a callee finds its stack arguments.
-const STACK_POINTER: u32 = 32;
-pub(super) const FRAME_POINTER: u32 = 33;
-pub(super) const ITEM_IDS: PhysReg = PhysReg::vgpr(31);
-const RETURN_ADDRESS: PhysReg = PhysReg::sgpr(30);
-/// Holds no argument of a tail call, and is not restored by the epilogue before it.
-const TAIL_TARGET: PhysReg = PhysReg::sgpr(16);
-const RESULT_DWORDS: u32 = 32;
-pub(super) const INPUT_SGPRS: [(Inputs, u32); 7] = [
-    (Inputs::DISPATCH_POINTER, 4),
-    (Inputs::QUEUE_POINTER, 6),
-    (Inputs::HIDDEN_ARGUMENTS, 8),
-    (Inputs::DISPATCH_ID, 10),
-    (Inputs::GROUP_X, 12),
-    (Inputs::GROUP_Y, 13),
-    (Inputs::GROUP_Z, 14),
+pub(super) const INPUT_SGPRS: [(Inputs, PhysReg); 7] = [
+    (Inputs::DISPATCH_POINTER, abi::DISPATCH_POINTER),
+    (Inputs::QUEUE_POINTER, abi::QUEUE_POINTER),
+    (Inputs::HIDDEN_ARGUMENTS, abi::HIDDEN_ARGUMENTS),
+    (Inputs::DISPATCH_ID, abi::DISPATCH_ID),
+    (Inputs::GROUP_X, abi::GROUP_IDS[0]),
+    (Inputs::GROUP_Y, abi::GROUP_IDS[1]),
+    (Inputs::GROUP_Z, abi::GROUP_IDS[2]),
 ];
 const ANY_POINTER: Place = Place { bank: Bank::Scalar, dwords: 2, reg: None };
 
@@ -50,15 +45,14 @@ struct Slots {
 
 impl Slots {
     fn next(&mut self, attributes: &ParamAttrs, subtarget: &Subtarget) -> Slot {
-        let taken = if subtarget.has_architected_scratch() { 0 } else { 4 };
-        if attributes.flags.contains(ParamFlags::INREG) && taken + self.sgprs < 18 {
-            // s0 to s3 may hold the scratch resource, and s4 to s15 the dispatch's inputs.
-            let index = taken + self.sgprs;
+        if attributes.flags.contains(ParamFlags::INREG)
+            && let Some(reg) = abi::scalar_argument(self.sgprs, subtarget)
+        {
             self.sgprs += 1;
-            Slot::Register(PhysReg::sgpr(index + if index >= 4 { 12 } else { 0 }))
-        } else if self.vgprs < ITEM_IDS.index() {
+            Slot::Register(reg)
+        } else if let Some(reg) = abi::vector_argument(self.vgprs) {
             self.vgprs += 1;
-            Slot::Register(PhysReg::vgpr(self.vgprs - 1))
+            Slot::Register(reg)
         } else {
             Slot::Stack(self.reserve(4, Align::ONE))
         }
@@ -147,7 +141,7 @@ impl Translator<'_> {
         let (function, mut slots) = (self.function, Slots::default());
         if self.dword_count(function.result)? > RESULT_DWORDS {
             slots.next(&ParamAttrs::default(), &self.subtarget);
-            self.entry.result_address = Some(self.input(PhysReg::vgpr(0), 1));
+            self.entry.result_address = Some(self.input(abi::RESULT_ADDRESS, 1));
         }
         for (index, param) in function.params.iter().enumerate() {
             let mut dwords = Parts::new();
@@ -286,10 +280,7 @@ impl Translator<'_> {
         for (input, sgpr) in INPUT_SGPRS.into_iter().filter(|&(input, _)| inputs.contains(input)) {
             if !(in_trap_registers && Inputs::GROUPS.contains(&input)) {
                 let value = self.dispatch_input(input);
-                passed.push((
-                    value,
-                    Place::at(PhysReg::sgpr(sgpr), self.dag.ty(value).dword_count()),
-                ));
+                passed.push((value, Place::at(sgpr, self.dag.ty(value).dword_count())));
             }
         }
         if Inputs::ITEMS.iter().any(|&item| inputs.contains(item)) {

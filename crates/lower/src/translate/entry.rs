@@ -2,9 +2,9 @@
 
 use wavec_dag::{Flags, Known, Op, Place, Ty, Value};
 use wavec_ir::{AddrSpace, Type};
-use wavec_target::PhysReg;
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::inputs::{HIDDEN_PRIVATE_BASE, HIDDEN_SHARED_BASE};
+use wavec_target::{PhysReg, abi};
 
 use super::{Parts, Result, Translator, calls, memory};
 use crate::{InitialRegisters, Inputs, KernelArguments};
@@ -92,7 +92,7 @@ impl Translator<'_> {
             }
             Some((registers, _)) => registers.place(input.in_descriptor(), &self.subtarget).index(),
             None => match calls::INPUT_SGPRS.iter().find(|(passed, _)| *passed == input) {
-                Some(&(_, sgpr)) => sgpr,
+                Some(&(_, sgpr)) => sgpr.index(),
                 None => return self.dag.constant(Ty::I64, 0),
             },
         };
@@ -148,7 +148,7 @@ impl Translator<'_> {
     /// The work-item ids, ten bits each.
     pub(super) fn packed_item_ids(&mut self) -> Value {
         if self.entry.kernel.is_none() {
-            return self.input(calls::ITEM_IDS, 1);
+            return self.input(abi::ITEM_IDS, 1);
         }
         let last = self.layout.functions[self.id.index()].inputs.last_item_dimension();
         let ids = self.input(PhysReg::vgpr(0), 1);

@@ -375,7 +375,7 @@ impl Symbols {
             ("or", _) => Some(arguments.iter().fold(0, |bits, argument| bits | argument)),
             ("alignto", &[value, to]) => align(value, to),
             ("totalnumvgprs", &[agprs, vgprs])
-                if self.subtarget.has_accumulators() && agprs != 0 =>
+                if self.subtarget.has_unified_vgpr_file() && agprs != 0 =>
             {
                 align(vgprs, 4)?.checked_add(agprs)
             }

@@ -266,7 +266,7 @@ impl Draft {
                 }
             }
             Item::Immediate
-                if immediate == Immediate::Optional || self.opcode.name().ends_with("_u32") =>
+                if immediate == Immediate::Optional || self.opcode.has(Flags::UNSIGNED_IMM) =>
             {
                 mods.imm = reader.small(0, 0xffff)?
             }
@@ -368,7 +368,7 @@ impl Draft {
         // Any mask that is not written is VCC.
         let vcc = Operand::Reg(PhysReg::VCC, subtarget.mask_bytes() as u8);
         for slot in [Slot::Def(0), Slot::Def(1), Slot::Src(2), Slot::Src(3)] {
-            let is_exec = info.has(Flags::WRITES_EXEC) && subtarget.is_rdna();
+            let is_exec = info.has(Flags::WRITES_EXEC) && subtarget.cmpx_writes_only_exec();
             if slot.info(info).is_some_and(|shape| shape.ty == Type::Mask && !is_exec) {
                 inst[slot] = vcc;
             }

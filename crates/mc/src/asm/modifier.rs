@@ -155,8 +155,8 @@ impl Settings {
 
     fn alu(&mut self, name: &str, reader: &mut Reader) -> Parsed<bool> {
         let (info, subtarget) = (self.opcode.info(), reader.symbols.subtarget);
-        let is_mfma = info.unit == Unit::Matrix && subtarget.has_accumulators();
-        let negates = is_mfma && info.has(Flags::DOUBLE) && subtarget.has_scope_bits();
+        let is_mfma = info.unit == Unit::Matrix && subtarget.has_mfma();
+        let negates = is_mfma && info.has(Flags::DOUBLE) && subtarget.has_cdna3_matrix_core();
         let is_packed = info.format == Format::Vop3p && !info.has(Flags::MIX);
         let is_swap = matches!(self.opcode, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32);
         let mods = &mut self.mods;
@@ -179,7 +179,7 @@ impl Settings {
             ("neg_lo", _) if is_packed => mods.neg = reader.list(1, 3, 1)? as u8,
             ("neg_hi", _) if is_packed => mods.neg_hi = reader.list(1, 3, 1)? as u8,
             ("bitop3", Immediate::Bitop3) => mods.imm = reader.small(0, 255)?,
-            ("byte_sel", Immediate::ByteSel) if subtarget.is_rdna() => {
+            ("byte_sel", Immediate::ByteSel) if subtarget.has_byte_select() => {
                 mods.imm = reader.small(0, 3)?
             }
             ("index_key", Immediate::IndexKey) => mods.imm = reader.small(0, 3)?,

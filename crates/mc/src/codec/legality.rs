@@ -75,7 +75,7 @@ pub fn check(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
     if matches!(inst.form, Form::Dpp16 | Form::FullDpp16) {
         check_dpp(inst, subtarget)?;
     }
-    if info.unit == Unit::Matrix && subtarget.has_accumulators() && info.tied.is_none() {
+    if info.unit == Unit::Matrix && subtarget.has_mfma() && info.tied.is_none() {
         check_accumulator(inst)?;
     }
     Ok(())
@@ -124,9 +124,9 @@ fn check_dpp(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
     let pattern = Dpp16::unpack(inst.mods.control).pattern;
     let exists = match pattern {
         0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
-        0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => !subtarget.is_rdna(),
-        0x150..=0x15f => subtarget.is_rdna() || subtarget.has_accumulators(),
-        0x160..=0x16f => subtarget.is_rdna(),
+        0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => subtarget.has_dpp_across_rows(),
+        0x150..=0x15f => subtarget.has_dpp_row_share(),
+        0x160..=0x16f => subtarget.has_dpp_row_xmask(),
         _ => false,
     };
     let info = inst.opcode.info();

@@ -37,7 +37,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         self.part(slc, Cache::SLC.0.into(), &mut cache.0);
         if self.subtarget.is_rdna() {
             self.part(dlc, Cache::DLC.0.into(), &mut cache.0);
-        } else if self.subtarget.has_accumulators() {
+        } else if self.subtarget.has_system_coherence_bit() {
             self.part(scc, Cache::SCC.0.into(), &mut cache.0);
         }
     }
@@ -58,7 +58,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.offset(0, 16, false, &mut inst.mods.offset);
         }
         let gds_at = 16 + u32::from(self.subtarget.is_rdna());
-        let has_gds = !self.subtarget.has_accumulators() && !self.subtarget.has_split_counters();
+        let has_gds = self.subtarget.has_gds();
         if self.info.has(Flags::GDS_ONLY) {
             inst.mods.switches |= Switches::GDS;
         }
@@ -244,7 +244,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.part(8, 0xff, &mut inst.mods.imm);
         }
         self.part(16, 0xf00, &mut inst.mods.imm);
-        if self.subtarget.has_split_counters() {
+        if self.subtarget.generation() >= Generation::Gfx12 {
             self.part(23, 0x1000, &mut inst.mods.imm);
         }
     }

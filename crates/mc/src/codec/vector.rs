@@ -52,7 +52,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
 
     /// Whether the operation is a `v_cmpx` that writes nothing but exec.
     fn writes_only_exec(&self) -> bool {
-        self.info.has(Flags::WRITES_EXEC) && self.subtarget.is_rdna()
+        self.info.has(Flags::WRITES_EXEC) && self.subtarget.cmpx_writes_only_exec()
     }
 
     /// Whether the operation exchanges two registers, so that its defs mirror its sources.
@@ -282,7 +282,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         }
         match self.shape(Slot::Def(1)).filter(|_| !self.is_swap()) {
             Some(mask) => self.operand(8, 7, mask, inst),
-            None if self.info.immediate == Immediate::ByteSel && self.subtarget.is_rdna() => {
+            None if self.info.immediate == Immediate::ByteSel
+                && self.subtarget.has_byte_select() =>
+            {
                 let [low, high] = if self.info.tied.is_some() { [13, 14] } else { [12, 11] };
                 self.part(low, 1, &mut inst.mods.imm);
                 self.part(high, 2, &mut inst.mods.imm);
@@ -312,7 +314,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
 
     /// VOP3P, with its DPP forms.
     pub fn packed_alu(&mut self, inst: &mut Inst) {
-        if self.info.unit == Unit::Matrix && self.subtarget.has_accumulators() {
+        if self.info.unit == Unit::Matrix && self.subtarget.has_mfma() {
             return self.mfma(inst);
         }
         if let Some(def) = self.shape(DEF) {

@@ -205,7 +205,7 @@ impl Kernel {
         if subtarget.has_accumulators() {
             add(".agpr_count", used.agprs.into());
         }
-        if subtarget.is_rdna() {
+        if subtarget.has_group_processors() {
             add(".workgroup_processor_mode", u32::from(!subtarget.cumode()).into());
         }
         Value::map(entries)

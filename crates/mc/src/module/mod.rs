@@ -157,10 +157,8 @@ impl Global {
 fn code_end_padding(subtarget: &Subtarget) -> Option<(u32, u64, u64)> {
     const S_NOP: u32 = 0xbf80_0000;
     const S_CODE_END: u32 = 0xbf9f_0000;
-    let line = if subtarget.has_delay_alu() { 128 } else { 64 };
-    match (subtarget.is_rdna(), subtarget.has_accumulators()) {
-        (true, _) => Some((S_CODE_END, line, 3 * line)),
-        (_, true) => Some((S_NOP, line, 16 * line)),
-        _ => None,
-    }
+    let [line, lines] =
+        [subtarget.code_line_bytes(), subtarget.lines_fetched_ahead()].map(u64::from);
+    let filler = if subtarget.pads_with_code_end() { S_CODE_END } else { S_NOP };
+    (lines > 0).then_some((filler, line, lines * line))
 }

@@ -44,7 +44,9 @@ pub fn items(opcode: Opcode, returns: bool, subtarget: &Subtarget) -> SmallVec<[
         _ => {
             let is_swap = info.defs().get(1).is_some_and(|def| def.ty != Type::Mask);
 
-            if !(info.has(Flags::WRITES_EXEC) && info.format == Format::Vopc && subtarget.is_rdna())
+            if !(info.has(Flags::WRITES_EXEC)
+                && info.format == Format::Vopc
+                && subtarget.cmpx_writes_only_exec())
             {
                 items.extend((0..if is_swap { 1 } else { 2 }).map(def));
             }
@@ -102,19 +104,13 @@ pub fn op_sel_bits(opcode: Opcode) -> &'static [u8] {
     let info = opcode.info();
     let tied = usize::from(info.tied.is_some());
     let count = (info.srcs().len() - tied).min(3);
-    let name = opcode.name();
     match info.format {
         Format::Vop3p if info.has(Flags::SCALED) => &[1, 2, 4],
         Format::Vop3p => &[1, 2, 4][..count],
         _ if info.has(Flags::CROSS_LANE) && tied == 1 => &[1, 2],
-        // These choose a byte of the result with two bits, or have an addend.
-        _ if name.starts_with("v_cvt_sr_") && info.immediate == Immediate::ByteSel
-            || name.contains("pk_fp4")
-            || name.starts_with("v_fmac") =>
-        {
+        _ if info.has(Flags::FOUR_OP_SELS) || info.immediate == Immediate::Attribute => {
             &[1, 2, 4, 8]
         }
-        _ if info.immediate == Immediate::Attribute => &[1, 2, 4, 8],
         _ => [&[8][..], &[1, 8], &[1, 2, 8], &[1, 2, 4, 8]][count],
     }
 }

@@ -341,7 +341,7 @@ impl Printer<'_, '_> {
         let Matrix { cbsz, abid, blgp } = Matrix::unpack(mods.control);
         self.number("cbsz", cbsz)?;
         self.number("abid", abid)?;
-        match blgp != 0 && self.info.has(Flags::DOUBLE) && self.subtarget.has_scope_bits() {
+        match blgp != 0 && self.info.has(Flags::DOUBLE) && self.subtarget.has_cdna3_matrix_core() {
             true => self.bit_list("neg", blgp, &[1, 2, 4]),
             false => self.number("blgp", blgp),
         }

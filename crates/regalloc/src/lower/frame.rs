@@ -6,13 +6,14 @@
 //! VGPRs that are written regardless of exec are saved for the whole wave.
 
 use wavec_mir::*;
+use wavec_target::abi::{FRAME_POINTER, STACK_ALIGNMENT, STACK_POINTER};
 use wavec_target::{PhysReg, op};
 
 use super::spills::Direction;
 use super::{Emitter, reg};
 use crate::Error;
 use crate::budget::Budget;
-use crate::convention::{FRAME_POINTER, STACK_ALIGNMENT, STACK_POINTER, callee_saved};
+use crate::convention::callee_saved;
 use crate::regset::RegSet;
 
 pub struct Frame {

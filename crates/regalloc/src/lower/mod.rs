@@ -5,7 +5,7 @@ mod frame;
 mod spills;
 
 use wavec_mir::*;
-use wavec_target::{Opcode, PhysReg, Subtarget, op};
+use wavec_target::{Opcode, PhysReg, Subtarget, abi, op};
 
 use crate::assign::Assignment;
 use crate::budget::Budget;
@@ -124,7 +124,7 @@ impl Emitter {
             scalars = scalars - RegSet::range(30, 4);
         }
         if !subtarget.has_architected_scratch() {
-            scalars = scalars - RegSet::range(PhysReg::SCRATCH_RESOURCE.index(), 4);
+            scalars = scalars - RegSet::range(abi::SCRATCH_RESOURCE.index(), 4);
         }
         let sgpr = PhysReg::sgpr(scalars.first_run(2, 2).ok_or_else(exhausted)?);
         let mut vectors = !touched[File::Vector as usize];

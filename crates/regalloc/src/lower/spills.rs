@@ -2,7 +2,7 @@
 
 use wavec_mir::{Inst, Operand};
 use wavec_target::access::{Access, AddressSpace, AliasClass};
-use wavec_target::{Bank, PhysReg, op};
+use wavec_target::{Bank, PhysReg, abi, op};
 
 use super::{Emitter, reg};
 use crate::Error;
@@ -131,8 +131,7 @@ impl Emitter {
         let (address, offset) = self.frame_address(base, offset, 4 * dwords);
         // As a buffer, scratch interleaves the lanes dword by dword.
         let is_buffer = !self.subtarget.has_architected_scratch();
-        let (widest, resource) =
-            (if is_buffer { 1 } else { 4 }, reg(PhysReg::SCRATCH_RESOURCE, 16));
+        let (widest, resource) = (if is_buffer { 1 } else { 4 }, reg(abi::SCRATCH_RESOURCE, 16));
         for done in (0..dwords).step_by(widest as usize) {
             let (count, value) = ((dwords - done).min(widest), first.advance(4 * done));
             let (index, bytes) = (count as usize - 1, 4 * count);

@@ -5,7 +5,7 @@ use wavec_ir::Intrinsic::*;
 use wavec_ir::{AddrSpace, Type};
 use wavec_target::access::AddressSpace;
 use wavec_target::wait::{Counter, Wait};
-use wavec_target::{Cache, Format, Generation, Modifiers, Opcode, Switches, op};
+use wavec_target::{Cache, Format, Modifiers, Opcode, Switches, op};
 
 use super::{Call, across, with};
 use crate::translate::{Parts, Result, Translator};
@@ -63,7 +63,7 @@ impl Translator<'_> {
             (self.immediate(call, offset_at)? as i32, self.immediate(call, offset_at + 1)?);
         let is_global = is_buffer || self.type_of(call.args[0]) == Type::GLOBAL_PTR;
         let fits = subtarget.offset_range(opcode.info().format).contains(&offset);
-        if subtarget.generation() > Generation::Gfx10 || !is_global || !fits || policy > 0x1f {
+        if !subtarget.has_loads_to_lds() || !is_global || !fits || policy > 0x1f {
             return self.refuse_call(call);
         }
         // Bit 3 says that a buffer is swizzled, which only forbids merging.

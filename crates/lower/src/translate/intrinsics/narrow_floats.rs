@@ -29,7 +29,7 @@ impl Translator<'_> {
             }
             CvtSrFp8F32 | CvtSrBf8F32 => {
                 let byte = self.immediate(call, 3)? as u8 & 3;
-                let modifiers = match self.subtarget.is_rdna() {
+                let modifiers = match self.subtarget.has_byte_select() {
                     true => Modifiers::with_imm(byte.into()),
                     false => Modifiers { op_sel: byte << 2, ..plain },
                 };
