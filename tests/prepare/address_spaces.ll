@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; A kernel's flat argument is global, and LDS stays LDS round a loop.
 ; 1: load float, ptr addrspace(1)
 ; 1: phi ptr addrspace(3)

@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; An alloca that holds another's address goes, and then so does the other.
 ; 0: alloca
 ; 1: ret i32 %x

@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; An atomic that PCIe lacks needs a loop, unless the memory is known to be near.
 ; 1: cmpxchg
 ; 1: atomicrmw or

@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; Only recursive and noinline functions are still called, and an unneeded body is dropped.
 ; 0: call i32 @plain
 ; 2: call i32 @recursive

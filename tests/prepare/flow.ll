@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; Consecutive cases are one range, and a default that cannot happen needs no test.
 ; 1: icmp ule i32
 ; 1: icmp

@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; A loop that tests first is entered through a copy of its test, and its counter is known not to wrap.
 ; 2: icmp slt
 ; 1: add nuw nsw i32

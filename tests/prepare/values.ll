@@ -1,3 +1,5 @@
+; stop-after: shape-cfg
+
 ; A load repeats another, past a store that cannot reach it; a third reads what was stored.
 ; 1: load
 ; 1: getelementptr

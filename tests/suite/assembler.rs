@@ -23,7 +23,7 @@ fn text(bytes: &[u8]) -> &str {
 #[test]
 fn the_example_assembles_runs_and_disassembles() {
     for kind in ["-filetype=obj", "--filetype=hsaco"] {
-        let object = mc(&[kind], include_bytes!("../examples/answer.s")).stdout;
+        let object = mc(&[kind], include_bytes!("../../examples/answer.s")).stdout;
         let launch = Launch::new("answer", 1, 2, vec![Argument::buffer(vec![0; 8])]);
         let outcome = Simulator::load(&object).unwrap().run(&launch, &Default::default()).unwrap();
         assert_eq!(outcome.buffers.0[0].data, [42, 0, 0, 0, 43, 0, 0, 0]);

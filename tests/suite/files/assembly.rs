@@ -1,12 +1,10 @@
-//! Runs passes on the cases in `finish/*.s`.
+//! Takes assembly through the passes that follow allocation.
 //!
-//! A case starts with `== PROCESSOR PASSES: what it shows`. Its lines are assembly, with labels for
-//! blocks. A line that starts with `+` is one that the passes must add, and one with `-` one that
-//! they must remove. A source is killed where `; kill` says so.
+//! A source is read for the last time where `; kill` says so.
 
 use std::fmt::Write;
-use std::fs;
 
+use wavec::Options;
 use wavec_mc::asm::{Echo, assemble};
 use wavec_mir::{Block, BlockId, Def, Function, FunctionKind, Inst, Operand};
 use wavec_target::{Flags, Form, Opcode, Subtarget, op};
@@ -131,56 +129,21 @@ fn print(function: &Function) -> String {
     text.strip_suffix(&last_label).unwrap_or(text).to_owned()
 }
 
-fn run_file(name: &str) {
-    let text = fs::read_to_string(format!("{}/tests/finish/{name}.s", env!("CARGO_MANIFEST_DIR")))
-        .unwrap();
-    let mut failures = String::new();
-    assert!(text.starts_with("== "));
-    for case in text.split("== ").skip(1) {
-        let (title, body) = case.split_once('\n').unwrap();
-        let mut words = title.split(':').next().unwrap().split(' ');
-        let cpu = words.next().unwrap();
-        let (cpu, features) = cpu.split_at(cpu.find('+').unwrap_or(cpu.len()));
-        let without = |mark| -> Vec<_> {
-            let lines = body.lines().filter(|line| !line.is_empty() && !line.starts_with(mark));
-            lines.map(|line| line[1..].trim()).collect()
-        };
-        let function = read_function(&without('+'), Subtarget::new(cpu, features).unwrap());
-        // `place-branches` makes the function printable.
-        let passes = words.chain(["place-branches"]).collect::<Vec<_>>().join(",");
-        let text = function.to_string();
-        let result = wavec::run_pass(&passes, text.as_bytes(), &wavec::Options::new(""));
-        let function = Function::parse(&result.expect(&text)).unwrap().remove(0);
-        let expected: String =
-            without('-').iter().flat_map(|line| [line.trim_end_matches(" ; kill"), "\n"]).collect();
-        if print(&function) != expected {
-            writeln!(failures, "== {title}\n{}", print(&function)).unwrap();
-        }
-    }
-    assert!(failures.is_empty(), "these cases gave other code:\n{failures}");
+fn code(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().map(str::trim).filter(|line| !line.starts_with(';'))
 }
 
-#[test]
-fn waits() {
-    run_file("waits");
+/// What [`through`] gives if nothing changes.
+pub fn as_printed(text: &str) -> String {
+    code(text).flat_map(|line| [line.trim_end_matches(" ; kill"), "\n"]).collect()
 }
 
-#[test]
-fn hazards() {
-    run_file("hazards");
-}
-
-#[test]
-fn encodings() {
-    run_file("encodings");
-}
-
-#[test]
-fn control_flow() {
-    run_file("control_flow");
-}
-
-#[test]
-fn errata() {
-    run_file("errata");
+pub fn through(text: &str, passes: &[&str], options: &Options) -> Result<String, wavec::Error> {
+    let subtarget = Subtarget::new(&options.processor, &options.features).unwrap();
+    let function = read_function(&Vec::from_iter(code(text)), subtarget);
+    let mut passes = passes.to_vec();
+    // Only placed branches can be printed.
+    passes.extend((!passes.contains(&"place-branches")).then_some("place-branches"));
+    let result = wavec::run_pass(&passes.join(","), function.to_string().as_bytes(), options)?;
+    Ok(print(&Function::parse(&result).unwrap().remove(0)))
 }

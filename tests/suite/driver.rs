@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-const SAXPY: &str = include_str!("../examples/saxpy.ll");
+const SAXPY: &str = include_str!("../../examples/saxpy.ll");
 
 fn folder(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
@@ -204,7 +204,7 @@ fn a_stop_gives_machine_ir_that_the_next_pass_takes_up() {
 
 #[test]
 fn code_is_right_without_any_optional_pass_and_with_forced_waits() {
-    let launches = wavec_sim::LaunchFile::parse(include_str!("../examples/saxpy.json")).unwrap();
+    let launches = wavec_sim::LaunchFile::parse(include_str!("../../examples/saxpy.json")).unwrap();
     let optional = wavec::passes().filter(|pass| pass.is_optional);
     let flags = optional.map(|pass| format!("-disable-pass={}", pass.name));
     for flag in flags.chain(["-force-waits".into(), "-force-waits -mcpu=gfx1200".into()]) {
@@ -254,7 +254,7 @@ fn files_as_people_save_them_give_the_same_bytes() {
         },
     ];
     let results = ways.map(|save| {
-        let launches = include_str!("../examples/saxpy.json");
+        let launches = include_str!("../../examples/saxpy.json");
         for (name, text) in [("k.ll", SAXPY), ("k.s", &assembly), ("k.json", launches)] {
             fs::write(folder.join(name), save(text)).unwrap();
         }

@@ -1,8 +1,6 @@
-//! Runs the `.mir` files of `tests/regalloc` through `wavec-llc -run-pass=regalloc`, with the checker
-//! on, and tests the report. `docs/register-allocation.md` describes the files' directives.
+//! What the user is told about register pressure and spills.
 
 use std::io::Write;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use wavec::{Limit, Options};
@@ -17,32 +15,6 @@ fn llc(flags: &[&str], input: &str) -> String {
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(output.status.success(), "{text}\nin\n{input}");
     text
-}
-
-#[test]
-fn files_allocate_as_they_say() {
-    let mut failures = Vec::new();
-    for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/regalloc").read_dir().unwrap() {
-        let text = std::fs::read_to_string(entry.unwrap().path()).unwrap();
-        for case in text.split("\n\n").filter(|case| case.contains("bb0:")) {
-            let directives =
-                || case.lines().filter_map(|line| line.strip_prefix("; ")?.split_once(": "));
-            let mut flags = vec!["-verify-machineinstrs"];
-            flags.extend((!case.contains("-run-pass")).then_some("-run-pass=regalloc"));
-            flags.extend(directives().filter(|it| it.0 == "flags").flat_map(|it| it.1.split(' ')));
-            let output = llc(&flags, case);
-            let counts: Vec<_> = directives()
-                .filter_map(|(count, text)| Some((count.parse::<usize>().ok()?, text)))
-                .collect();
-            assert!(!counts.is_empty(), "nothing is expected of\n{case}");
-            for (count, text) in counts.into_iter().filter(|&(count, text)| {
-                output.matches(&text.replace("\\n", "\n")).count() != count
-            }) {
-                failures.push(format!("expected `{text}` {count} times in\n{output}"));
-            }
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 /// Twelve values that are all live at once: the last is defined on line 25.

@@ -1,0 +1,18 @@
+//! The tests of the whole compiler, in one program because each takes long to link.
+
+mod assembler;
+mod crowded_flow;
+mod division;
+mod driver;
+mod files;
+mod hardware_rules;
+mod inlining;
+mod inputs;
+mod limits;
+mod long_values;
+mod meaning;
+mod pressure_report;
+mod random_loops;
+mod random_programs;
+mod simulator;
+mod spilled_scalars;
