@@ -211,7 +211,7 @@ impl Budget {
 
     /// The accumulator registers that nothing else can need, and that spills may use.
     pub fn spare_accumulators(&self) -> u32 {
-        if !self.subtarget.has_accumulators() || self.follows_convention {
+        if !self.subtarget.has_unified_vgpr_file() || self.follows_convention {
             return 0;
         }
         let rest =
