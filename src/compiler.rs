@@ -42,13 +42,13 @@ pub fn compile_text(text: impl AsRef<[u8]>, options: &Options) -> Result<Output,
 /// ```
 #[derive(Default)]
 pub struct Compiler {
-    workers: Workers,
+    pub(crate) workers: Workers,
 }
 
 impl Compiler {
     /// A compiler that holds no memory yet.
-    pub fn new() -> Self {
-        Self::default()
+    pub const fn new() -> Self {
+        Self { workers: Workers::new() }
     }
 
     /// See [`compile`].

@@ -10,7 +10,7 @@ use wavec_ir::{Bitcode, Loc, Module, Unit};
 
 use crate::compiler::{compile_module, contained};
 use crate::runner::timed;
-use crate::{Error, Options, Output};
+use crate::{Compiler, Error, Options, Output};
 
 /// Joins modules and device libraries, each of them text or bitcode.
 ///
@@ -91,8 +91,17 @@ impl<'a> Linker<'a> {
     /// [`link`](Self::link) and then [`compile`](crate::compile). The offsets in the report are
     /// those of the first input; values from the others have none.
     pub fn compile(&mut self, options: &Options) -> Result<Output, Error> {
+        self.compile_with(&Compiler::new(), options)
+    }
+
+    /// The same, with the arenas that `compiler` keeps from call to call.
+    pub fn compile_with(
+        &mut self,
+        compiler: &Compiler,
+        options: &Options,
+    ) -> Result<Output, Error> {
         let module = self.link()?;
-        let mut output = contained(|| compile_module(module, options, &Default::default()))?;
+        let mut output = contained(|| compile_module(module, options, &compiler.workers))?;
         let end = self.inputs.first().map_or(0, |first| first.text.len() as u32);
         for kernel in &mut output.kernels {
             let at_peaks = kernel.pressure.iter_mut().flat_map(|peak| {

@@ -7,7 +7,9 @@ use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use wavec::assembler::{self, Assembler, Format};
-use wavec::{FileType, Linker, Options};
+use wavec::{Compiler, FileType, Linker, Options};
+
+static COMPILER: Compiler = Compiler::new();
 use wavec_sim::{Argument, Launch, Simulator};
 
 pyo3::create_exception!(wavec, Error, PyException, "The base of wavec's exceptions.");
@@ -77,7 +79,7 @@ fn compile(
         let mut linker = Linker::new();
         modules.iter().for_each(|(name, bytes)| _ = linker.add_module(name, bytes));
         libraries.iter().for_each(|(name, bytes)| _ = linker.add_library(name, bytes));
-        let mut output = linker.compile(&options).map_err(|error| {
+        let mut output = linker.compile_with(&COMPILER, &options).map_err(|error| {
             let place = linker.locate(&error).map(|(_, line, column)| (line as _, column as _));
             (linker.render(&error), place)
         })?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wavec_dag::{Dag, Rebuilder};
 use wavec_ir::{FuncId, Loc};
-use wavec_lower::{Illegal, Liberties};
+use wavec_lower::Liberties;
 
 use super::{Job, MachineUnit, Subject};
 use crate::dumps::{Halt, Recorder};
@@ -16,29 +16,34 @@ use crate::{DagStage, Error};
 pub(crate) struct Workspace {
     dag: Dag,
     rebuilder: Rebuilder,
-    /// What `lower` found.
-    illegal: Illegal,
 }
 
 impl Workspace {
     pub fn new(subtarget: wavec_target::Subtarget) -> Self {
-        let (rebuilder, illegal) = (Rebuilder::default(), Illegal::Nothing);
-        Self { dag: Dag::new(wavec_dag::TargetRules::new(&subtarget)), rebuilder, illegal }
+        Self {
+            dag: Dag::new(wavec_dag::TargetRules::new(&subtarget)),
+            rebuilder: Rebuilder::default(),
+        }
     }
 
+    /// One huge function must not leave its memory with a program for good.
+    pub fn is_worth_keeping(&self) -> bool {
+        const MOST_NODES: usize = 1 << 16;
+        self.dag.capacity() <= MOST_NODES && self.rebuilder.capacity() <= MOST_NODES
+    }
+
+    /// Legalises in the same sweep.
     pub fn combine(&mut self) {
+        wavec_lower::legalise_from_now(&mut self.dag);
         wavec_dag::combine(&mut self.dag, &mut self.rebuilder);
     }
 
     pub fn lower(&mut self) {
-        self.illegal = wavec_lower::find_illegal(&self.dag);
-        if self.illegal != Illegal::Nothing {
-            wavec_lower::legalise(&mut self.dag, &mut self.rebuilder);
-        }
+        wavec_lower::legalise(&mut self.dag, &mut self.rebuilder);
     }
 
     pub fn combine_lowered(&mut self) {
-        if self.illegal == Illegal::Operations {
+        if self.dag.has_lowered {
             self.combine();
         }
     }

@@ -1,7 +1,7 @@
 //! Shares a module's functions among threads, and keeps the threads' arenas between modules.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use wavec_target::Subtarget;
@@ -15,6 +15,10 @@ pub(crate) struct Workers {
 }
 
 impl Workers {
+    pub const fn new() -> Self {
+        Self { idle: Mutex::new(Vec::new()) }
+    }
+
     /// `work` on each item, in the items' order, by at most `threads` threads. The caller's is one.
     pub fn map<T: Sync, R: Send>(
         &self,
@@ -25,14 +29,18 @@ impl Workers {
     ) -> Vec<R> {
         let next = AtomicUsize::new(0);
         let share = || {
-            let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-            let kept = idle().pop();
+            // Never waits: in the child of a fork, a lock may be held by a thread that is gone.
+            let kept = self.idle.try_lock().ok().and_then(|mut idle| idle.pop());
             let mut workspace = kept.unwrap_or_else(|| Workspace::new(subtarget));
             let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&it| it < items.len());
             let done: Vec<_> =
                 std::iter::from_fn(take).map(|it| (it, work(&items[it], &mut workspace))).collect();
             // A panic never gets here, so a workspace that it left half-changed is dropped.
-            idle().push(workspace);
+            if workspace.is_worth_keeping()
+                && let Ok(mut idle) = self.idle.try_lock()
+            {
+                idle.push(workspace);
+            }
             done
         };
         let mut results = match threads.min(items.len()) {

@@ -152,7 +152,7 @@ fn dags_are_dumped_at_each_stage_for_the_chosen_function() {
     let dump = |flags: &str| llc(&format!("-filter-print-funcs=third {flags}"), &module).1;
     for (stage, shows) in [
         ("built", "udiv.i32"),
-        ("combined", "udiv.i32"),
+        ("combined", "mulhu.i32"),
         ("lowered", "mulhu.i32"),
         ("selected", "=> v_mul_hi_u32"),
     ] {

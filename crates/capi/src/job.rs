@@ -2,9 +2,12 @@
 
 use std::ffi::CString;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use wavec::assembler::{self, Assembler, Format};
-use wavec::{FileType, Linker};
+use wavec::{Compiler, FileType, Linker, Output};
+
+static COMPILER: Compiler = Compiler::new();
 
 /// `wavec_options`.
 pub struct Options {
@@ -27,7 +30,9 @@ pub struct Outcome {
     /// With a zero byte at the end. Empty after a failure.
     pub bytes: Vec<u8>,
     pub diagnostics: CString,
-    pub report: CString,
+    /// Without its bytes. Most callers never ask for the report that is made from it.
+    output: Option<Output>,
+    report: OnceLock<CString>,
 }
 
 fn c_string(text: &str) -> CString {
@@ -38,6 +43,11 @@ impl Outcome {
     fn success(mut bytes: Vec<u8>) -> Self {
         bytes.push(0);
         Outcome { bytes, ..Outcome::default() }
+    }
+
+    pub fn report(&self) -> &CString {
+        let json = || self.output.as_ref().map(|output| output.report_json(b""));
+        self.report.get_or_init(|| c_string(&json().unwrap_or_default()))
     }
 
     pub fn failure(message: &str) -> Self {
@@ -94,12 +104,18 @@ impl Options {
                 false => linker.add_module(name, bytes),
             };
         }
-        let output = linker.compile(&self.compiler).map_err(|error| linker.render(&error))?;
+        let mut output = linker
+            .compile_with(&COMPILER, &self.compiler)
+            .map_err(|error| linker.render(&error))?;
         let warnings = output.warnings.iter().map(|it| format!("{}: warning: {it}\n", self.name));
         let diagnostics = c_string(&warnings.collect::<String>());
-        // Only an explanation has lines to count.
-        let report = c_string(&output.report_json(if self.compiler.explain { ir } else { b"" }));
-        Ok(Outcome { diagnostics, report, ..Outcome::success(output.bytes) })
+        let report = match self.compiler.explain {
+            // An explanation counts lines in the input, which the result does not keep.
+            true => c_string(&output.report_json(ir)).into(),
+            false => OnceLock::new(),
+        };
+        let outcome = Outcome::success(std::mem::take(&mut output.bytes));
+        Ok(Outcome { diagnostics, output: Some(output), report, ..outcome })
     }
 
     pub fn assemble(&self, text: &[u8]) -> Result<Outcome, String> {

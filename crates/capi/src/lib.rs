@@ -148,7 +148,7 @@ pub extern "C" fn wavec_result_diagnostics(result: Option<&Outcome>) -> *const c
 
 #[unsafe(no_mangle)]
 pub extern "C" fn wavec_result_report(result: Option<&Outcome>) -> *const c_char {
-    result.map_or(c"", |result| &result.report).as_ptr()
+    result.map_or(c"", |result| result.report()).as_ptr()
 }
 
 #[unsafe(no_mangle)]

@@ -25,7 +25,7 @@ use crate::{
 const DIVERGENT: u64 = 1 << 32;
 
 /// Gives the legal nodes that stand for a request, or nothing if the request is legal as it is.
-pub type Legaliser = fn(&mut Dag, Op, Ty, &[Value], Flags) -> Option<Value>;
+pub type Legaliser = fn(&mut Dag, Op, Ty, &[Value], u64, Flags) -> Option<Value>;
 
 pub struct Dag {
     pub(crate) graph: Graph,
@@ -35,6 +35,8 @@ pub struct Dag {
     pub float_mode: FloatMode,
     /// Once set, every new node is legal, whichever fold or combine asks for it.
     pub legaliser: Option<Legaliser>,
+    /// The legaliser has replaced an operation, and no combine has seen what it made.
+    pub has_lowered: bool,
     /// The block that new nodes are for.
     pub block: BlockId,
     /// The source-location id that new nodes get.
@@ -69,6 +71,7 @@ impl Dag {
             target,
             float_mode: FloatMode::default(),
             legaliser: None,
+            has_lowered: false,
             block: BlockId::ENTRY,
             loc: 0,
             trace: None,
@@ -89,7 +92,7 @@ impl Dag {
         self.memories.clear();
         self.machines.clear();
         self.cfg = cfg;
-        self.legaliser = None;
+        (self.legaliser, self.has_lowered) = (None, false);
         self.interface = Interface::default();
         self.block = BlockId::ENTRY;
     }
@@ -120,7 +123,8 @@ impl Dag {
                 return self.fire(rewrite, op);
             }
         }
-        if let Some(legal) = self.legaliser.and_then(|legalise| legalise(self, op, ty, args, flags))
+        if let Some(legal) =
+            self.legaliser.and_then(|legalise| legalise(self, op, ty, args, imm, flags))
         {
             return legal;
         }
@@ -182,7 +186,8 @@ impl Dag {
     /// folds and facts would come out the same.
     #[inline]
     pub(crate) fn get_again(&mut self, node: &Node, args: &[Value]) -> Value {
-        let legal = self.legaliser.and_then(|it| it(self, node.op, node.ty, args, node.flags));
+        let legal =
+            self.legaliser.and_then(|it| it(self, node.op, node.ty, args, node.imm, node.flags));
         legal.unwrap_or_else(|| {
             self.share(Node { first_arg: self.graph.args.len() as u32, ..*node }, args)
         })

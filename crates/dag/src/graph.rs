@@ -67,6 +67,11 @@ impl Graph {
         self.nodes.len()
     }
 
+    /// How many nodes there is memory for.
+    pub fn capacity(&self) -> usize {
+        self.nodes.capacity()
+    }
+
     /// Every node, operands first.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
         (0..self.nodes.len() as u32).map(Value)

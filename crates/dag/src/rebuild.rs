@@ -48,6 +48,10 @@ impl Visit<'_> {
 }
 
 impl Rebuilder {
+    pub fn capacity(&self) -> usize {
+        self.old.capacity()
+    }
+
     /// Needs `usage` to describe `dag`.
     pub fn rebuild(
         &mut self,

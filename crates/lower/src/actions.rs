@@ -41,9 +41,12 @@ fn action(op: Op, ty: Ty, rules: &TargetRules) -> Action {
     }
 }
 
-fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) -> Option<Value> {
-    match action(op, ty, &dag.target) {
-        Action::Legal => None,
+fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], imm: u64, flags: Flags) -> Option<Value> {
+    if matches!(op, Op::Load | Op::Store | Op::Atomic) {
+        return custom::offsets::split(dag, op, ty, args, dag.memory_at(imm));
+    }
+    let lowered = match action(op, ty, &dag.target) {
+        Action::Legal => return None,
         Action::Promote => {
             let wide = dag.make(Op::FExtend, ty, args[0]);
             let args = [wide, args[args.len() - 1]];
@@ -53,38 +56,21 @@ fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) -> Option<
         }
         Action::Expand => halves::expand(dag, op, args),
         Action::Custom(lower) => lower(dag, op, ty, args, flags),
-    }
+    };
+    dag.has_lowered |= lowered.is_some();
+    lowered
 }
 
-/// What [`legalise`] would change.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Illegal {
-    Nothing,
-    /// Only addresses whose constants their instructions cannot hold.
-    Offsets,
-    Operations,
-}
-
-pub fn find_illegal(dag: &Dag) -> Illegal {
-    let mut found = Illegal::Nothing;
-    for value in dag.values() {
-        let node = dag.node(value);
-        if !matches!(action(node.op, node.ty, &dag.target), Action::Legal) {
-            return Illegal::Operations;
-        }
-        if node.op.is_chained() && custom::offsets::excess(dag, node, dag.args(value)).is_some() {
-            found = Illegal::Offsets;
-        }
-    }
-    found
-}
-
-/// Replaces every node that is not legal, and keeps later ones legal.
-pub fn legalise(dag: &mut Dag, rebuilder: &mut Rebuilder) {
-    rebuilder.usage.count_uses(dag);
+/// Makes the next sweep replace every node that is not legal, and keeps later ones legal.
+pub fn legalise_from_now(dag: &mut Dag) {
     dag.legaliser = Some(apply);
-    rebuilder.rebuild(dag, |dag, visit| {
-        visit.rule = "split an offset";
-        custom::offsets::split(dag, &visit.node, visit.args)
-    });
+}
+
+/// A sweep that only legalises. There is nothing to do if an earlier one has.
+pub fn legalise(dag: &mut Dag, rebuilder: &mut Rebuilder) {
+    if dag.legaliser.is_none() {
+        legalise_from_now(dag);
+        rebuilder.usage.count_uses(dag);
+        rebuilder.rebuild(dag, |_, _| None);
+    }
 }

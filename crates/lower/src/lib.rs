@@ -10,7 +10,7 @@ mod custom;
 mod module;
 mod translate;
 
-pub use actions::{Illegal, find_illegal, legalise};
+pub use actions::{legalise, legalise_from_now};
 pub use module::{
     FunctionLayout, HiddenReads, InitialRegisters, Inputs, KernelArguments, ModuleLayout, Symbol,
 };

@@ -103,7 +103,11 @@ impl CodeBuilder {
             self.sites.push(self.position());
         }
         self.clause_left = self.clause_left.saturating_sub(1);
-        self.code.bytes.extend_from_slice(bytes);
+        // A copy of a known length needs no call.
+        match *bytes {
+            [a, b, c, d] => self.code.bytes.extend([a, b, c, d]),
+            _ => self.code.bytes.extend_from_slice(bytes),
+        }
     }
 
     pub fn push(&mut self, inst: &Inst) -> Result<(), EncodeError> {

@@ -66,7 +66,10 @@ pub struct Demand(pub [i32; 4]);
 impl Demand {
     #[inline]
     pub fn of(class: RegClass, subtarget: &Subtarget) -> Demand {
-        Demand::in_file(class.file(), class.weight(subtarget))
+        match class {
+            RegClass::V1 => Demand::in_file(File::Vector, 1),
+            _ => Demand::in_file(class.file(), class.weight(subtarget)),
+        }
     }
 
     /// Adding this is faster than adding to one file of a demand that is then read whole.

@@ -64,6 +64,7 @@ impl Inst {
         if let Payload::Assembly(text) = self.payload { Some(text as usize) } else { None }
     }
 
+    #[inline]
     pub fn is_phi(&self) -> bool {
         matches!(self.opcode, op::P_PHI | op::P_LINEAR_PHI)
     }

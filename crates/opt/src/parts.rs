@@ -7,12 +7,14 @@ use wavec_target::op;
 const NOWHERE: u32 = u32::MAX;
 
 pub fn read_in_tuples(function: &mut Function) {
+    let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
+    if !insts.any(|inst| inst.opcode == op::P_CREATE_VECTOR) {
+        return;
+    }
     // For each temporary: the block that defines it, and the last one that reads it.
     let mut blocks = vec![(NOWHERE, 0); function.temps.len()];
-    let mut has_tuples = false;
     for (index, block) in (0..).zip(&function.blocks) {
         for inst in &block.insts {
-            has_tuples |= inst.opcode == op::P_CREATE_VECTOR;
             let reader = if inst.is_phi() { NOWHERE } else { index };
             for temp in inst.srcs.iter().filter_map(Operand::temp) {
                 blocks[temp.index()].1 = reader.max(blocks[temp.index()].1);
@@ -21,9 +23,6 @@ pub fn read_in_tuples(function: &mut Function) {
                 blocks[temp.index()].0 = index;
             }
         }
-    }
-    if !has_tuples {
-        return;
     }
     let mut homes: Vec<Option<(Temp, u8)>> = vec![None; function.temps.len()];
     let classes = &function.temps;

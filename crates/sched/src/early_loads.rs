@@ -3,6 +3,8 @@
 //! A load that moves gets a *slot*: the node that it comes before. Within a slot, loads wait for
 //! the loads that they depend on by level, and those of one level stand together as a clause.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use wavec_mir::{Demand, File};
 use wavec_target::Unit;
@@ -97,23 +99,15 @@ impl Mover<'_> {
         self.take(&mut slice, load);
         let mut slot = load;
         while slot > slice.floor {
-            let above = slot - 1;
-            let kind = self.region.nodes[above as usize].kind;
-            if slice.needs.last() == Some(&above) {
-                if !matches!(kind, Kind::Pure) || slice.nodes.len() >= LONGEST_SLICE {
-                    break;
-                }
-                slice.needs.pop();
-                self.take(&mut slice, above);
-            } else {
-                let demand = self.demands[above as usize] + slice.cost;
-                let exceeds = |file| slice.cost[file] > 0 && demand[file] > self.budget[file];
-                if exceeds(File::Vector) || exceeds(File::Scalar) || kind.holds_back(access) {
-                    self.was_cramped |= exceeds(File::Vector);
-                    break;
-                }
-                self.demands[above as usize] = demand;
+            let needed = slice.needs.last().copied().filter(|&it| it >= slice.floor);
+            slot = self.pass(needed.map_or(slice.floor, |it| it + 1)..slot, slice.cost, access);
+            let Some(above) = needed.filter(|&it| it + 1 == slot) else { break };
+            let is_pure = matches!(self.region.nodes[above as usize].kind, Kind::Pure);
+            if !is_pure || slice.nodes.len() >= LONGEST_SLICE {
+                break;
             }
+            slice.needs.pop();
+            self.take(&mut slice, above);
             slot = above;
         }
         for &node in slice.nodes.iter().rev() {
@@ -130,6 +124,24 @@ impl Mover<'_> {
             };
             self.places[node as usize] = Place { slot, level, node };
         }
+    }
+
+    /// Carries `cost` up past as many of `nodes` as allow it, and gives the last one passed.
+    fn pass(&mut self, nodes: Range<u32>, cost: Demand, access: &Access) -> u32 {
+        let [most_vectors, most_scalars] = [File::Vector, File::Scalar]
+            .map(|file| if cost[file] > 0 { self.budget[file] - cost[file] } else { i32::MAX });
+        let (mut slot, range) = (nodes.end, nodes.start as usize..nodes.end as usize);
+        let kinds = self.region.nodes[range.clone()].iter().map(|node| &node.kind);
+        for (demand, kind) in self.demands[range].iter_mut().zip(kinds).rev() {
+            let is_cramped = demand[File::Vector] > most_vectors;
+            if is_cramped || demand[File::Scalar] > most_scalars || kind.holds_back(access) {
+                self.was_cramped |= is_cramped;
+                break;
+            }
+            *demand += cost;
+            slot -= 1;
+        }
+        slot
     }
 
     fn take(&self, slice: &mut Slice, node: u32) {

@@ -18,16 +18,16 @@ enum Delay {
     Everything,
 }
 
-pub(super) fn order(region: &Region, ample: Demand) -> Vec<u32> {
-    let excess = |order: &[u32]| {
-        let peak = region.peak(order);
+/// The best order, and its peak.
+pub(super) fn order(region: &Region, ample: Demand) -> (Vec<u32>, Demand) {
+    let excess = |peak: Demand| {
         let over = |file| (peak[file] - ample[file]).max(0);
         // A spilt scalar costs less than a step of occupancy.
         4 * (peak[File::Vector] + super::VECTOR_MARGIN - ample[File::Vector]).max(0)
             + over(File::Scalar)
     };
     let mut best: Vec<u32> = (0..region.nodes.len() as u32).collect();
-    let mut least = excess(&best);
+    let mut least = region.peak(&best);
     let users = Users::new(region);
     let strategies: [&dyn Fn() -> Option<Vec<u32>>; 3] = [
         &|| Some(Orderer::new(region, &users).run(Delay::Growth)),
@@ -35,16 +35,16 @@ pub(super) fn order(region: &Region, ample: Demand) -> Vec<u32> {
         &|| Some(Orderer::new(region, &users).run(Delay::Everything)),
     ];
     for strategy in strategies {
-        if least > 0
+        if excess(least) > 0
             && let Some(candidate) = strategy()
         {
-            let its_excess = excess(&candidate);
-            if its_excess < least {
-                (best, least) = (candidate, its_excess);
+            let peak = region.peak(&candidate);
+            if excess(peak) < excess(least) {
+                (best, least) = (candidate, peak);
             }
         }
     }
-    best
+    (best, least)
 }
 
 /// Each node as late as its readers allow. Parallel chains then advance together, and what their

@@ -252,8 +252,7 @@ impl Scheduler<'_> {
                 Arrival { for_alu: done, for_memory: if timing.is_memory { done } else { 0 } };
         }
         self.clock = self.clock.saturating_add(timing.issue);
-        self.demand += self.region.change(node, &self.readers_left);
-        self.region.reads(node).iter().for_each(|&value| self.readers_left[value as usize] -= 1);
+        self.demand += self.region.run(node, &mut self.readers_left);
         while users != 0 {
             let index = users.trailing_zeros() as usize;
             users &= users - 1;

@@ -31,8 +31,8 @@ pub fn schedule(function: &mut Function) {
             || demand.max[File::Scalar] > ample[File::Scalar]
         {
             let region = Region::new(function, id, demand.start, &mut scratch);
-            let order = fewer_registers::order(&region, ample);
-            peak = region.peak(&order)[File::Vector];
+            let (order, its_peak) = fewer_registers::order(&region, ample);
+            peak = its_peak[File::Vector];
             region.apply(&order, function, id);
         }
         most = most.max(peak);

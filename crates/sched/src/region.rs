@@ -37,7 +37,8 @@ impl Kind {
     }
 
     /// Whether a load with this access must stay on its side of the node.
-    pub fn holds_back(self, load: &Access) -> bool {
+    #[inline]
+    pub fn holds_back(&self, load: &Access) -> bool {
         match self {
             Kind::Pure | Kind::Load(..) => false,
             Kind::Store(store) => store.may_alias(load),
@@ -76,6 +77,9 @@ pub(super) struct Region {
     pub nodes: Vec<Node>,
     pub values: Vec<Value>,
     reads: Vec<u32>,
+    /// What each node's results add to demand, and what each value frees after its last reader.
+    gains: Vec<Demand>,
+    freed: Vec<Demand>,
     pub start: Demand,
 }
 
@@ -101,6 +105,8 @@ impl Region {
             nodes: Vec::with_capacity(end),
             values: Vec::with_capacity(end),
             reads: Vec::with_capacity(2 * end),
+            gains: Vec::new(),
+            freed: Vec::new(),
             start,
         };
         let mut first = insts.iter().take_while(|inst| inst.is_phi()).count();
@@ -126,6 +132,15 @@ impl Region {
             region.add_node(function, insts, first..last + 1, scratch);
             first = last + 1;
         }
+        region.gains = vec![Demand::default(); region.nodes.len()];
+        let weigh = |value: &Value| {
+            let demand = Demand::in_file(value.file, value.weight);
+            if let Some(node) = value.producer.filter(|_| value.readers > 0 || value.live_out) {
+                region.gains[node as usize] += demand;
+            }
+            if value.live_out { Demand::default() } else { demand }
+        };
+        region.freed = region.values.iter().map(weigh).collect();
         region
     }
 
@@ -152,23 +167,25 @@ impl Region {
             members.len() > 1
                 && members.iter().flat_map(|it| &it.defs).any(|def| def.temp() == Some(temp))
         };
-        for source in members.iter().flat_map(|inst| &inst.srcs) {
-            let Some(temp) = source.temp().filter(|&temp| !is_own(temp)) else { continue };
-            let slot = &mut scratch.values[temp.index()];
-            if slot.0 != scratch.region {
-                *slot = (scratch.region, self.values.len() as u32);
-                self.values.push(value(temp, None, true));
-            }
-            self.values[slot.1 as usize].live_out &= !source.kill;
-            if !self.reads[first_read..].contains(&slot.1) {
-                self.reads.push(slot.1);
-                self.values[slot.1 as usize].readers += 1;
+        for inst in members {
+            for source in &inst.srcs {
+                let Some(temp) = source.temp().filter(|&temp| !is_own(temp)) else { continue };
+                let slot = &mut scratch.values[temp.index()];
+                if slot.0 != scratch.region {
+                    *slot = (scratch.region, self.values.len() as u32);
+                    self.values.push(value(temp, None, true));
+                }
+                self.values[slot.1 as usize].live_out &= !source.kill;
+                if self.reads[first_read..].iter().all(|&read| read != slot.1) {
+                    self.reads.push(slot.1);
+                    self.values[slot.1 as usize].readers += 1;
+                }
             }
         }
         let first_def = self.values.len() as u32;
-        for def in members.iter().flat_map(|inst| &inst.defs).filter(|def| def.reg != PhysReg::SCC)
-        {
-            if let Some(temp) = def.temp() {
+        for inst in members {
+            for def in inst.defs.iter().filter(|def| def.reg != PhysReg::SCC) {
+                let Some(temp) = def.temp() else { continue };
                 scratch.values[temp.index()] = (scratch.region, self.values.len() as u32);
                 self.values.push(value(temp, Some(node), !def.dead));
             }
@@ -219,15 +236,19 @@ impl Region {
     /// What running `node` does to demand, given how many readers each value has left.
     #[inline]
     pub fn change(&self, node: u32, readers_left: &[u32]) -> Demand {
-        let mut change = Demand::default();
-        for value in self.defines(node).map(|value| &self.values[value as usize]) {
-            let is_read = (value.readers > 0) | value.live_out;
-            change += Demand::in_file(value.file, i32::from(is_read) * value.weight);
-        }
-        for &index in self.reads(node) {
-            let value = &self.values[index as usize];
-            let dies = (readers_left[index as usize] == 1) & !value.live_out;
-            change -= Demand::in_file(value.file, i32::from(dies) * value.weight);
+        let dying = self.reads(node).iter().filter(|&&it| readers_left[it as usize] == 1);
+        dying.fold(self.gains[node as usize], |change, &it| change - self.freed[it as usize])
+    }
+
+    /// The same, and counts `node` off the readers.
+    #[inline]
+    pub fn run(&self, node: u32, readers_left: &mut [u32]) -> Demand {
+        let mut change = self.gains[node as usize];
+        for &value in self.reads(node) {
+            readers_left[value as usize] -= 1;
+            if readers_left[value as usize] == 0 {
+                change -= self.freed[value as usize];
+            }
         }
         change
     }
@@ -240,8 +261,7 @@ impl Region {
     pub fn profile(&self, order: impl Iterator<Item = u32>) -> impl Iterator<Item = Demand> {
         let (mut readers_left, mut demand) = (self.readers(), self.start);
         order.map(move |node| {
-            demand += self.change(node, &readers_left);
-            self.reads(node).iter().for_each(|&value| readers_left[value as usize] -= 1);
+            demand += self.run(node, &mut readers_left);
             demand
         })
     }
@@ -253,6 +273,9 @@ impl Region {
     /// Puts the block's instructions in the order of their nodes.
     pub fn apply(&self, order: &[u32], function: &mut Function, id: BlockId) {
         let Some(first) = self.nodes.first().map(|node| node.insts.start) else { return };
+        if order.is_sorted() {
+            return;
+        }
         let sources = order.iter().flat_map(|&node| self.nodes[node as usize].insts.clone());
         let mut sources: Vec<u32> = sources.map(|position| position - first).collect();
         let insts = &mut function.block_mut(id).insts[first as usize..];

@@ -2,16 +2,15 @@
 //! a rest that fits the instruction.
 
 use smallvec::SmallVec;
-use wavec_dag::{Dag, Memory, Node, Op, Ty, Value};
+use wavec_dag::{Dag, Memory, Op, Ty, Value};
 
 /// The base, round part and rest of an access's address, if its constant is too large.
-pub(crate) fn excess(dag: &Dag, node: &Node, args: &[Value]) -> Option<(Value, i64, i32)> {
-    if !matches!(node.op, Op::Load | Op::Store | Op::Atomic) {
-        return None;
-    }
-    let (memory, address) = (dag.memory_at(node.imm), args[1]);
+fn excess(dag: &Dag, memory: Memory, address: Value) -> Option<(Value, i64, i32)> {
     let (base, offset) = dag.split_offset(address);
     let range = dag.target.offset_range(memory);
+    if i32::try_from(offset).is_ok_and(|offset| range.contains(&offset)) {
+        return None;
+    }
     let (lowest, span) = (i64::from(*range.start()), i64::from(range.end() - range.start()) + 1);
     let rest = offset.wrapping_sub(lowest).rem_euclid(span) + lowest;
     let splits = rest != offset && rest != 0 && dag.ty(address) == Ty::I64 && memory.offset == 0;
@@ -23,8 +22,14 @@ pub(crate) fn excess(dag: &Dag, node: &Node, args: &[Value]) -> Option<(Value, i
     ))
 }
 
-pub(crate) fn split(dag: &mut Dag, node: &Node, args: &[Value]) -> Option<Value> {
-    let (base, round, offset) = excess(dag, node, args)?;
+pub(crate) fn split(
+    dag: &mut Dag,
+    op: Op,
+    ty: Ty,
+    args: &[Value],
+    memory: Memory,
+) -> Option<Value> {
+    let (base, round, offset) = excess(dag, memory, args[1])?;
     let mut args = SmallVec::<[Value; 4]>::from_slice(args);
     args[1] = match dag.as_scalar_plus_offset(base) {
         Some((scalar, vector)) => {
@@ -33,6 +38,5 @@ pub(crate) fn split(dag: &mut Dag, node: &Node, args: &[Value]) -> Option<Value>
         }
         None => dag.add(base, round),
     };
-    let memory = Memory { offset, ..dag.memory_at(node.imm) };
-    Some(dag.memory_node(node.op, node.ty, &args, memory))
+    Some(dag.memory_node(op, ty, &args, Memory { offset, ..memory }))
 }

@@ -110,18 +110,24 @@ pub fn place(opcode: Opcode, at: Encoding, form: Form, subtarget: &Subtarget) ->
     }
 }
 
+/// The prefix and the opcode in the first dword, and the length in dwords without a literal.
+#[inline]
+pub fn start(format: Format, number: u16, generation: Generation) -> Option<(u32, u32)> {
+    let header = header(format, generation)?;
+    let opcode = (u32::from(number) & ((1 << header.opcode_width) - 1)) << header.opcode_at;
+    Some((header.prefix | opcode, header.dwords))
+}
+
 impl<const ENCODE: bool> Wire<ENCODE> {
     /// Settles the length, and when encoding places the prefix and the opcode.
     #[inline]
     pub fn header(&mut self, format: Format, number: u16) {
         let generation = self.subtarget.generation();
-        let Some(header) = header(format, generation) else { return };
-        let number = u32::from(number);
-        let opcode = (number & ((1 << header.opcode_width) - 1)) << header.opcode_at;
-        self.dwords = header.dwords;
-        self.fixed(0, header.prefix | opcode);
+        let Some((first_dword, dwords)) = start(format, number, generation) else { return };
+        self.dwords = dwords;
+        self.fixed(0, first_dword);
         if (format, generation) == (Format::Mtbuf, Generation::Gfx10) {
-            self.fixed(MTBUF_TOP_BIT, number >> 3);
+            self.fixed(MTBUF_TOP_BIT, (number >> 3).into());
         }
     }
 }

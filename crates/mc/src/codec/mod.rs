@@ -7,6 +7,7 @@
 mod header;
 mod legality;
 mod memory;
+mod plain;
 mod scalar;
 mod vector;
 mod wire;
@@ -78,6 +79,7 @@ impl Encoded {
 }
 
 /// Encodes `inst`, checking every rule that an assembler would.
+#[inline]
 pub fn encode(inst: &Inst, subtarget: &Subtarget) -> Result<Encoded, EncodeError> {
     let opcode = inst.opcode;
     let unavailable = EncodeError { opcode, slot: None, cause: Cause::Unavailable };
@@ -87,7 +89,21 @@ pub fn encode(inst: &Inst, subtarget: &Subtarget) -> Result<Encoded, EncodeError
         return Err(unavailable);
     }
     let (format, number) = header::place(opcode, encoding, inst.form, subtarget);
-    let mut wire = Wire::<true>::new(*subtarget, opcode, 0);
+    let Some(encoded) = plain::encode(inst, format, number, subtarget) else {
+        return encode_in_general(inst, format, number, subtarget);
+    };
+    debug_assert_eq!(Ok(encoded), encode_in_general(inst, format, number, subtarget));
+    Ok(encoded)
+}
+
+#[inline(never)]
+fn encode_in_general(
+    inst: &Inst,
+    format: Format,
+    number: u16,
+    subtarget: &Subtarget,
+) -> Result<Encoded, EncodeError> {
+    let mut wire = Wire::<true>::new(*subtarget, inst.opcode, 0);
     let mut rest = *inst;
     wire.header(format, number);
     lay_out(&mut wire, format, &mut rest);

@@ -12,8 +12,8 @@ use super::{Cause, EncodeError, Encoded};
 use crate::syntax::names::REGISTERS;
 use crate::{Inst, Operand, Slot};
 
-const LITERAL: u32 = 255;
-const FIRST_VGPR: u32 = 256;
+pub const LITERAL: u32 = 255;
+pub const FIRST_VGPR: u32 = 256;
 
 /// What one field accepts.
 #[derive(Clone, Copy)]

@@ -233,7 +233,13 @@ impl Liveness {
         }
     }
 
+    #[inline(always)]
     fn is_live_out(&self, function: &Function, id: BlockId, temp: Temp) -> bool {
+        self.numbers[temp.index()] != NONE && self.is_live_in_successor(function, id, temp)
+    }
+
+    #[inline(never)]
+    fn is_live_in_successor(&self, function: &Function, id: BlockId, temp: Temp) -> bool {
         let successors = function.block(id).succs_in(function.class(temp).is_linear());
         successors.iter().any(|&successor| self.is_live_in(successor, temp))
     }
@@ -265,8 +271,7 @@ impl Liveness {
         let is_live = |stamps: &mut [u32], temp: Temp| {
             let stamp = &mut stamps[temp.index()];
             if *stamp | 1 != live {
-                let crosses = self.numbers[temp.index()] != NONE;
-                *stamp = dead + u32::from(crosses && self.is_live_out(function, id, temp));
+                *stamp = dead + u32::from(self.is_live_out(function, id, temp));
             }
             *stamp == live
         };
