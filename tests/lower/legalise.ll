@@ -8,6 +8,7 @@ define float @contracted(float %a, float %b, float %c) {
   ret float %r
 }
 
+; passes: combine
 ; keeps: lower
 define i32 @already_legal(i32 %a, i32 %b) {
   %r = add i32 %a, %b

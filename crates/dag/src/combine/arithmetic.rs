@@ -100,7 +100,8 @@ fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
         let (a, b) = match dag.as_op_with_constant(product, Op::Shl) {
             Some(_) if dag.target.has_shift_add_64 => return None,
             Some((a, amount @ ..31)) => (a, dag.constant(Ty::I64, 1 << amount)),
-            _ => dag.as_op(product, Op::Mul)?.into(),
+            // The new product is already lowered.
+            _ => visit.old.as_op(old, Op::Mul)?.map(|factor| visit.renamed(factor)).into(),
         };
         let wide = if dag.active_bits(a).max(dag.active_bits(b)) <= 32 {
             rule!("multiply-add-u64", Op::MadU64)?
