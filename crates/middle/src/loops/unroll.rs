@@ -1,16 +1,19 @@
 //! Unrolls innermost loops with a constant trip count: wholly if the result is short, and else by a
 //! factor of the count. Every lane counts alike, so convergent operations meet the same lanes.
 
+use rustc_hash::FxHashSet;
+use wavec_ir::analysis::induction::trip_count;
 use wavec_ir::analysis::{Flow, Lists, LoopId, Object, underlying_object};
 use wavec_ir::*;
-
-use wavec_ir::analysis::induction::trip_count;
 
 /// The size, in instructions that cost something, up to which a loop is unrolled wholly.
 const WHOLE: u64 = 400;
 /// The same where that makes the indices into a private array constant.
 const WHOLE_FOR_ARRAY: u64 = 2000;
 const PARTIAL: u64 = 128;
+/// In a longer body, the count and the branch are too small a part to be worth the code.
+const PARTIAL_BODY: u64 = 32;
+const DIVISION: u64 = 10;
 const MAX_FACTOR: u64 = 16;
 /// How many instructions unrolling may add to a function: this many times its size, and then some.
 const GROWTH_FACTOR: u64 = 2;
@@ -23,15 +26,31 @@ pub struct Unroller {
     blocks: Vec<Block>,
 }
 
-/// Whether an instruction is likely to become no machine instruction.
-fn is_free(function: &Function, inst: Inst) -> bool {
+/// About how many machine instructions it becomes.
+fn cost(module: &Module, function: &Function, inst: Inst) -> u64 {
+    use BinaryOp::*;
+    let elements = || u64::from(module.types.vector_len(function[inst].ty).unwrap_or(1));
     match function[inst].op {
-        Op::Phi | Op::Br | Op::Freeze | Op::Cast(CastOp::Bitcast | CastOp::Trunc) => true,
-        Op::ExtractValue | Op::InsertValue | Op::ShuffleVector | Op::Gep(_) => true,
+        Op::Phi | Op::Br | Op::Freeze | Op::Cast(CastOp::Bitcast | CastOp::Trunc) => 0,
+        Op::ExtractValue | Op::InsertValue | Op::ShuffleVector | Op::Gep(_) => 0,
         Op::ExtractElement | Op::InsertElement => {
-            function.operands(inst).last().is_some_and(|it| it.as_const().is_some())
+            u64::from(function.operands(inst).last().is_some_and(|it| it.as_const().is_none()))
         }
-        _ => false,
+        Op::Binary(FDiv | FRem) => DIVISION * elements(),
+        Op::Binary(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select | Op::Cast(_) => elements(),
+        Op::Call(_) => PARTIAL / 2,
+        _ => 1,
+    }
+}
+
+/// The private array in which `inst` computes an address from a run-time index.
+fn indexed_array(module: &Module, function: &Function, inst: Inst) -> Option<Inst> {
+    let is_indexed = matches!(function[inst].op, Op::Gep(_))
+        && function[inst].ty == Type::PRIVATE_PTR
+        && function.operands(inst)[1..].iter().any(|index| index.as_const().is_none());
+    match is_indexed.then(|| underlying_object(module, function, inst.into()))? {
+        Object::Alloca(array) => Some(array),
+        _ => None,
     }
 }
 
@@ -52,12 +71,21 @@ impl Unroller {
             .ids()
             .filter_map(|it| loops[it].parent)
             .for_each(|it| is_innermost[it.index()] = false);
+        let function = &module[id];
+        let trips: Vec<_> = loops.ids().map(|it| trip_count(module, function, loops, it)).collect();
+        let is_counted =
+            |block| loops.innermost(block).is_some_and(|it| trips[it.index()].is_some());
+        if trips.iter().all(Option::is_none) {
+            return false;
+        }
+        let uncounted = cfg.rpo().iter().filter(|&&block| !is_counted(block));
+        let insts = uncounted.flat_map(|&block| function.insts(block));
+        let lasting = insts.filter_map(|&inst| indexed_array(module, function, inst)).collect();
         let mut plans = Vec::new();
         for found in loops.ids().filter(|it| is_innermost[it.index()]) {
-            let trips = trip_count(module, &module[id], loops, found);
-            let factor =
-                |trips| self.factor(module, &module[id], members.get(found.index()), trips);
-            plans.extend(trips.zip(trips.and_then(factor)).map(|it| (found, it)));
+            let Some(trips) = trips[found.index()] else { continue };
+            let factor = self.factor(module, function, members.get(found.index()), trips, &lasting);
+            plans.extend(factor.map(|factor| (found, (trips, factor))));
         }
         let function = &mut module[id];
         self.values = (0..function.inst_count()).map(|it| Inst::new(it).into()).collect();
@@ -68,34 +96,40 @@ impl Unroller {
         !plans.is_empty()
     }
 
-    /// How many copies of the body there should be.
+    /// How many copies of the body there should be. No unrolling frees the `lasting` arrays of indices.
     fn factor(
         &mut self,
         module: &Module,
         function: &Function,
         blocks: &[Block],
         trips: u64,
+        lasting: &FxHashSet<Inst>,
     ) -> Option<u64> {
-        let (mut count, mut size, mut limit) = (0, 0u64, WHOLE);
+        let (mut count, mut size, mut limit, mut branches) = (0, 0u64, WHOLE, 0);
         for &inst in blocks.iter().flat_map(|&block| function.insts(block)) {
-            (count, size) = (count + 1, size + u64::from(!is_free(function, inst)));
+            (count, size) = (count + 1, size + cost(module, function, inst));
             match function[inst].op {
                 _ if function[inst].flags.contains(Flags::NO_UNROLL) => return None,
                 // Assembly may define labels.
                 Op::InlineAsm(_) | Op::Alloca(..) => return None,
-                Op::Call(_) => size += PARTIAL / 2,
-                Op::Gep(_) if function[inst].ty == Type::PRIVATE_PTR => {
-                    let object = underlying_object(module, function, inst.into());
-                    limit =
-                        if matches!(object, Object::Alloca(_)) { WHOLE_FOR_ARRAY } else { limit };
+                Op::CondBr => branches += 1,
+                _ if indexed_array(module, function, inst)
+                    .is_some_and(|it| !lasting.contains(&it)) =>
+                {
+                    limit = WHOLE_FOR_ARRAY;
                 }
                 _ => {}
             }
+        }
+        // Copies of a body with branches cannot overlap, so only an array gains from them.
+        if branches > 1 && limit == WHOLE && trips > 1 {
+            return None;
         }
         // The count, its test and the branch are not repeated.
         let size = size.saturating_sub(3).max(1);
         let factor = match size.saturating_mul(trips) <= limit || trips == 1 {
             true => trips,
+            false if size > PARTIAL_BODY => return None,
             false => (2..=MAX_FACTOR.min(PARTIAL / size)).rfind(|&it| trips.is_multiple_of(it))?,
         };
         self.budget = self.budget.checked_sub(count * (factor - 1))?;
