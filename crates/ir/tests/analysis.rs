@@ -150,5 +150,6 @@ fn a_pointer_that_advances_in_a_loop_keeps_its_object() {
         underlying_object(&module, function, function.insts(Block::new(1))[index].into())
     };
     assert_eq!([object(1), object(2)], [Object::Arg(1), Object::Unknown]);
-    assert!(!Object::Arg(1).may_alias(Object::Arg(2), &module, function));
+    let class = |index| wavec_ir::analysis::alias::class(&module, function, Object::Arg(index));
+    assert!(!class(1).overlaps(class(2)));
 }

@@ -38,7 +38,7 @@ pub fn run(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
         while above.pop_if(|it| !flow.dominators.dominates(it.0, block)).is_some() {}
         pass.known = above.last().map(|it| it.1.clone()).unwrap_or_default();
         if flow.cfg.predecessors(block).len() > 1 {
-            pass.known.retain(|(place, _)| !writes.may_change(place, module, &module[id]));
+            pass.known.retain(|(place, _)| !writes.may_change(place));
         }
         for index in 0..module[id].insts(block).len() {
             let inst = module[id].insts(block)[index];
@@ -89,7 +89,7 @@ impl Numbering<'_> {
         let Some(place) = Location::of(module, function, inst) else { return self.known.clear() };
         let value = match function.operands(inst).get(1) {
             Some(&stored) => {
-                self.known.retain(|(other, _)| !other.may_overlap(&place, module, function));
+                self.known.retain(|(other, _)| !other.may_overlap(&place));
                 stored
             }
             None => {

@@ -55,7 +55,7 @@ pub fn hoist(module: &mut Module, id: FuncId, flow: &Flow) {
                     matches!(function[inst].op, Op::Load(_))
                         && !writes.is_opaque
                         && Location::of(module, function, inst)
-                            .is_some_and(|place| !writes.may_change(&place, module, function))
+                            .is_some_and(|place| !writes.may_change(&place))
                 };
                 function.operands(inst).iter().all(|&it| is_invariant(function, loops, found, it))
                     && (is_speculatable(function, inst) || always_runs && is_steady_load())

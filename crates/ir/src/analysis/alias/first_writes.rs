@@ -1,32 +1,10 @@
-//! Alias classes, and which loads of global memory no write can have preceded.
+//! Which loads of global memory no write can have preceded.
 
-use crate::analysis::{BlockOrder, Flow, Object, underlying_object};
-use crate::{AddrSpace, Function, Intrinsic, Module, Op, ParamFlags, Scope};
+use super::class;
+use crate::analysis::{BlockOrder, Flow, underlying_object};
+use crate::{AddrSpace, Function, Intrinsic, Module, Op, Scope};
 use rustc_hash::FxHashMap;
 use wavec_target::access::AliasClass;
-
-/// Whatever a kernel's plain pointer arguments may point to.
-const SHARED: AliasClass = AliasClass(1);
-
-pub fn class(module: &Module, function: &Function, object: Object) -> AliasClass {
-    let own = |number: usize| u16::try_from(number + 2).map_or(AliasClass::UNKNOWN, AliasClass);
-    let (arguments, globals) = (function.params.len(), module.globals.len());
-    match object {
-        Object::Arg(index) if function.params[index].attrs.flags.contains(ParamFlags::NOALIAS) => {
-            own(index)
-        }
-        Object::Arg(_) if function.is_kernel() => SHARED,
-        Object::Global(id)
-            if module[id].space == AddrSpace::LOCAL
-                && module.types.alloc_size(module[id].ty) > 0 =>
-        {
-            own(arguments + id.index())
-        }
-        Object::Global(_) => SHARED,
-        Object::Alloca(inst) => own(arguments + globals + inst.index()),
-        _ => AliasClass::UNKNOWN,
-    }
-}
 
 /// Code does this to see what others have written.
 fn invalidates_cache(intrinsic: Intrinsic) -> bool {

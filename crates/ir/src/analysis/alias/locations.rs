@@ -1,8 +1,9 @@
 //! What instructions do to memory, as far as moving or removing a load needs to know.
 
-use crate::analysis::{Object, underlying_object};
+use super::{class, underlying_object};
 use crate::*;
 use smallvec::SmallVec;
+use wavec_target::access::AliasClass;
 
 /// How many written objects a summary tells apart.
 const MAX_OBJECTS: usize = 8;
@@ -12,7 +13,7 @@ const MAX_OFFSET_STEPS: usize = 8;
 #[derive(Clone, Copy)]
 pub struct Location {
     space: AddrSpace,
-    object: Object,
+    class: AliasClass,
     /// A pointer, and a constant distance from it.
     base: Value,
     offset: i64,
@@ -31,7 +32,7 @@ impl Location {
         let (base, offset) = split_offset(module, function, operands[0]);
         access.is_simple().then(|| Location {
             space,
-            object: underlying_object(module, function, base),
+            class: class(module, function, underlying_object(module, function, base)),
             base,
             offset,
             bytes: module.types.store_size(ty).min(1 << 30) as i64,
@@ -43,22 +44,22 @@ impl Location {
         (self.base, self.offset, self.bytes) == (other.base, other.offset, other.bytes)
     }
 
-    pub fn may_overlap(&self, other: &Location, module: &Module, function: &Function) -> bool {
+    pub fn may_overlap(&self, other: &Location) -> bool {
         if self.base == other.base {
             // Pointers of 32 bits wrap round.
             let distance = i64::from(other.offset.wrapping_sub(self.offset) as i32);
             return -other.bytes < distance && distance < self.bytes;
         }
-        self.may_be_in((other.space, other.object), module, function)
+        self.may_be_in((other.space, other.class))
     }
 
-    fn may_be_in(&self, region: (AddrSpace, Object), module: &Module, function: &Function) -> bool {
+    fn may_be_in(&self, region: (AddrSpace, AliasClass)) -> bool {
         let is_apart = |space| matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE);
         let spaces = [self.space, region.0];
         let may_meet = self.space == region.0
             || spaces.contains(&AddrSpace::FLAT)
             || !spaces.into_iter().any(is_apart);
-        may_meet && self.object.may_alias(region.1, module, function)
+        may_meet && self.class.overlaps(region.1)
     }
 }
 
@@ -82,7 +83,7 @@ fn split_offset(module: &Module, function: &Function, mut pointer: Value) -> (Va
 /// What some stretch of code may change.
 #[derive(Clone, Default)]
 pub struct Writes {
-    regions: SmallVec<[(AddrSpace, Object); 4]>,
+    regions: SmallVec<[(AddrSpace, AliasClass); 4]>,
     /// It calls or synchronises, so anything may change, and it may not come to its end.
     pub is_opaque: bool,
 }
@@ -100,14 +101,14 @@ impl Writes {
             _ if self.is_opaque => {}
             op if is_opaque(op) => self.is_opaque = true,
             Op::Store(_) => match Location::of(module, function, inst) {
-                Some(location) => self.add((location.space, location.object)),
+                Some(location) => self.add((location.space, location.class)),
                 None => self.is_opaque = true,
             },
             _ => {}
         }
     }
 
-    fn add(&mut self, region: (AddrSpace, Object)) {
+    fn add(&mut self, region: (AddrSpace, AliasClass)) {
         if self.regions.len() == MAX_OBJECTS {
             self.is_opaque = true;
         } else if !self.regions.contains(&region) {
@@ -120,8 +121,8 @@ impl Writes {
         other.regions.iter().for_each(|&region| self.add(region));
     }
 
-    pub fn may_change(&self, location: &Location, module: &Module, function: &Function) -> bool {
-        let is_hit = |&region: &_| location.may_be_in(region, module, function);
+    pub fn may_change(&self, location: &Location) -> bool {
+        let is_hit = |&region: &_| location.may_be_in(region);
         !location.is_constant && (self.is_opaque || self.regions.iter().any(is_hit))
     }
 }

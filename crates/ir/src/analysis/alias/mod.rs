@@ -3,9 +3,10 @@
 mod first_writes;
 mod locations;
 
-pub use first_writes::{FirstWrites, class};
+pub use first_writes::FirstWrites;
 pub use locations::{Location, Writes, is_opaque};
 use smallvec::SmallVec;
+use wavec_target::access::AliasClass;
 
 use crate::*;
 
@@ -22,22 +23,33 @@ pub enum Object {
     Unknown,
 }
 
-impl Object {
-    /// Whether accesses based on the two may touch the same byte, if one of them writes.
-    pub fn may_alias(self, other: Object, module: &Module, function: &Function) -> bool {
-        let is_noalias =
-            |index: usize| function.params[index].attrs.flags.contains(ParamFlags::NOALIAS);
-        match (self, other) {
-            (Object::Unknown, _) | (_, Object::Unknown) => true,
-            _ if self == other => true,
-            (Object::Alloca(_), _) | (_, Object::Alloca(_)) => false,
-            (Object::Arg(a), Object::Arg(b)) => !is_noalias(a) && !is_noalias(b),
-            (Object::Arg(arg), _) | (_, Object::Arg(arg)) => !is_noalias(arg),
-            // All dynamic LDS starts at one address.
-            (Object::Global(a), Object::Global(b)) => {
-                module[a].initializer.is_none() && module[b].initializer.is_none()
-            }
+/// What plain pointer arguments point to, but for static LDS. All dynamic LDS starts at one address.
+const SHARED: AliasClass = AliasClass(1);
+
+/// The one rule of which objects may overlap: for IR passes, the DAG's chains and the scheduler.
+pub fn class(module: &Module, function: &Function, object: Object) -> AliasClass {
+    let own = |number: usize| u16::try_from(number + 2).map_or(AliasClass::UNKNOWN, AliasClass);
+    let (arguments, globals) = (function.params.len(), module.globals.len());
+    let may_point_to_lds = |index: usize| {
+        matches!(
+            function.params[index].ty.addr_space(),
+            None | Some(AddrSpace::FLAT | AddrSpace::LOCAL)
+        )
+    };
+    match object {
+        Object::Arg(index) if function.params[index].attrs.flags.contains(ParamFlags::NOALIAS) => {
+            own(index)
         }
+        Object::Arg(index) if function.is_kernel() || !may_point_to_lds(index) => SHARED,
+        Object::Global(id)
+            if module[id].space == AddrSpace::LOCAL
+                && module.types.alloc_size(module[id].ty) > 0 =>
+        {
+            own(arguments + id.index())
+        }
+        Object::Global(_) => SHARED,
+        Object::Alloca(inst) => own(arguments + globals + inst.index()),
+        _ => AliasClass::UNKNOWN,
     }
 }
 
