@@ -7,16 +7,13 @@ use wavec_ir::{FuncId, Module};
 use wavec_lower::ModuleLayout;
 
 use crate::dumps::Halt;
-use crate::runner::{Job, Workers, through_ir, timed};
+use crate::runner::{Job, Workers, is_worth_threads, through_ir, timed};
 use crate::{Error, FileType, Options, Output, code_object, subtarget};
-
-/// Below this many instructions, starting threads costs more than it saves.
-const PARALLEL_INSTRUCTIONS: usize = 2000;
 
 /// Reads a module from LLVM's text format or from bitcode, told apart by content. An empty text is
 /// an empty module.
 pub fn parse(text: impl AsRef<[u8]>) -> Result<Module, Error> {
-    contained(|| Ok(timed("parse", || wavec_ir::parse(&wavec_ir::decode_text(text.as_ref())))?))
+    contained(|| Ok(timed("parse", || wavec_ir::parse_file(text.as_ref()))?))
 }
 
 /// Compiles a parsed or built module.
@@ -85,9 +82,8 @@ pub(crate) fn compile_module(
     if matches!(options.file_type, FileType::Loadable | FileType::Null) {
         module.close_to_linking();
     }
-    timed("verify", || wavec_ir::verify(&module))?;
     let mut dumps = Vec::new();
-    match through_ir(&mut module, &subtarget, options, &mut dumps) {
+    match through_ir(&mut module, &subtarget, options, workers, &mut dumps) {
         Ok(()) => {}
         Err(Halt::Stopped(text)) => {
             return Ok(Output { bytes: text.into(), dumps, ..Output::default() });
@@ -98,8 +94,7 @@ pub(crate) fn compile_module(
     let job = Job { module: &module, layout: &layout, options, subtarget };
     let defined: Vec<FuncId> =
         module.function_ids().filter(|&id| !module[id].is_declaration()).collect();
-    let size: usize = module.functions.iter().map(|function| function.inst_count()).sum();
-    let threads = if size < PARALLEL_INSTRUCTIONS { 1 } else { options.threads };
+    let threads = if is_worth_threads(&module) { options.threads } else { 1 };
     let results =
         workers.map(&defined, threads, subtarget, |&id, workspace| job.run(id, workspace));
     let (mut stopped, mut functions) = (String::new(), Vec::new());
@@ -115,5 +110,9 @@ pub(crate) fn compile_module(
     if options.stop_after.is_some() {
         return Ok(Output { bytes: stopped.into(), dumps, ..Output::default() });
     }
-    Ok(Output { dumps, ..code_object::write(&job, functions)? })
+    let mut output = Output { dumps, ..code_object::write(&job, functions)? };
+    if let Some(bitcode) = &module.bitcode {
+        output.place_origins_in_listing(bitcode);
+    }
+    Ok(output)
 }

@@ -1,7 +1,7 @@
 //! Errors, and how they are shown with their source line.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use wavec_ir::Loc;
+use wavec_ir::{Loc, Source};
 
 use crate::Dump;
 
@@ -38,7 +38,7 @@ impl Error {
 
     /// The line and column of the fault, from 1, in the `source` that the module was read from.
     pub fn line_column(&self, source: &[u8]) -> Option<(u32, u32)> {
-        self.loc.line_column(&wavec_ir::decode_text(source))
+        Source::new(source).line_column(self.loc)
     }
 
     /// The dumps that were made before the fault.
@@ -48,11 +48,16 @@ impl Error {
 
     /// `file:line:column: error: message`, and then the line with a mark under the fault.
     pub fn render(&self, file: &str, source: &[u8]) -> String {
-        let text = wavec_ir::decode_text(source);
-        let Some((line, column)) = self.loc.line_column(&text) else {
+        self.render_in(file, &Source::new(source))
+    }
+
+    pub(crate) fn render_in(&self, file: &str, source: &Source) -> String {
+        let Some((offset, (line, column))) =
+            source.offset(self.loc).zip(source.line_column(self.loc))
+        else {
             return format!("{file}: error: {self}");
         };
-        let (before, after) = text.split_at(self.loc.0 as usize);
+        let (before, after) = source.text.split_at(offset);
         let before = &before[before.len() - (column as usize - 1).min(CONTEXT_BYTES)..];
         let length =
             after.iter().take(CONTEXT_BYTES).take_while(|byte| !b"\r\n".contains(byte)).count();

@@ -1,12 +1,11 @@
 //! Several inputs, and device libraries, as one module.
 //!
-//! Positions in that module count through the inputs' texts laid end to end, so an error can be
+//! Positions in that module count through the inputs laid end to end, so an error can be
 //! traced to its file.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 
-use wavec_ir::{Bitcode, Loc, Module, Unit};
+use wavec_ir::{Bitcode, Loc, Module, Source, Unit, Wanted};
 
 use crate::compiler::{compile_module, contained};
 use crate::runner::timed;
@@ -41,8 +40,35 @@ struct Input<'a> {
     name: String,
     bytes: &'a [u8],
     is_library: bool,
-    /// What was last read: of a library in bitcode, only the part that was wanted.
-    text: Cow<'a, [u8]>,
+    /// Of a library in bitcode, the exports that were last read.
+    wanted: Option<HashSet<Vec<u8>>>,
+    /// How many positions it takes.
+    extent: usize,
+}
+
+impl Input<'_> {
+    fn with_wanted<T>(&self, work: impl FnOnce(Wanted) -> T) -> T {
+        match &self.wanted {
+            Some(names) => work(Some(&|name| names.contains(name))),
+            None => work(None),
+        }
+    }
+
+    fn source(&self) -> Source<'_> {
+        self.with_wanted(|wanted| Source::of_part(self.bytes, wanted))
+    }
+
+    fn read_text(&mut self) -> Result<Module, Error> {
+        let text = wavec_ir::decode_text(self.bytes);
+        self.extent = text.len();
+        Ok(wavec_ir::parse(&text)?)
+    }
+
+    fn read_bitcode(&mut self, file: &Bitcode) -> Result<Module, Error> {
+        let outline = self.with_wanted(|wanted| file.outline(wanted))?;
+        self.extent = outline.extent();
+        Ok(outline.read()?)
+    }
 }
 
 impl<'a> Linker<'a> {
@@ -63,29 +89,39 @@ impl<'a> Linker<'a> {
     }
 
     fn add(&mut self, name: &str, bytes: &'a [u8], is_library: bool) -> &mut Self {
-        self.inputs.push(Input { name: name.into(), bytes, is_library, text: Cow::default() });
+        self.inputs.push(Input { name: name.into(), bytes, is_library, wanted: None, extent: 0 });
         self
     }
 
     /// Reads the inputs and joins them.
     pub fn link(&mut self) -> Result<Module, Error> {
-        contained(|| {
-            let mut modules = timed("parse", || self.read_all())?;
-            self.reading = None;
-            if let [Input { is_library: false, .. }] = self.inputs[..] {
-                return Ok(modules.remove(0));
-            }
-            if self.inputs.iter().map(|input| input.text.len() + 1).sum::<usize>() > 1 << 30 {
-                return Err(Error::general("the inputs together are larger than 1 GiB"));
-            }
-            let units = modules.into_iter().zip(&self.inputs).zip(self.first_locs());
-            let units = units.map(|((module, &Input { is_library, .. }), first_loc)| Unit {
-                module,
-                is_library,
-                first_loc,
-            });
-            Ok(timed("link", || wavec_ir::link(&units.collect::<Vec<_>>()))?)
-        })
+        let mut module = contained(|| self.read_and_join())?;
+        module.bitcode = self.first_bitcode().map(Into::into);
+        Ok(module)
+    }
+
+    fn read_and_join(&mut self) -> Result<Module, Error> {
+        let mut modules = timed("parse", || self.read_all())?;
+        self.reading = None;
+        if let [Input { is_library: false, .. }] = self.inputs[..] {
+            return Ok(modules.remove(0));
+        }
+        if self.inputs.iter().map(|input| input.extent + 1).sum::<usize>() > 1 << 30 {
+            return Err(Error::general("the inputs together are larger than 1 GiB"));
+        }
+        let units = modules.into_iter().zip(&self.inputs).zip(self.first_locs());
+        let units = units.map(|((module, &Input { is_library, .. }), first_loc)| Unit {
+            module,
+            is_library,
+            first_loc,
+        });
+        Ok(timed("link", || wavec_ir::link(&units.collect::<Vec<_>>()))?)
+    }
+
+    /// The first input, if it is a module in bitcode.
+    fn first_bitcode(&self) -> Option<&'a [u8]> {
+        let first = self.inputs.first().filter(|first| !first.is_library)?;
+        wavec_ir::is_bitcode(first.bytes).then_some(first.bytes)
     }
 
     /// [`link`](Self::link) and then [`compile`](crate::compile). The offsets in the report are
@@ -102,13 +138,11 @@ impl<'a> Linker<'a> {
     ) -> Result<Output, Error> {
         let module = self.link()?;
         let mut output = contained(|| compile_module(module, options, &compiler.workers))?;
-        let end = self.inputs.first().map_or(0, |first| first.text.len() as u32);
-        for kernel in &mut output.kernels {
-            let at_peaks = kernel.pressure.iter_mut().flat_map(|peak| {
-                peak.live.iter_mut().map(|(origin, _)| origin).chain([&mut peak.at])
-            });
-            for origin in at_peaks.chain(kernel.spills.iter_mut().map(|spill| &mut spill.origin)) {
-                origin.offset.take_if(|offset| *offset > end);
+        // Those in bitcode have been looked for in its listing already.
+        if self.first_bitcode().is_none() {
+            let first_text = self.inputs.first().filter(|it| !wavec_ir::is_bitcode(it.bytes));
+            for origin in output.origins_mut() {
+                origin.offset.take_if(|at| first_text.is_none_or(|it| *at as usize > it.extent));
             }
         }
         Ok(output)
@@ -117,17 +151,18 @@ impl<'a> Linker<'a> {
     /// [`Error::render`] for an error in these inputs, with the name and the line of the right one.
     pub fn render(&self, error: &Error) -> String {
         let Some((input, local)) = self.blame(error) else { return format!("error: {error}") };
-        local.render(&input.name, &input.text)
+        local.render_in(&input.name, &input.source())
     }
 
     /// The name of the input that an error is in, and its line and column there.
     pub fn locate(&self, error: &Error) -> Option<(&str, u32, u32)> {
         let (input, local) = self.blame(error)?;
-        local.line_column(&input.text).map(|(line, column)| (input.name.as_str(), line, column))
+        let (line, column) = input.source().line_column(local.loc)?;
+        Some((&input.name, line, column))
     }
 
     fn first_locs(&self) -> impl Iterator<Item = u32> {
-        let lengths = self.inputs.iter().map(|input| input.text.len() as u32 + 1);
+        let lengths = self.inputs.iter().map(|input| input.extent as u32 + 1);
         lengths.scan(0u32, |next, length| Some(std::mem::replace(next, next.wrapping_add(length))))
     }
 
@@ -143,24 +178,21 @@ impl<'a> Linker<'a> {
         Some((input, Error::new(Loc(error.loc.0 - first_loc), error.message())))
     }
 
-    fn read(&mut self, index: usize, text: Cow<'a, [u8]>) -> Result<Module, Error> {
-        self.inputs[index].text = text;
-        Ok(wavec_ir::parse(&self.inputs[index].text)?)
-    }
-
     /// Libraries in bitcode are large, so only the functions that are wanted are read. Those may
     /// want more from other libraries, which are then read again.
     fn read_all(&mut self) -> Result<Vec<Module>, Error> {
         let (mut modules, mut libraries) = (Vec::new(), Vec::new());
-        for index in 0..self.inputs.len() {
-            let Input { bytes, is_library, .. } = self.inputs[index];
+        for (index, input) in self.inputs.iter_mut().enumerate() {
             self.reading = Some(index);
-            if is_library && wavec_ir::is_bitcode(bytes) {
-                libraries.push((index, Bitcode::open(bytes)?, 0));
-                modules.push(Module::new());
-            } else {
-                modules.push(self.read(index, wavec_ir::decode_text(bytes))?);
-            }
+            modules.push(match wavec_ir::is_bitcode(input.bytes) {
+                false => input.read_text()?,
+                true if !input.is_library => input.read_bitcode(&Bitcode::open(input.bytes)?)?,
+                true => {
+                    input.wanted = Some(HashSet::new());
+                    libraries.push((index, Bitcode::open(input.bytes)?, 0));
+                    Module::new()
+                }
+            });
         }
         let mut wanted = HashSet::<Vec<u8>>::new();
         let mut is_settled = libraries.is_empty();
@@ -170,8 +202,8 @@ impl<'a> Linker<'a> {
                 let count = library.exports().filter(|&name| wanted.contains(name)).count();
                 if std::mem::replace(known, count) != count {
                     (self.reading, is_settled) = (Some(*index), false);
-                    let text = library.list_wanted(|name| wanted.contains(name))?;
-                    modules[*index] = self.read(*index, text.into())?;
+                    self.inputs[*index].wanted = Some(wanted.clone());
+                    modules[*index] = self.inputs[*index].read_bitcode(library)?;
                 }
             }
         }

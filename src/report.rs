@@ -1,11 +1,12 @@
 //! Explains each kernel's use of registers: what limits occupancy, where pressure peaks, and what
 //! was spilled.
 
+use std::cell::{LazyCell, OnceCell};
 use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
-use wavec_ir::{Function, Loc};
+use wavec_ir::{Function, Loc, Source};
 use wavec_regalloc::{Allocation, SpillPlace};
 use wavec_target::Bank;
 
@@ -34,7 +35,7 @@ pub enum Limit {
 pub struct Origin {
     /// The IR value's name, without `%`, if the input gave it one.
     pub value: Option<String>,
-    /// A byte offset in the input's text; none for a built module.
+    /// A byte offset in the input's text, or in the listing of bitcode; none for a built module.
     pub offset: Option<u32>,
 }
 
@@ -129,23 +130,24 @@ impl Limit {
     }
 }
 
-/// Where a text's lines end.
-struct Lines(Vec<u32>);
+/// Finds the lines of origins. Bitcode is listed only once there is one to find.
+struct Lines<'a> {
+    source: &'a [u8],
+    ends: OnceCell<Vec<u32>>,
+}
 
-impl Lines {
-    fn new(source: &[u8]) -> Self {
-        let text = wavec_ir::decode_text(source);
-        Lines(
-            text.iter()
-                .zip(0..)
-                .filter(|(byte, _)| **byte == b'\n')
-                .map(|(_, offset)| offset)
-                .collect(),
-        )
+impl<'a> Lines<'a> {
+    fn new(source: &'a [u8]) -> Self {
+        Lines { source, ends: OnceCell::new() }
     }
 
     fn line(&self, origin: &Origin) -> Option<usize> {
-        origin.offset.map(|offset| self.0.partition_point(|&end| end < offset) + 1)
+        let offset = origin.offset?;
+        let ends = self.ends.get_or_init(|| {
+            let text = wavec_ir::decode_text(self.source);
+            text.iter().zip(0..).filter(|(byte, _)| **byte == b'\n').map(|(_, at)| at).collect()
+        });
+        Some(ends.partition_point(|&end| end < offset) + 1)
     }
 
     fn text(&self, origin: &Origin) -> String {
@@ -163,6 +165,23 @@ impl Lines {
 }
 
 impl Output {
+    pub(crate) fn origins_mut(&mut self) -> impl Iterator<Item = &mut Origin> {
+        self.kernels.iter_mut().flat_map(|kernel| {
+            let at_peaks = kernel.pressure.iter_mut().flat_map(|peak| {
+                peak.live.iter_mut().map(|(origin, _)| origin).chain([&mut peak.at])
+            });
+            at_peaks.chain(kernel.spills.iter_mut().map(|spill| &mut spill.origin))
+        })
+    }
+
+    /// The bitcode is listed only if there is an origin to place.
+    pub(crate) fn place_origins_in_listing(&mut self, bitcode: &[u8]) {
+        let source = LazyCell::new(|| Source::new(bitcode));
+        for origin in self.origins_mut() {
+            origin.offset = origin.offset.and_then(|loc| Some(source.offset(Loc(loc))? as u32));
+        }
+    }
+
     /// Each kernel's resources, for people. `source` is the text that the module was read from.
     /// Pressure and spills are listed if [`Options::explain`](crate::Options::explain) was set.
     pub fn report_text(&self, source: &[u8]) -> String {

@@ -21,12 +21,13 @@ const TEMPLATE: &str = include_str!("page.html");
 /// # Ok::<(), wavec::Error>(())
 /// ```
 pub fn dump_page(title: &str, source: &[u8], dumps: &[Dump]) -> String {
-    let source = wavec_ir::decode_text(source);
-    let line_ends: Vec<usize> = (0..source.len()).filter(|&at| source[at] == b'\n').collect();
+    let source = wavec_ir::Source::new(source);
+    let text = &*source.text;
+    let line_ends: Vec<usize> = (0..text.len()).filter(|&at| text[at] == b'\n').collect();
     // From 1, or 0 for what the source has no line for.
-    let line = |&loc: &u32| match loc as usize {
-        loc if loc == 0 || loc >= source.len() => 0,
-        loc => line_ends.partition_point(|&end| end < loc) + 1,
+    let line = |&loc: &u32| match source.offset(wavec_ir::Loc(loc)) {
+        Some(at @ 1..) if at < text.len() => line_ends.partition_point(|&end| end < at) + 1,
+        _ => 0,
     };
     let mut functions = IndexMap::<&str, (Vec<Json>, &str)>::new();
     for dump in dumps {
@@ -47,7 +48,7 @@ pub fn dump_page(title: &str, source: &[u8], dumps: &[Dump]) -> String {
         stages.push(stage);
     }
     let functions = functions.into_iter().map(|(name, it)| json!({ "name": name, "stages": it.0 }));
-    let source = String::from_utf8_lossy(&source);
+    let source = String::from_utf8_lossy(text);
     let data = json!({ "title": title, "source": source, "functions": Json::from_iter(functions) });
     // Only a `<` could end the element that holds the data.
     TEMPLATE.replacen("@DATA@", &data.to_string().replace('<', "\\u003c"), 1)

@@ -15,7 +15,7 @@ use wavec_target::Subtarget;
 pub(crate) use self::dags::Workspace;
 pub(crate) use self::ir::through_ir;
 pub(crate) use self::machine::MachineUnit;
-pub(crate) use self::workers::Workers;
+pub(crate) use self::workers::{Workers, is_worth_threads};
 use crate::dumps::{Halt, Recorder};
 use crate::{Dump, Error, Options};
 

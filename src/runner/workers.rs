@@ -4,9 +4,19 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use wavec_ir::Module;
 use wavec_target::Subtarget;
 
 use super::Workspace;
+
+/// Below this many instructions, starting threads costs more than it saves.
+const PARALLEL_INSTRUCTIONS: usize = 2000;
+
+pub(crate) fn is_worth_threads(module: &Module) -> bool {
+    let sizes = module.functions.iter().map(|function| function.inst_count());
+    sizes.clone().filter(|&size| size > 0).count() > 1
+        && sizes.sum::<usize>() >= PARALLEL_INSTRUCTIONS
+}
 
 /// The arenas that no thread is using.
 #[derive(Default)]

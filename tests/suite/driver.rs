@@ -184,6 +184,38 @@ fn any_number_of_threads_gives_the_same_bytes() {
 }
 
 #[test]
+fn what_passes_add_to_a_large_module_is_what_they_add_to_a_small_one() {
+    // Each kernel makes passes intern types, constants and intrinsics, some of them its own.
+    let kernel = |index: usize| {
+        let (bytes, factor, lanes) = (40 + 4 * (index % 7), 1000 + index, 2 + index % 5);
+        format!(
+            "define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %x) {{
+  call void @llvm.memset.p1.i32(ptr addrspace(1) align 16 %p, i8 {index}, i32 {bytes}, i1 false)
+  %product = mul i32 {factor}, 77
+  %sum = atomicrmw add ptr addrspace(1) %q, i32 %product monotonic
+  %v = load <{lanes} x float>, ptr addrspace(1) %q
+  %r = frem <{lanes} x float> %v, splat (float 3.0)
+  store <{lanes} x float> %r, ptr addrspace(1) %q
+  {}
+  ret void
+}}
+",
+            "store volatile i32 %x, ptr addrspace(1) %q\n".repeat(70)
+        )
+    };
+    let prepared = |module: &str, threads| {
+        let flags = format!("-verify-machineinstrs -stop-after=shape-cfg -j {threads}");
+        let text = llc(&flags, module).0;
+        let bodies = text.split("\ndefine ").flat_map(|it| it.split_once("\n}")).map(|it| it.0);
+        bodies.map(|body| body.replace("define ", "").trim().to_owned()).collect::<Vec<_>>()
+    };
+    let whole: String = (0..30).map(kernel).collect();
+    let alone: Vec<_> = (0..30).flat_map(|index| prepared(&kernel(index), 1)).collect();
+    assert_eq!(alone.len(), 30);
+    assert_eq!([prepared(&whole, 1), prepared(&whole, 3)], [alone.clone(), alone]);
+}
+
+#[test]
 fn products_fuse_without_flags_only_on_request() {
     let module = "define float @f(float %a, float %b) {\n%p = fmul float %a, %a\n%r = fadd float %p, %b\nret float %r\n}";
     assert!(llc("-fp-contract=fast", module).0.contains("v_fma"));

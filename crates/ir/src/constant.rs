@@ -38,6 +38,18 @@ pub enum ConstKind {
     Binary(BinaryOp, Const, Const),
 }
 
+impl ConstKind {
+    pub(crate) fn map_parts(mut self, new: impl Fn(Const) -> Const) -> Self {
+        match &mut self {
+            ConstKind::Aggregate(parts) => parts.iter_mut().for_each(|it| *it = new(*it)),
+            ConstKind::Offset(part, _) | ConstKind::Cast(_, part) => *part = new(*part),
+            ConstKind::Binary(_, left, right) => (*left, *right) = (new(*left), new(*right)),
+            _ => {}
+        }
+        self
+    }
+}
+
 /// The constants of a module.
 #[derive(Clone, Debug, Default)]
 pub struct Constants {
@@ -53,6 +65,12 @@ impl Constants {
             self.types.push(ty);
         }
         Const::new(index)
+    }
+
+    /// Takes out all but the first `kept` constants.
+    pub(crate) fn split_off(&mut self, kept: usize) -> Vec<(Type, ConstKind)> {
+        self.types.truncate(kept);
+        self.entries.drain(kept..).collect()
     }
 
     /// Changes what an id means. No other constant may mean `kind` already.

@@ -1,7 +1,7 @@
 //! Positions in the input, and errors that carry one.
 
-/// A byte offset in the input text. It costs nothing to record; lines are counted only when an
-/// error or a report needs them.
+/// A byte offset in the input text, or in the outline of bitcode. It costs nothing to record; a
+/// [`Source`](crate::Source) finds its line only when an error or a report needs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Loc(pub u32);
 

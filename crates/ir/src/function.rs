@@ -119,10 +119,26 @@ impl Names {
         }
     }
 
+    pub(crate) fn with_capacity(count: usize) -> Self {
+        Names { text: Vec::with_capacity(4 * count), ends: Vec::with_capacity(count) }
+    }
+
+    /// Names the next index.
+    pub(crate) fn push(&mut self, name: impl Iterator<Item = u8>) {
+        self.text.extend(name);
+        self.ends.push(self.text.len() as u32);
+    }
+
+    /// Empty for an index that has no name.
+    #[inline]
+    pub(crate) fn bytes(&self, index: usize) -> &[u8] {
+        let Some(&end) = self.ends.get(index) else { return &[] };
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..end as usize]
+    }
+
     fn get(&self, index: usize) -> Option<&str> {
-        let end = *self.ends.get(index)? as usize;
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before] as usize);
-        std::str::from_utf8(&self.text[start..end]).ok().filter(|name| !name.is_empty())
+        std::str::from_utf8(self.bytes(index)).ok().filter(|name| !name.is_empty())
     }
 }
 
@@ -194,6 +210,52 @@ impl Function {
             targets: Vec::new(),
             inst_names: Names::default(),
             block_names: Names::default(),
+        }
+    }
+
+    /// A copy without the body.
+    pub(crate) fn declaration(&self) -> Self {
+        Function {
+            name: self.name.clone(),
+            params: self.params.clone(),
+            result_attrs: self.result_attrs.clone(),
+            attrs: self.attrs.clone(),
+            calls: Vec::new(),
+            ranges: FxHashMap::default(),
+            insts: Vec::new(),
+            blocks: Vec::new(),
+            operands: Vec::new(),
+            targets: Vec::new(),
+            inst_names: Names::default(),
+            block_names: Names::default(),
+            ..*self
+        }
+    }
+
+    /// Restates every type, for a move to other tables.
+    pub(crate) fn map_types(&mut self, new: impl Fn(Type) -> Type) {
+        let in_attrs = |attrs: &mut ParamAttrs| {
+            let pointees = [&mut attrs.byval, &mut attrs.byref, &mut attrs.sret];
+            pointees.into_iter().flatten().for_each(|ty| *ty = new(*ty));
+        };
+        self.result = new(self.result);
+        for param in &mut self.params {
+            param.ty = new(param.ty);
+            in_attrs(&mut param.attrs);
+        }
+        self.attrs.vec_type_hint.iter_mut().for_each(|(ty, _)| *ty = new(*ty));
+        self.calls.iter_mut().flat_map(|call| &mut call.args).for_each(in_attrs);
+        for data in &mut self.insts {
+            data.ty = new(data.ty);
+            if let Op::Gep(ty) | Op::Alloca(ty, _) = &mut data.op {
+                *ty = new(*ty);
+            }
+        }
+    }
+
+    pub(crate) fn map_constants(&mut self, new: impl Fn(Const) -> Const) {
+        for operand in &mut self.operands {
+            *operand = operand.as_const().map_or(*operand, |it| new(it).into());
         }
     }
 

@@ -168,6 +168,22 @@ bitflags::bitflags! {
     }
 }
 
+impl Flags {
+    /// The keywords in text IR, each after a space.
+    pub(crate) fn spelled(self, on_gep: bool) -> impl std::fmt::Display {
+        crate::printer::show(move |f| {
+            for (name, flag) in (self - Flags::NO_UNROLL).iter_names() {
+                match flag {
+                    Flags::NSW if on_gep && self.contains(Flags::INBOUNDS) => {}
+                    Flags::NSW if on_gep => f.write_str(" nusw")?,
+                    _ => write!(f, " {}", name.to_lowercase())?,
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
 id!(
     /// An entry of [`Function::calls`](crate::Function::calls).
     CallId,

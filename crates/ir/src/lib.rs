@@ -9,6 +9,7 @@
 mod id;
 
 pub mod analysis;
+mod apart;
 mod attributes;
 mod bitcode;
 mod builder;
@@ -21,14 +22,17 @@ mod intrinsic;
 mod lines;
 mod link;
 mod module;
+mod outline;
 mod printer;
 mod reader;
+mod source;
 mod target;
 mod types;
 mod verify;
 
+pub use apart::{Reworked, Workbench};
 pub use attributes::*;
-pub use bitcode::{Bitcode, is_bitcode};
+pub use bitcode::{Bitcode, Wanted, is_bitcode};
 pub use builder::Builder;
 pub use constant::*;
 pub use error::*;
@@ -39,7 +43,9 @@ pub use intrinsic::*;
 pub use lines::*;
 pub use link::{Unit, link};
 pub use module::*;
-pub use reader::{MAX_INPUT_BYTES, check_size, decode_text, parse};
+pub use outline::Outline;
+pub use reader::{MAX_INPUT_BYTES, check_size, decode_text, parse, parse_file};
+pub use source::Source;
 pub use target::{TripleProcessor, read_triple};
 pub use types::*;
-pub use verify::{verify, verify_function};
+pub use verify::{verify, verify_function, verify_tables};

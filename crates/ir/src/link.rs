@@ -328,31 +328,13 @@ impl Copier<'_> {
 
     fn copy_types(&mut self, out: &mut Types) {
         for ty in self.unit.module.types.iter() {
-            let mut kind = self.unit.module.types.kind(ty).clone();
-            match &mut kind {
-                TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => {
-                    *element = self.ty(*element);
-                }
-                TypeKind::Struct { fields, .. } => {
-                    fields.iter_mut().for_each(|field| *field = self.ty(*field));
-                }
-                _ => {}
-            }
+            let kind = self.unit.module.types.kind(ty).clone().map_parts(|part| self.ty(part));
             self.types.push(out.intern(kind));
         }
     }
 
     fn const_kind(&self, constant: Const) -> ConstKind {
-        let new = |part| self.constant(part);
-        match *self.unit.module.consts.kind(constant) {
-            ConstKind::Aggregate(ref parts) => {
-                ConstKind::Aggregate(parts.iter().copied().map(new).collect())
-            }
-            ConstKind::Offset(base, bytes) => ConstKind::Offset(new(base), bytes),
-            ConstKind::Cast(op, operand) => ConstKind::Cast(op, new(operand)),
-            ConstKind::Binary(op, left, right) => ConstKind::Binary(op, new(left), new(right)),
-            ref simple => simple.clone(),
-        }
+        self.unit.module.consts.kind(constant).clone().map_parts(|part| self.constant(part))
     }
 
     fn global(&self, original: &Global) -> Global {
@@ -374,31 +356,17 @@ impl Copier<'_> {
         alias
     }
 
-    fn param_attrs(&self, attrs: &mut ParamAttrs) {
-        let pointees = [&mut attrs.byval, &mut attrs.byref, &mut attrs.sret];
-        pointees.into_iter().flatten().for_each(|ty| *ty = self.ty(*ty));
-    }
-
     fn function(&self, original: &Function, out: &mut Module) -> Function {
         let (mut function, module) = (original.clone(), &self.unit.module);
-        (function.result, function.loc) = (self.ty(function.result), self.unit.moved(function.loc));
+        function.loc = self.unit.moved(function.loc);
         if self.unit.is_library && !function.is_declaration() {
             (function.linkage, function.visibility) = (Linkage::Internal, Visibility::Default);
         }
-        for param in &mut function.params {
-            param.ty = self.ty(param.ty);
-            self.param_attrs(&mut param.attrs);
-        }
-        function.attrs.vec_type_hint.iter_mut().for_each(|(ty, _)| *ty = self.ty(*ty));
-        let arguments = function.calls.iter_mut().flat_map(|call| &mut call.args);
-        arguments.for_each(|attrs| self.param_attrs(attrs));
-        for operand in &mut function.operands {
-            *operand = operand.as_const().map_or(*operand, |it| self.constant(it).into());
-        }
+        function.map_types(|ty| self.ty(ty));
+        function.map_constants(|constant| self.constant(constant));
         for data in &mut function.insts {
-            (data.ty, data.loc) = (self.ty(data.ty), self.unit.moved(data.loc));
+            data.loc = self.unit.moved(data.loc);
             match &mut data.op {
-                Op::Gep(ty) | Op::Alloca(ty, _) => *ty = self.ty(*ty),
                 Op::Intrinsic(_) => {
                     let name = module.intrinsic_name(data);
                     data.extra = out.intrinsic_names.insert_full(name.into()).0 as u32 + 1;

@@ -103,6 +103,8 @@ pub struct Module {
     pub asms: Vec<InlineAsm>,
     pub aliases: Vec<Alias>,
     pub lines: SourceLines,
+    /// The bitcode that the first positions belong to, for a report that must find them in its listing.
+    pub bitcode: Option<std::sync::Arc<[u8]>>,
     pub(crate) intrinsic_names: IndexSet<Box<str>, FxBuildHasher>,
 }
 

@@ -144,6 +144,19 @@ pub enum TypeKind {
     Struct { fields: Box<[Type]>, packed: bool },
 }
 
+impl TypeKind {
+    pub(crate) fn map_parts(mut self, new: impl Fn(Type) -> Type) -> Self {
+        match &mut self {
+            TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => {
+                *element = new(*element);
+            }
+            TypeKind::Struct { fields, .. } => fields.iter_mut().for_each(|it| *it = new(*it)),
+            _ => {}
+        }
+        self
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Layout {
     store_size: u64,
@@ -189,6 +202,31 @@ impl Types {
             self.layouts.push(layout);
         }
         Type::new(index)
+    }
+
+    /// Leaves no trace of a type that is refused.
+    pub(crate) fn intern_checked(&mut self, kind: TypeKind) -> Result<Type, String> {
+        let known = self.layouts.len();
+        let ty = self.intern(kind);
+        if ty.index() == known
+            && let Err(problem) = self.check(ty)
+        {
+            self.split_off(known);
+            return Err(problem);
+        }
+        Ok(ty)
+    }
+
+    /// Takes out all but the first `kept` types.
+    pub(crate) fn split_off(&mut self, kept: usize) -> Vec<TypeKind> {
+        let kinds: Vec<_> = self.kinds.drain(kept..).collect();
+        let structs = kinds.iter().zip(self.layouts.drain(kept..));
+        let mut structs = structs.filter(|(kind, _)| matches!(kind, TypeKind::Struct { .. }));
+        if let Some((_, first)) = structs.next() {
+            self.offsets.truncate(first.offsets as usize);
+        }
+        drop(structs);
+        kinds
     }
 
     fn lay_out(&mut self, ty: Type) -> Layout {
@@ -294,6 +332,11 @@ impl Types {
             _ if self.store_size(ty) > MAX_TYPE_BYTES => "a type is larger than 2^48 bytes".into(),
             _ => return Ok(()),
         })
+    }
+
+    /// The member that an index of an `extractvalue` or an `insertvalue` names.
+    pub(crate) fn path_member(&self, ty: Type, index: u64) -> Option<Type> {
+        self.member(ty, index).filter(|_| index <= i32::MAX as u64).map(|(member, _)| member)
     }
 
     /// A struct's fields; none for another type.

@@ -29,6 +29,20 @@ fn bitcode_means_what_its_text_means() {
 }
 
 #[test]
+fn each_position_is_shown_at_its_own_line_of_the_listing() {
+    let source = Source::new(BITCODE);
+    let lines = |bytes: &[u8], line: &dyn Fn(Loc) -> Option<(u32, u32)>| -> Vec<u32> {
+        let module = read(bytes).unwrap();
+        let of = |it: &Function| it.all_insts().map(|inst| it[inst].loc).chain([it.loc]).collect();
+        let locs: Vec<Vec<Loc>> = module.functions.iter().map(of).collect();
+        locs.concat().into_iter().map(|loc| line(loc).unwrap().0).collect()
+    };
+    let in_listing = lines(&source.text, &|loc| loc.line_column(&source.text));
+    assert!(in_listing.len() > 50);
+    assert_eq!(lines(BITCODE, &|loc| source.line_column(loc)), in_listing);
+}
+
+#[test]
 fn a_wrapper_is_taken_off() {
     let header = [0x0b17_c0de, 0, 20, BITCODE.len() as u32, 0].map(u32::to_le_bytes);
     let wrapped = [header.as_flattened(), BITCODE, b"anything may follow"].concat();
@@ -36,20 +50,34 @@ fn a_wrapper_is_taken_off() {
 }
 
 #[test]
-fn a_library_lists_only_what_is_wanted() {
+fn a_library_gives_only_what_is_wanted() {
     let library = Bitcode::open(BITCODE).unwrap();
-    let module = read(&library.list_wanted(|name| name == b"other_name").unwrap()).unwrap();
+    let module = library.outline(Some(&|name| name == b"other_name")).unwrap().read().unwrap();
+    verify(&module).unwrap();
     let names: Vec<_> = module.functions.iter().map(|function| &*function.name).collect();
     assert_eq!((names, module.globals.len()), (vec!["añadir uno"], 0));
 }
 
 #[test]
-fn damaged_bitcode_is_read_or_refused_but_never_panics() {
+fn damaged_bitcode_is_refused_or_means_what_its_listing_means() {
     let mut refused = 0;
     for at in 0..BITCODE.len() {
         let mut flipped = BITCODE.to_vec();
         flipped[at] ^= 1 << (at % 8);
-        refused += [&flipped[..], &BITCODE[..at]].iter().filter(|it| read(it).is_err()).count();
+        for damaged in [&flipped[..], &BITCODE[..at]] {
+            let source = Source::new(damaged);
+            match read(damaged) {
+                Ok(module) => {
+                    let listed = read(&source.text).map(|listed| listed.to_string());
+                    assert_eq!(listed, Ok(module.to_string()), "with a fault at byte {at}");
+                }
+                Err(error) => {
+                    let is_shown = source.line_column(error.loc).is_some();
+                    assert!(is_shown || error.loc == Loc::NONE, "{error:?}, at byte {at}");
+                    refused += 1;
+                }
+            }
+        }
     }
     assert!(refused > BITCODE.len());
 }

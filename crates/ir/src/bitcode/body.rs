@@ -5,9 +5,12 @@ use rustc_hash::FxHashMap;
 use super::constants::Pool;
 use super::instruction::{code, has_result, is_instruction, is_terminator};
 use super::metadata::Nodes;
-use super::stream::{Records, Span};
+use super::stream::{Fields, Records, Span};
+use super::text::decimal;
 use super::{Bitcode, Lister, Result, block, entry, malformed};
 use crate::Type;
+use crate::function::Names;
+use crate::outline::{END_OF_PIECE, Place};
 
 const VALUE_NAME: u64 = 1;
 const BLOCK_NAME: u64 = 2;
@@ -73,6 +76,8 @@ impl<'a> Body<'a> {
                 Label::Number(count - 1)
             }
         };
+        self.value_labels.reserve(self.records.len());
+        self.value_types.reserve(self.records.len());
         let arguments = self.first_value..self.first_constant;
         self.value_labels.extend(arguments.map(|id| label(VALUE_NAME, id)));
         let (mut id, mut starts_block) = (self.first_constant + self.constants.len(), true);
@@ -102,6 +107,36 @@ impl<'a> Body<'a> {
             Some(_) => Some(id - self.first_value - self.constants.len()),
         }
     }
+
+    pub fn value_count(&self) -> usize {
+        self.value_labels.len()
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.block_labels.len()
+    }
+
+    /// Its number among an outline's locals, unless it is a constant.
+    #[inline]
+    pub fn number_of_value(&self, id: u64) -> Result<Option<u64>> {
+        self.local(id).map(|local| entry(&self.value_labels, local).map(|_| local)).transpose()
+    }
+
+    pub fn number_of_block(&self, index: u64) -> Result<u64> {
+        entry(&self.block_labels, index).map(|_| self.value_count() as u64 + index)
+    }
+
+    /// What a listing calls the values, and then the blocks.
+    pub fn local_names(&self) -> Names {
+        let mut names = Names::with_capacity(self.value_count() + self.block_count());
+        for &label in self.value_labels.iter().chain(&self.block_labels) {
+            match label {
+                Label::Number(number) => names.push(decimal(number, &mut [0; 20]).iter().copied()),
+                Label::Name(record) => names.push(self.names.get(record).1.bytes().skip(1)),
+            }
+        }
+        names
+    }
 }
 
 impl Lister<'_> {
@@ -113,13 +148,15 @@ impl Lister<'_> {
     }
 
     pub(super) fn value(&mut self, body: &Body, id: u64) -> Result<()> {
-        let Some(local) = body.local(id) else { return self.constant(body, id, 0) };
+        let Some(local) = body.number_of_value(id)? else { return self.constant(body, id, 0) };
         self.out.push("%");
-        self.label(body, *entry(&body.value_labels, local)?);
+        let label = body.value_labels[local as usize];
+        self.label(body, if self.is_outline { Label::Number(local) } else { label });
         self.check_size()
     }
 
     /// The type of a value that comes before the instruction being listed.
+    #[inline]
     pub(super) fn value_type(&self, body: &Body, id: u64) -> Result<Type> {
         match body.local(id) {
             Some(local) => entry(&body.value_types, local).copied(),
@@ -145,6 +182,9 @@ impl Lister<'_> {
             }
         }
         self.out.push(" {");
+        if self.is_outline {
+            self.start_outlined_body(body, records.len());
+        }
         let (mut inst, mut blocks, mut starts_block, mut place) = (0, 0, true, [0; 3]);
         let mut bundles = Vec::new();
         for (code, fields) in records.iter() {
@@ -154,32 +194,71 @@ impl Lister<'_> {
                 place = [fields.at(0), fields.at(1), fields.at(2)];
             }
             if matches!(code, code::DEBUG_LOCATION | code::SAME_DEBUG_LOCATION) {
-                self.debug_location(place);
+                self.debug_location(place, inst)?;
             } else if is_instruction(code) {
                 if starts_block {
-                    self.block(body, "\n", blocks)?;
-                    self.out.push(":");
+                    self.block_label(body, blocks)?;
                     blocks += 1;
                 }
                 starts_block = is_terminator(code);
-                self.out.push("\n  ");
-                let has_result = has_result(&self.file.types, code, fields)?;
-                if has_result {
-                    self.value(body, body.next_value())?;
-                    self.out.push(" = ");
-                }
-                let ty = self.instruction(body, code, fields)?;
-                body.value_types.extend(has_result.then_some(ty));
-                self.bundles(&std::mem::take(&mut bundles))?;
-                self.attachments(attached.get(&inst).unwrap_or(&&[][..]), ", ")?;
+                let pairs = attached.get(&inst).copied().unwrap_or_default();
+                self.statement(body, (code, fields), &bundles, pairs)?;
+                bundles.clear();
                 inst += 1;
             }
         }
         if !starts_block || blocks == 0 {
             return Err(malformed("a block has no terminator"));
         }
-        self.out.push("\n}\n");
+        self.out.push("\n");
+        if self.is_outline {
+            self.end_outlined_body();
+        }
+        self.out.push("}\n");
         self.pending_nodes(body)
+    }
+
+    fn block_label(&mut self, body: &Body, index: u64) -> Result<()> {
+        self.out.push("\n");
+        if !self.is_outline {
+            self.block(body, "", index)?;
+            self.out.push(":");
+        }
+        Ok(())
+    }
+
+    /// One line. `attached` has pairs of a kind and a node.
+    fn statement(
+        &mut self,
+        body: &mut Body,
+        (code, fields): (u64, Fields),
+        bundles: &[u64],
+        attached: &[u64],
+    ) -> Result<()> {
+        let has_result = has_result(&self.file.types, code, fields)?;
+        if !bundles.is_empty() && code != code::CALL {
+            return Err(malformed("an instruction that is not a call has a bundle"));
+        }
+        self.out.push("\n");
+        let ty = if self.is_outline {
+            self.outline_statement(body, (code, fields), has_result, !bundles.is_empty())?
+        } else {
+            self.out.push("  ");
+            if has_result {
+                self.value(body, body.next_value())?;
+                self.out.push(" = ");
+            }
+            self.instruction(body, code, fields)?
+        };
+        if has_result {
+            body.value_types.push(ty);
+        }
+        self.bundles(bundles)?;
+        if !attached.is_empty() {
+            self.attachments(attached, ", ")?;
+        }
+        self.out.push_if(self.is_outline, END_OF_PIECE);
+        Ok(())
     }
 
     /// Lists a call's operand bundles by their tags alone.
@@ -197,15 +276,19 @@ impl Lister<'_> {
         Ok(())
     }
 
-    fn debug_location(&mut self, [line, column, scope]: [u64; 3]) {
-        if scope != 0 {
-            self.out.push(", !dbg !DILocation(line: ");
-            self.out.number(line);
-            self.out.push(", column: ");
-            self.out.number(column);
-            self.out.push(", scope: ");
-            self.node_reference(scope - 1);
-            self.out.push(")");
+    /// For the last of the `statements` that the body has so far.
+    fn debug_location(&mut self, [line, column, scope]: [u64; 3], statements: u64) -> Result<()> {
+        if statements == 0 {
+            return Err(malformed("a debug location has no instruction"));
         }
+        let Some(scope) = scope.checked_sub(1) else { return Ok(()) };
+        let [line, column, scope] = [line, column, self.node_number(scope)].map(|it| it as u32);
+        if self.is_outline {
+            let statement = &mut self.outliner.body.statements[statements as usize - 1];
+            statement.place = Some(Place { line, column, scope });
+        } else {
+            put!(self.out, ", !dbg !DILocation(line: {line}, column: {column}, scope: !{scope})");
+        }
+        Ok(())
     }
 }

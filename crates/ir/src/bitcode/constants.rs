@@ -5,6 +5,7 @@ use super::body::Body;
 use super::instruction::{binary_op, cast_op};
 use super::stream::{Fields, Records, signed};
 use super::{Lister, Result, entry, malformed, unsupported};
+use crate::outline::Constant;
 use crate::*;
 
 mod code {
@@ -78,6 +79,25 @@ impl<'a> Lister<'a> {
             Some(symbol) => Ok(symbol.ty),
             None => Ok(self.constant_record(body, id)?.0),
         }
+    }
+
+    /// A constant that is one number or one word, and so needs no text in an outline.
+    pub(super) fn simple_constant(&self, body: &Body, id: u64) -> Result<Option<Constant>> {
+        if id < self.file.symbols.len() as u64 {
+            return Ok(None);
+        }
+        let (ty, code, mut fields) = self.constant_record(body, id)?;
+        let is_int = self.types.types.is_int(ty);
+        Ok(Some(match code {
+            _ if ty == Type::VOID => return Ok(None),
+            code::NULL if is_int => Constant::Integer(ty, 0),
+            code::INTEGER if is_int => Constant::Integer(ty, signed(fields.next()?)),
+            code::NULL if ty.is_float() => Constant::Simple(ty, ConstKind::Float(0)),
+            code::FLOAT if ty.is_float() => Constant::Simple(ty, ConstKind::Float(fields.next()?)),
+            code::UNDEF => Constant::Simple(ty, ConstKind::Undef),
+            code::POISON => Constant::Simple(ty, ConstKind::Poison),
+            _ => return Ok(None),
+        }))
     }
 
     pub(super) fn typed_constant(&mut self, body: &Body, id: u64, depth: u32) -> Result<()> {

@@ -1,9 +1,10 @@
-//! One instruction's record, listed from its opcode to its last operand.
+//! Instructions' records: their codes, how they hold operands, and the listing of those that are not
+//! plain, which are calls and atomics.
 
 use super::attributes::{FUNCTION, RESULT};
 use super::body::Body;
-use super::stream::{Fields, signed};
-use super::types::{TypeTable, pointer};
+use super::stream::Fields;
+use super::types::TypeTable;
 use super::{Lister, Result, entry, malformed, unsupported};
 use crate::*;
 
@@ -52,11 +53,18 @@ const TAIL: u64 = 1;
 const MUST_TAIL: u64 = 1 << 14;
 const HAS_FAST_MATH: u64 = 1 << 17;
 
-/// The words for the bits of a field of flags, lowest first.
-type FlagWords = &'static [&'static str];
-const FAST_MATH: FlagWords =
-    &[" fast", " nnan", " ninf", " nsz", " arcp", " contract", " afn", " reassoc"];
-const WRAPS: FlagWords = &[" nuw", " nsw"];
+/// What the bits of a field of fast-math flags mean, lowest first.
+#[rustfmt::skip]
+pub(super) const FAST_MATH: &[Flags] = &[
+    Flags::FAST, Flags::NNAN, Flags::NINF, Flags::NSZ, Flags::ARCP, Flags::CONTRACT, Flags::AFN,
+    Flags::REASSOC,
+];
+
+#[inline]
+pub(super) fn flags_from(meanings: &[Flags], field: u64) -> Flags {
+    let set = meanings.iter().enumerate().filter(|(bit, _)| field >> bit & 1 != 0);
+    if field == 0 { Flags::empty() } else { set.map(|(_, &flags)| flags).collect() }
+}
 
 pub(super) fn is_instruction(code: u64) -> bool {
     use code::*;
@@ -120,66 +128,100 @@ fn rmw_op(number: u64) -> Result<RmwOp> {
 }
 
 /// A value's id, and its type.
-type Operand = (u64, Type);
+pub(super) type Operand = (u64, Type);
 
-/// An instruction being listed.
-struct Statement<'l, 'a, 'b> {
-    lister: &'l mut Lister<'a>,
-    body: &'b Body<'b>,
-    fields: Fields<'b>,
+/// All of a call's record but its arguments.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct CallHead {
+    attributes: u64,
+    how: u64,
+    fast_math: u64,
+    signature: u64,
+    callee: Operand,
+}
+
+/// An instruction being decoded or listed.
+pub(super) struct Statement<'l, 'a, 'b> {
+    pub lister: &'l mut Lister<'a>,
+    pub body: &'b Body<'b>,
+    pub fields: Fields<'b>,
 }
 
 impl Lister<'_> {
-    /// Returns the type of the result.
+    /// Lists it from its opcode to its last operand, and returns the type of the result.
     pub(super) fn instruction(&mut self, body: &Body, code: u64, fields: Fields) -> Result<Type> {
+        let plain = self.decode_plain(body, code, fields)?;
         let mut statement = Statement { lister: self, body, fields };
+        if let Some(plain) = plain {
+            return statement.list_plain(plain, false);
+        }
         match code {
-            code::BINARY => statement.binary(),
-            code::CAST => statement.cast(),
-            code::COMPARE => statement.compare(),
-            code::GEP => statement.gep(),
-            code::PHI => statement.phi(),
             code::CALL => statement.call(),
-            code::ALLOCA => statement.alloca(),
-            code::LOAD | code::ATOMIC_LOAD => statement.load(code == code::ATOMIC_LOAD),
-            code::STORE | code::ATOMIC_STORE => statement.store(code == code::ATOMIC_STORE),
+            code::ATOMIC_LOAD => statement.load().and_then(|it| statement.list_plain(it, true)),
+            code::ATOMIC_STORE => statement.store().and_then(|it| statement.list_plain(it, true)),
             code::ATOMIC_RMW => statement.atomic_rmw(),
             code::CMPXCHG => statement.cmpxchg(),
             code::FENCE => {
                 statement.push("fence");
                 statement.scope_and_ordering(0).map(|()| Type::VOID)
             }
-            _ if is_terminator(code) => statement.terminator(code).map(|()| Type::VOID),
-            _ => statement.data_movement(code),
+            _ => Err(unsupported(format_args!("the instruction with bitcode number {code}"))),
         }
+    }
+
+    /// Decodes a call of a symbol with a fixed list of values, which become the lister's operands.
+    /// Gives the type of the result too.
+    pub(super) fn decode_simple_call(
+        &mut self,
+        body: &Body,
+        fields: Fields,
+    ) -> Result<Option<(CallHead, Type)>> {
+        let Bitcode { types, symbols, .. } = self.file;
+        let mut statement = Statement { lister: self, body, fields };
+        let head = statement.call_head()?;
+        let signature = types.signature(head.signature)?;
+        if head.callee.0 >= symbols.len() as u64
+            || signature.params.len() != statement.fields.0.len()
+            || signature.params.iter().any(|&param| types.is_metadata(param))
+        {
+            return Ok(None);
+        }
+        signature.params.iter().try_for_each(|&param| statement.add_of(types.get(param)?))?;
+        Ok(Some((head, types.get(signature.result)?)))
     }
 }
 
 impl Statement<'_, '_, '_> {
-    fn push(&mut self, text: &str) {
+    pub(super) fn push(&mut self, text: &str) {
         self.lister.out.push(text);
     }
 
-    fn types(&self) -> &Types {
+    pub(super) fn types(&self) -> &Types {
         &self.lister.types.types
     }
 
-    fn flags(&mut self, words: FlagWords, bits: u64) {
-        let set = words.iter().enumerate().filter(|(bit, _)| bits >> bit & 1 != 0);
-        set.for_each(|(_, word)| self.push(word));
+    /// Lists `word` if the lowest bit of a field is set.
+    fn word_for(&mut self, field: usize, word: &str) {
+        self.lister.out.push_if(self.fields.at(field) & 1 != 0, word);
     }
 
-    fn take_type(&mut self) -> Result<Type> {
-        self.lister.file.types.get(self.fields.next()?)
+    #[inline]
+    pub(super) fn take_type(&mut self) -> Result<Type> {
+        match self.lister.file.types.get(self.fields.next()?)? {
+            Type::VOID => Err(malformed("a value has type void")),
+            ty => Ok(ty),
+        }
     }
 
     /// Takes an operand whose type the record leaves out.
-    fn take_of(&mut self, ty: Type) -> Result<Operand> {
+    #[inline]
+    pub(super) fn take_of(&mut self, ty: Type) -> Result<Operand> {
         Ok((self.body.next_value().wrapping_sub(self.fields.next()?) & 0xffff_ffff, ty))
     }
 
     /// Takes an operand, and then its type if it is defined further on.
-    fn take(&mut self) -> Result<Operand> {
+    #[inline]
+    pub(super) fn take(&mut self) -> Result<Operand> {
         let (id, _) = self.take_of(Type::VOID)?;
         match id < self.body.next_value() {
             true => Ok((id, self.lister.value_type(self.body, id)?)),
@@ -187,203 +229,24 @@ impl Statement<'_, '_, '_> {
         }
     }
 
-    fn ty(&mut self, prefix: &str, ty: Type) {
+    pub(super) fn ty(&mut self, prefix: &str, ty: Type) {
         self.push(prefix);
         self.lister.ty(ty);
     }
 
-    fn value(&mut self, prefix: &str, id: u64) -> Result<()> {
+    pub(super) fn value(&mut self, prefix: &str, id: u64) -> Result<()> {
         self.push(prefix);
         self.lister.value(self.body, id)
     }
 
-    fn operand(&mut self, prefix: &str, (id, ty): Operand) -> Result<()> {
+    pub(super) fn operand(&mut self, prefix: &str, (id, ty): Operand) -> Result<()> {
         self.ty(prefix, ty);
         self.value(" ", id)
     }
 
-    fn operands(&mut self, operands: &[Operand]) -> Result<()> {
+    pub(super) fn operands(&mut self, operands: &[Operand]) -> Result<()> {
         let mut each = operands.iter().enumerate();
         each.try_for_each(|(index, &it)| self.operand(if index == 0 { " " } else { ", " }, it))
-    }
-
-    fn target(&mut self, prefix: &str) -> Result<()> {
-        self.lister.block(self.body, prefix, self.fields.next()?)
-    }
-
-    fn binary(&mut self) -> Result<Type> {
-        use BinaryOp::*;
-        let left = self.take()?;
-        let right = self.take_of(left.1)?;
-        let op = binary_op(self.fields.next()?, self.types().scalar(left.1).is_float())?;
-        self.push(op.keyword());
-        let words: FlagWords = match op {
-            Add | Sub | Mul | Shl => WRAPS,
-            UDiv | SDiv | LShr | AShr => &[" exact"],
-            Or => &[" disjoint"],
-            URem | SRem | And | Xor => &[],
-            FAdd | FSub | FMul | FDiv | FRem => FAST_MATH,
-        };
-        self.flags(words, self.fields.at(0));
-        self.operand(" ", left)?;
-        self.value(", ", right.0).map(|()| left.1)
-    }
-
-    fn cast(&mut self) -> Result<Type> {
-        let (from, to, op) = (self.take()?, self.take_type()?, cast_op(self.fields.next()?)?);
-        self.push(op.keyword());
-        let words: FlagWords = match op {
-            CastOp::Trunc => WRAPS,
-            CastOp::ZExt | CastOp::UiToFp => &[" nneg"],
-            CastOp::FpTrunc | CastOp::FpExt => FAST_MATH,
-            _ => &[],
-        };
-        self.flags(words, self.fields.at(0));
-        self.operand(" ", from)?;
-        self.ty(" to ", to);
-        Ok(to)
-    }
-
-    fn compare(&mut self) -> Result<Type> {
-        let left = self.take()?;
-        let right = self.take_of(left.1)?;
-        let (opcode, words, predicate): (_, FlagWords, _) = match self.fields.next()? {
-            number @ ..32 => ("fcmp", FAST_MATH, entry(FloatPredicate::ALL, number)?.keyword()),
-            number => ("icmp", &[" samesign"], entry(IntPredicate::ALL, number - 32)?.keyword()),
-        };
-        self.push(opcode);
-        self.flags(words, self.fields.at(0));
-        self.push(" ");
-        self.push(predicate);
-        self.operand(" ", left)?;
-        self.value(", ", right.0)?;
-        self.lister.types.with_scalar(left.1, Type::I1)
-    }
-
-    fn gep(&mut self) -> Result<Type> {
-        let (flags, source, base) = (self.fields.next()?, self.take_type()?, self.take()?);
-        self.push("getelementptr");
-        self.flags(&[" inbounds", " nusw", " nuw"], flags & !((flags & 1) << 1));
-        self.ty(" ", source);
-        self.operand(", ", base)?;
-        let mut shape = base.1;
-        while !self.fields.is_empty() {
-            let index = self.take()?;
-            self.operand(", ", index)?;
-            shape = if self.types().is_vector(index.1) { index.1 } else { shape };
-        }
-        self.lister.types.with_scalar(shape, self.types().scalar(base.1))
-    }
-
-    fn phi(&mut self) -> Result<Type> {
-        let ty = self.take_type()?;
-        let edges = self.fields.0.chunks_exact(2);
-        self.push("phi");
-        self.flags(FAST_MATH, Fields(edges.remainder()).at(0));
-        self.ty(" ", ty);
-        for (index, edge) in edges.enumerate() {
-            let id = self.body.next_value().wrapping_sub(signed(edge[0]) as u64);
-            self.value(if index == 0 { " [ " } else { ", [ " }, id)?;
-            self.lister.block(self.body, ", %", edge[1])?;
-            self.push(" ]");
-        }
-        Ok(ty)
-    }
-
-    /// The instructions that only copy values or their parts, and `fneg`.
-    fn data_movement(&mut self, code: u64) -> Result<Type> {
-        let unknown = || unsupported(format_args!("the instruction with bitcode number {code}"));
-        let opcode = match code {
-            code::NEGATE => "fneg",
-            code::FREEZE => "freeze",
-            code::SELECT => "select",
-            code::EXTRACT_ELEMENT => "extractelement",
-            code::INSERT_ELEMENT => "insertelement",
-            code::SHUFFLE => "shufflevector",
-            code::EXTRACT_VALUE => "extractvalue",
-            code::INSERT_VALUE => "insertvalue",
-            _ => return Err(unknown()),
-        };
-        self.push(opcode);
-        let first @ (_, ty) = self.take()?;
-        let element = self.types().scalar(ty);
-        match code {
-            code::SELECT => {
-                let (second, condition) = (self.take_of(ty)?, self.take()?);
-                self.flags(FAST_MATH, self.fields.at(0));
-                self.operands(&[condition, first, second]).map(|()| ty)
-            }
-            code::EXTRACT_ELEMENT => {
-                let operands = [first, self.take()?];
-                self.operands(&operands).map(|()| element)
-            }
-            code::INSERT_ELEMENT => {
-                let operands = [first, self.take_of(element)?, self.take()?];
-                self.operands(&operands).map(|()| ty)
-            }
-            code::SHUFFLE => {
-                let operands = [first, self.take_of(ty)?, self.take()?];
-                self.operands(&operands)?;
-                self.lister.types.with_scalar(operands[2].1, element)
-            }
-            code::EXTRACT_VALUE => self.operands(&[first]).and_then(|()| self.member_path(ty)),
-            code::INSERT_VALUE => {
-                let operands = [first, self.take()?];
-                self.operands(&operands)?;
-                self.member_path(ty).map(|_| ty)
-            }
-            _ => {
-                self.flags(FAST_MATH, self.fields.at(1));
-                self.operands(&[first]).map(|()| ty)
-            }
-        }
-    }
-
-    fn member_path(&mut self, aggregate: Type) -> Result<Type> {
-        self.fields.0.iter().try_fold(aggregate, |ty, &index| {
-            put!(self.lister.out, ", {index}");
-            let member = self.types().member(ty, index).map(|(member, _)| member);
-            member.ok_or_else(|| malformed("an aggregate has no such member"))
-        })
-    }
-
-    fn terminator(&mut self, code: u64) -> Result<()> {
-        match (code, self.fields.0) {
-            (code::RETURN, []) => self.push("ret void"),
-            (code::RETURN, _) => self.take().and_then(|value| self.operand("ret ", value))?,
-            (code::BRANCH, [_]) => self.target("br label %")?,
-            (code::BRANCH, _) => {
-                let targets = self.fields.take(2)?;
-                self.take_of(Type::I1).and_then(|condition| self.operand("br ", condition))?;
-                self.fields = targets;
-                (0..2).try_for_each(|_| self.target(", label %"))?;
-            }
-            (code::SWITCH, _) => {
-                let ty = self.take_type()?;
-                self.take_of(ty).and_then(|value| self.operand("switch ", value))?;
-                self.target(", label %")?;
-                self.push(" [");
-                while !self.fields.is_empty() {
-                    self.fields.next().and_then(|case| self.operand(" ", (case, ty)))?;
-                    self.target(", label %")?;
-                }
-                self.push(" ]");
-            }
-            _ => self.push("unreachable"),
-        }
-        Ok(())
-    }
-
-    fn alloca(&mut self) -> Result<Type> {
-        let (ty, count_type) = (self.take_type()?, self.take_type()?);
-        let (count, packed) = (self.fields.next()?, self.fields.next()?);
-        let space = self.fields.next().unwrap_or(self.lister.file.alloca_space);
-        self.ty("alloca ", ty);
-        self.operand(", ", (count, count_type))?;
-        // Three flags sit in the middle of the alignment.
-        self.lister.out.alignment(", ", packed & 31 | (packed >> 8 & 7) << 5);
-        put!(self.lister.out, ", addrspace({space})");
-        pointer(space)
     }
 
     fn ordering(&mut self, field: usize) -> Result<()> {
@@ -392,7 +255,7 @@ impl Statement<'_, '_, '_> {
     }
 
     /// The ordering is at `field`, and the scope follows it.
-    fn scope_and_ordering(&mut self, field: usize) -> Result<()> {
+    pub(super) fn scope_and_ordering(&mut self, field: usize) -> Result<()> {
         let (scopes, scope) = (&self.lister.file.sync_scopes, self.fields.at(field + 1) as usize);
         if scope >= scopes.len() {
             return Err(malformed("a synchronisation scope has no name"));
@@ -404,40 +267,10 @@ impl Statement<'_, '_, '_> {
         self.ordering(field)
     }
 
-    /// What is left of a load or a store is: alignment, volatility, ordering and scope.
-    fn access(&mut self, opcode: &str, is_atomic: bool) {
-        self.push(opcode);
-        self.lister.out.push_if(is_atomic, " atomic");
-        self.flags(&[" volatile"], self.fields.at(1));
-    }
-
-    fn end_access(&mut self, is_atomic: bool) -> Result<()> {
-        if is_atomic {
-            self.scope_and_ordering(2)?;
-        }
-        self.lister.out.alignment(", ", self.fields.at(0));
-        Ok(())
-    }
-
-    fn load(&mut self, is_atomic: bool) -> Result<Type> {
-        let (address, ty) = (self.take()?, self.take_type()?);
-        self.access("load", is_atomic);
-        self.ty(" ", ty);
-        self.operand(", ", address)?;
-        self.end_access(is_atomic).map(|()| ty)
-    }
-
-    fn store(&mut self, is_atomic: bool) -> Result<Type> {
-        let (address, value) = (self.take()?, self.take()?);
-        self.access("store", is_atomic);
-        self.operands(&[value, address])?;
-        self.end_access(is_atomic).map(|()| Type::VOID)
-    }
-
     fn atomic_rmw(&mut self) -> Result<Type> {
         let (address, value, op) = (self.take()?, self.take()?, rmw_op(self.fields.next()?)?);
         self.push("atomicrmw");
-        self.flags(&[" volatile"], self.fields.at(0));
+        self.word_for(0, " volatile");
         put!(self.lister.out, " {}", op.keyword());
         self.operands(&[address, value])?;
         self.scope_and_ordering(1)?;
@@ -449,8 +282,8 @@ impl Statement<'_, '_, '_> {
         let (address, expected) = (self.take()?, self.take()?);
         let new = self.take_of(expected.1)?;
         self.push("cmpxchg");
-        self.flags(&[" weak"], self.fields.at(4));
-        self.flags(&[" volatile"], self.fields.at(0));
+        self.word_for(4, " weak");
+        self.word_for(0, " volatile");
         self.operands(&[address, expected, new])?;
         self.scope_and_ordering(1)?;
         self.ordering(3)?;
@@ -458,19 +291,30 @@ impl Statement<'_, '_, '_> {
         self.lister.types.unnamed_pair(new.1, Type::I1)
     }
 
-    fn call(&mut self) -> Result<Type> {
-        let table = &self.lister.file.types;
+    fn call_head(&mut self) -> Result<CallHead> {
         let (attributes, how) = (self.fields.next()?, self.fields.next()?);
         let fast_math = if how & HAS_FAST_MATH != 0 { self.fields.next()? } else { 0 };
-        let (signature, (callee, callee_type)) =
-            (table.signature(self.fields.next()?)?, self.take()?);
+        Ok(CallHead {
+            attributes,
+            how,
+            fast_math,
+            signature: self.fields.next()?,
+            callee: self.take()?,
+        })
+    }
+
+    fn call(&mut self) -> Result<Type> {
+        let table = &self.lister.file.types;
+        let CallHead { attributes, how, fast_math, signature, callee: (callee, callee_type) } =
+            self.call_head()?;
+        let signature = table.signature(signature)?;
         let result = table.get(signature.result)?;
         self.push(match () {
             _ if how & MUST_TAIL != 0 => "musttail call",
             _ if how & TAIL != 0 => "tail call",
             _ => "call",
         });
-        self.flags(FAST_MATH, fast_math);
+        self.lister.out.flags(flags_from(FAST_MATH, fast_math), false);
         self.lister.calling_convention(how >> 1 & 0x3ff);
         self.lister.attributes(attributes, RESULT)?;
         if let Some(AddrSpace(space @ 1..)) = callee_type.addr_space() {

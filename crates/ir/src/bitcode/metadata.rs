@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 use super::body::Body;
 use super::stream::{Bits, Fields, Records, Stream};
 use super::{Lister, Result, entry, malformed};
+use crate::Remark;
+use crate::ignored::is_ignored;
 
 mod code {
     pub const VALUE: u64 = 2;
@@ -48,12 +50,13 @@ impl<'a> Nodes<'a> {
                     let missing = || malformed("a metadata string is missing");
                     let parts = stream.blob(fields)?.split_at_checked(fields.at(1) as usize);
                     let (lengths, mut text) = parts.ok_or_else(missing)?;
-                    let mut lengths = Bits::new(lengths);
+                    let mut lengths = Bits::new(lengths, 0);
                     stream.spend(fields.at(0))?;
                     for _ in 0..fields.at(0) {
-                        let string = text.split_off(..lengths.variable(6)? as usize);
+                        let string = text.split_off(..lengths.variable(6) as usize);
                         nodes.push(Node::String(string.ok_or_else(missing)?));
                     }
+                    lengths.check()?;
                 }
                 code::NAME | code::NAMED_TUPLE | code::KIND => {}
                 code::DECLARATION_ATTACHMENT => _ = attached.insert(fields.at(0), index),
@@ -93,8 +96,8 @@ impl<'a> Lister<'a> {
         Ok((&owner.records, *entry(&owner.nodes, index)?))
     }
 
-    /// Lists `!7`, and sees to it that the node is listed later.
-    pub(super) fn node_reference(&mut self, id: u64) {
+    /// Also sees to it that the node is listed later.
+    pub(super) fn node_number(&mut self, id: u64) -> u64 {
         let Numbering { of_module, of_function, next, pending } = &mut self.numbering;
         let is_shared = id < self.file.metadata.nodes.len() as u64;
         let number = *(if is_shared { of_module } else { of_function }).entry(id).or_insert(*next);
@@ -102,16 +105,25 @@ impl<'a> Lister<'a> {
             pending.push((id, number));
             *next += 1;
         }
+        number
+    }
+
+    fn node_reference(&mut self, id: u64) {
+        let number = self.node_number(id);
         self.out.push("!");
         self.out.number(number);
     }
 
-    /// Lists `!kind !node` for each pair of fields, after `separator`.
+    /// Lists `!kind !node` for each pair of fields whose kind matters, after `separator`.
     pub(super) fn attachments(&mut self, pairs: &[u64], separator: &str) -> Result<()> {
         for pair in pairs.chunks_exact(2) {
             let kind = self.file.metadata_kinds.get(&pair[0]);
             let kind = kind.ok_or_else(|| malformed("a kind of metadata has no name"))?;
-            put!(self.out, "{separator}!");
+            if is_ignored(Remark::Metadata, kind) {
+                continue;
+            }
+            self.out.push(separator);
+            self.out.push("!");
             self.out.name(kind.iter().copied());
             self.out.push(" ");
             self.node_reference(pair[1]);

@@ -1,8 +1,8 @@
 //! The reader of bitcode, as LLVM 15 to 22 write it.
 //!
-//! Bitcode is listed as text IR, which the text reader then reads. So the two forms cannot come to
-//! mean different things, and an error or a report has a line to show. A listing holds only what a
-//! backend uses, and for a library only the symbols that are wanted.
+//! One walk over a file gives either its [`Outline`], which is what is read, or its listing as text
+//! IR, which an error or a report shows. Both hold only what a backend uses, and for a library only
+//! the symbols that are wanted.
 
 /// Formats into a [`Text`](text::Text), which cannot fail.
 macro_rules! put {
@@ -16,6 +16,8 @@ mod body;
 mod constants;
 mod instruction;
 mod metadata;
+mod outline;
+mod plain;
 mod stream;
 mod symbols;
 mod text;
@@ -26,11 +28,12 @@ use std::collections::VecDeque;
 use self::attributes::Attributes;
 use self::constants::Pool;
 use self::metadata::{Nodes, Numbering};
+use self::outline::Outliner;
 use self::stream::{Records, Stream};
 use self::symbols::Symbol;
 use self::text::Text;
 use self::types::{Spellings, TypeTable};
-use crate::{Error, Loc, MAX_INPUT_BYTES};
+use crate::{Error, Loc, MAX_INPUT_BYTES, Outline};
 
 const MAGIC: &[u8] = b"BC\xc0\xde";
 const WRAPPER_MAGIC: &[u8] = b"\xde\xc0\x17\x0b";
@@ -53,6 +56,9 @@ mod block {
     pub const SYNC_SCOPES: u64 = 26;
 }
 
+/// Which exports of a library are wanted. `None` takes a whole module.
+pub type Wanted<'a> = Option<&'a dyn Fn(&[u8]) -> bool>;
+
 type Result<T> = std::result::Result<T, Error>;
 
 #[cold]
@@ -63,6 +69,12 @@ fn malformed(problem: &str) -> Error {
 #[cold]
 fn unsupported(what: impl std::fmt::Display) -> Error {
     Error::new(Loc::NONE, format!("{what} is not supported"))
+}
+
+#[cold]
+fn too_large() -> Error {
+    let limit = format!("{MAX_GROWTH} times its own size or 512 MiB");
+    Error::new(Loc::NONE, format!("the bitcode stands for a text of more than {limit}"))
 }
 
 /// The entry that a number from the file names.
@@ -136,23 +148,23 @@ impl<'a> Bitcode<'a> {
         Ok(file)
     }
 
-    /// The whole module as text IR.
-    pub fn list(&self) -> Result<Vec<u8>> {
-        self.list_symbols(0..self.symbols.len())
-    }
-
     /// The names of the definitions that other modules can see.
     pub fn exports(&self) -> impl Iterator<Item = &[u8]> {
         self.symbols.iter().filter(|symbol| symbol.is_exported).map(|symbol| symbol.name)
     }
 
-    /// The exports that are wanted, with all that they use, as text IR.
-    pub fn list_wanted(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Result<Vec<u8>> {
-        let is_root = |symbol: &Symbol| symbol.is_exported && is_wanted(symbol.name);
-        self.list_symbols((0..self.symbols.len()).filter(|&index| is_root(&self.symbols[index])))
+    /// The exports that are wanted, with all that they use; or else the whole module.
+    pub fn outline(&self, is_wanted: Wanted) -> Result<Outline> {
+        let Lister { out, types, outliner, .. } = self.walk(is_wanted, true)?;
+        Ok(Outline { text: out.0.into_bytes(), types: types.types, decoded: outliner.decoded })
     }
 
-    fn list_symbols(&self, roots: impl Iterator<Item = usize>) -> Result<Vec<u8>> {
+    /// The same symbols as text IR.
+    pub fn list(&self, is_wanted: Wanted) -> Result<Vec<u8>> {
+        Ok(self.walk(is_wanted, false)?.out.0.into_bytes())
+    }
+
+    fn walk(&self, is_wanted: Wanted, is_outline: bool) -> Result<Lister<'_>> {
         self.stream.renew_budget();
         let mut lister = Lister {
             file: self,
@@ -161,19 +173,27 @@ impl<'a> Bitcode<'a> {
             is_queued: vec![false; self.symbols.len()],
             queue: VecDeque::new(),
             numbering: Numbering::default(),
+            is_outline,
+            outliner: Outliner::default(),
+            operands: Vec::new(),
+            targets: Vec::new(),
         };
-        roots.for_each(|root| lister.want(root));
+        for (index, symbol) in self.symbols.iter().enumerate() {
+            if is_wanted.is_none_or(|is_wanted| symbol.is_exported && is_wanted(symbol.name)) {
+                lister.want(index);
+            }
+        }
         lister.header()?;
         lister.named_metadata()?;
         while let Some(symbol) = lister.queue.pop_front() {
             lister.symbol(symbol)?;
             lister.check_size()?;
         }
-        Ok(lister.out.0.into_bytes())
+        Ok(lister)
     }
 }
 
-/// One listing of a file.
+/// One listing or outline of a file.
 struct Lister<'a> {
     file: &'a Bitcode<'a>,
     out: Text,
@@ -182,6 +202,11 @@ struct Lister<'a> {
     /// The symbols that are still to be listed.
     queue: VecDeque<usize>,
     numbering: Numbering,
+    is_outline: bool,
+    outliner: Outliner,
+    /// Those of the instruction that was last decoded.
+    operands: Vec<instruction::Operand>,
+    targets: Vec<u64>,
 }
 
 impl Lister<'_> {
@@ -191,12 +216,10 @@ impl Lister<'_> {
         }
     }
 
+    #[inline]
     fn check_size(&self) -> Result<()> {
-        if self.out.0.len() <= self.file.max_text {
-            return Ok(());
-        }
-        let limit = format!("{MAX_GROWTH} times its own size or 512 MiB");
-        Err(Error::new(Loc::NONE, format!("the bitcode stands for a text of more than {limit}")))
+        let fits = self.out.0.len() + self.outliner.bytes_left_out <= self.file.max_text;
+        if fits { Ok(()) } else { Err(too_large()) }
     }
 
     fn ty(&mut self, ty: crate::Type) {

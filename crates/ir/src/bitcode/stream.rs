@@ -39,6 +39,7 @@ impl Records {
         self.starts.len()
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> (u64, Fields<'_>) {
         let (start, end) = (self.starts[index], self.starts.get(index + 1));
         let fields = &self.numbers[start + 1..end.copied().unwrap_or(self.numbers.len())];
@@ -87,45 +88,63 @@ pub(super) fn signed(number: u64) -> i64 {
     }
 }
 
+/// Reading never fails, which keeps the inner loops short. Past the end there are only zeros, which
+/// end a block, and [`Bits::check`] then tells.
 pub(super) struct Bits<'a> {
     bytes: &'a [u8],
     position: usize,
+    has_long_number: bool,
 }
 
 impl<'a> Bits<'a> {
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Bits { bytes, position: 0 }
+    pub fn new(bytes: &'a [u8], position: usize) -> Self {
+        Bits { bytes, position, has_long_number: false }
+    }
+
+    /// Whether all that has been read so far was there.
+    pub fn check(&self) -> Result<()> {
+        match self.position > 8 * self.bytes.len() {
+            _ if self.has_long_number => Err(malformed("a number is too long")),
+            true => Err(malformed("it ends too soon")),
+            false => Ok(()),
+        }
     }
 
     /// At most 32 bits.
-    #[inline]
-    fn fixed(&mut self, width: u32) -> Result<u64> {
-        if self.position + width as usize > 8 * self.bytes.len() {
-            return Err(malformed("it ends too soon"));
-        }
-        let rest = &self.bytes[self.position / 8..];
-        let word = match rest.first_chunk() {
+    #[inline(always)]
+    fn fixed(&mut self, width: u32) -> u64 {
+        let first = self.position / 8;
+        let word = match self.bytes.get(first..first + 8).and_then(<[u8]>::first_chunk) {
             Some(&word) => u64::from_le_bytes(word),
-            None => rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            None => last_word(self.bytes, first),
         };
         let value = word >> (self.position % 8) & ((1 << width) - 1);
         self.position += width as usize;
-        Ok(value)
+        value
     }
 
     /// Chunks of `width` bits, whose top bit says that another follows.
-    #[inline]
-    pub fn variable(&mut self, width: u32) -> Result<u64> {
+    #[inline(always)]
+    pub fn variable(&mut self, width: u32) -> u64 {
         let (more, mut value, mut shift) = (1 << (width - 1), 0, 0);
         while shift < 64 {
-            let chunk = self.fixed(width)?;
+            let chunk = self.fixed(width);
             value |= (chunk & (more - 1)) << shift;
             if chunk & more == 0 {
-                return Ok(value);
+                return value;
             }
             shift += width - 1;
         }
-        Err(malformed("a number is too long"))
+        self.has_long_number = true;
+        0
+    }
+
+    /// How many things follow, each of which takes at least a bit.
+    #[inline]
+    fn count(&mut self, width: u32) -> Result<usize> {
+        let count = self.variable(width) as usize;
+        let is_possible = count <= (8 * self.bytes.len()).saturating_sub(self.position);
+        if is_possible { Ok(count) } else { Err(malformed("it ends too soon")) }
     }
 
     /// Takes `count` bytes between 32-bit boundaries.
@@ -140,22 +159,22 @@ impl<'a> Bits<'a> {
     }
 
     fn block_header(&mut self) -> Result<Span> {
-        let (id, code_width) = (self.variable(8)?, self.variable(4)?);
+        let (id, code_width) = (self.variable(8), self.variable(4));
         if !(2..=32).contains(&code_width) {
             return Err(malformed("a block's codes have an impossible width"));
         }
         self.aligned_bytes(0)?;
-        let words = self.fixed(32)?;
+        let words = self.fixed(32);
         Ok(Span { id, code_width: code_width as u32, bytes: self.aligned_bytes(4 * words)? })
     }
 
     fn abbreviation(&mut self) -> Result<Abbreviation> {
         let encoding = |bits: &mut Self| {
-            if bits.fixed(1)? == 1 {
-                return Ok(Encoding::Literal(bits.variable(8)?));
+            if bits.fixed(1) == 1 {
+                return Ok(Encoding::Literal(bits.variable(8)));
             }
-            Ok(match bits.fixed(3)? {
-                kind @ (1 | 2) => match (kind, bits.variable(5)?) {
+            Ok(match bits.fixed(3) {
+                kind @ (1 | 2) => match (kind, bits.variable(5)) {
                     (_, 0) => Encoding::Literal(0),
                     (1, width @ 1..=32) => Encoding::Fixed(width as u32),
                     (2, width @ 2..=32) => Encoding::Variable(width as u32),
@@ -167,19 +186,42 @@ impl<'a> Bits<'a> {
                 _ => return Err(malformed("a field has an unknown encoding")),
             })
         };
-        (0..self.variable(5)?).map(|_| encoding(self)).collect()
+        (0..self.count(5)?).map(|_| encoding(self)).collect()
     }
 
-    #[inline]
-    fn scalar(&mut self, encoding: Option<&Encoding>) -> Result<u64> {
+    /// Adds `count` numbers of one encoding.
+    #[inline(always)]
+    fn scalars(
+        &mut self,
+        encoding: Option<&Encoding>,
+        count: usize,
+        to: &mut Vec<u64>,
+    ) -> Result<()> {
+        let each = 0..count;
         match encoding {
-            Some(&Encoding::Literal(value)) => Ok(value),
-            Some(&Encoding::Fixed(width)) => self.fixed(width),
-            Some(&Encoding::Variable(width)) => self.variable(width),
-            Some(Encoding::Char6) => Ok(CHAR6[self.fixed(6)? as usize].into()),
-            _ => Err(malformed("an array has no element encoding")),
+            Some(&Encoding::Literal(value)) => to.extend(each.map(|_| value)),
+            Some(&Encoding::Fixed(width)) => to.extend(each.map(|_| self.fixed(width))),
+            Some(&Encoding::Variable(width)) => to.extend(each.map(|_| self.variable(width))),
+            Some(Encoding::Char6) => {
+                to.extend(each.map(|_| u64::from(CHAR6[self.fixed(6) as usize])))
+            }
+            _ => return Err(malformed("an array has no element encoding")),
         }
+        Ok(())
     }
+
+    #[inline(always)]
+    fn plain_record(&mut self, numbers: &mut Vec<u64>) -> Result<()> {
+        numbers.push(self.variable(6));
+        let count = self.count(6)?;
+        self.scalars(Some(&Encoding::Variable(6)), count, numbers)
+    }
+}
+
+#[cold]
+fn last_word(bytes: &[u8], first: usize) -> u64 {
+    let rest = bytes.get(first..).unwrap_or_default();
+    rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 #[derive(Clone, Copy)]
@@ -206,11 +248,12 @@ pub(super) struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// `bytes` start with the magic number. Also gives the outermost blocks.
     pub fn open(bytes: &'a [u8]) -> Result<(Self, Vec<Span>)> {
-        let (mut bits, mut blocks) = (Bits { bytes, position: 32 }, Vec::new());
+        let (mut bits, mut blocks) = (Bits::new(bytes, 32), Vec::new());
         // Padding may follow the last block.
-        while bits.position / 8 + 8 < bytes.len() && bits.fixed(2)? == ENTER_BLOCK {
+        while bits.position / 8 + 8 < bytes.len() && bits.fixed(2) == ENTER_BLOCK {
             blocks.push(bits.block_header()?);
         }
+        bits.check()?;
         let stream = Stream { bytes, shared: vec![Vec::new(); 32], numbers_left: Cell::new(0) };
         stream.renew_budget();
         Ok((stream, blocks))
@@ -232,8 +275,8 @@ impl<'a> Stream<'a> {
         for span in blocks.iter().filter(|span| span.id == BLOCK_INFO) {
             let (mut bits, mut subject) = (self.enter(span), usize::MAX);
             loop {
-                match bits.fixed(span.code_width)? {
-                    END_BLOCK => break,
+                match bits.fixed(span.code_width) {
+                    END_BLOCK => break bits.check()?,
                     DEFINE_ABBREVIATION => {
                         let abbreviation = bits.abbreviation()?;
                         if let Some(list) = self.shared.get_mut(subject) {
@@ -242,7 +285,7 @@ impl<'a> Stream<'a> {
                     }
                     UNABBREVIATED => {
                         let mut record = Vec::new();
-                        self.plain_record(&mut bits, &mut record)?;
+                        bits.plain_record(&mut record)?;
                         if let [SET_BLOCK_ID, id] = record[..] {
                             subject = id as usize;
                         }
@@ -255,7 +298,7 @@ impl<'a> Stream<'a> {
     }
 
     fn enter(&self, span: &Span) -> Bits<'a> {
-        Bits { bytes: &self.bytes[..span.bytes.end], position: 8 * span.bytes.start }
+        Bits::new(&self.bytes[..span.bytes.end], 8 * span.bytes.start)
     }
 
     /// The records of all the blocks of one kind among `blocks`.
@@ -271,13 +314,17 @@ impl<'a> Stream<'a> {
     pub fn read(&self, span: &Span, records: &mut Records) -> Result<Vec<Span>> {
         let shared = self.shared.get(span.id as usize).map_or(&[][..], Vec::as_slice);
         let (mut bits, mut own, mut inner) = (self.enter(span), Vec::new(), Vec::new());
+        // About what real blocks hold, unless other blocks fill them.
+        let expected = span.bytes.len().min(1 << 14);
+        records.numbers.reserve(expected);
+        records.starts.reserve(expected / 4);
         loop {
             let start = records.numbers.len();
-            match bits.fixed(span.code_width)? {
-                END_BLOCK => return Ok(inner),
+            match bits.fixed(span.code_width) {
+                END_BLOCK => return bits.check().map(|()| inner),
                 ENTER_BLOCK => inner.push(bits.block_header()?),
                 DEFINE_ABBREVIATION => own.push(bits.abbreviation()?),
-                UNABBREVIATED => self.plain_record(&mut bits, &mut records.numbers)?,
+                UNABBREVIATED => bits.plain_record(&mut records.numbers)?,
                 number => {
                     let index = number as usize - 4;
                     let known = shared.get(index).or_else(|| own.get(index - shared.len()));
@@ -302,14 +349,7 @@ impl<'a> Stream<'a> {
             .ok_or_else(|| malformed("a record is too long"))
     }
 
-    fn plain_record(&self, bits: &mut Bits, numbers: &mut Vec<u64>) -> Result<()> {
-        numbers.push(bits.variable(6)?);
-        for _ in 0..bits.variable(6)? {
-            numbers.push(bits.variable(6)?);
-        }
-        Ok(())
-    }
-
+    #[inline(always)]
     fn abbreviated_record(
         &self,
         bits: &mut Bits,
@@ -321,18 +361,16 @@ impl<'a> Stream<'a> {
         while let Some(encoding) = encodings.next() {
             match encoding {
                 Encoding::Array => {
-                    let (count, element) = (bits.variable(6)?, encodings.next());
+                    let (count, element) = (bits.variable(6), encodings.next());
                     self.spend(count)?;
-                    for _ in 0..count {
-                        numbers.push(bits.scalar(element)?);
-                    }
+                    bits.scalars(element, count as usize, numbers)?;
                 }
                 Encoding::Blob => {
-                    let count = bits.variable(6)?;
+                    let count = bits.variable(6);
                     let bytes = bits.aligned_bytes(count)?;
                     numbers.extend([bytes.start as u64, bytes.end as u64]);
                 }
-                _ => numbers.push(bits.scalar(Some(encoding))?),
+                _ => bits.scalars(Some(encoding), 1, numbers)?,
             }
         }
         Ok(())

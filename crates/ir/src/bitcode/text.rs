@@ -1,6 +1,18 @@
 //! The text being listed, and how names and strings are spelled in it.
 
+use crate::Flags;
 use crate::reader::is_word_byte;
+
+/// Most of a listing is numbers, and this is several times quicker than formatting.
+#[inline]
+pub(super) fn decimal(mut number: u64, digits: &mut [u8; 20]) -> &[u8] {
+    let mut start = 20;
+    while start == 20 || number != 0 {
+        start -= 1;
+        (digits[start], number) = (b'0' + (number % 10) as u8, number / 10);
+    }
+    &digits[start..]
+}
 
 #[derive(Default)]
 pub(super) struct Text(pub String);
@@ -18,14 +30,18 @@ impl Text {
         }
     }
 
-    /// Most of a listing is numbers, and this is several times quicker than formatting.
-    pub fn number(&mut self, mut number: u64) {
-        let (mut digits, mut start) = ([0; 20], 20);
-        while start == 20 || number != 0 {
-            start -= 1;
-            (digits[start], number) = (b'0' + (number % 10) as u8, number / 10);
+    pub fn position(&self) -> u32 {
+        self.0.len() as u32
+    }
+
+    pub fn number(&mut self, number: u64) {
+        self.0.extend(decimal(number, &mut [0; 20]).iter().map(|&digit| char::from(digit)));
+    }
+
+    pub fn flags(&mut self, flags: Flags, on_gep: bool) {
+        if !flags.is_empty() {
+            put!(self, "{}", flags.spelled(on_gep));
         }
-        self.0.extend(digits[start..].iter().map(|&digit| char::from(digit)));
     }
 
     pub fn string(&mut self, bytes: impl IntoIterator<Item = u8>) {

@@ -50,11 +50,10 @@ pub(super) struct Spellings {
 
 impl Spellings {
     pub fn intern(&mut self, kind: TypeKind) -> Result<Type> {
-        let ty = self.types.intern(kind);
-        let checked = self.types.check(ty).map_err(|problem| Error::new(Loc::NONE, problem));
+        let ty =
+            self.types.intern_checked(kind).map_err(|problem| Error::new(Loc::NONE, problem))?;
         for new in self.types.iter().skip(self.texts.len()) {
             self.texts.push(match *self.types.kind(new) {
-                _ if new == ty && checked.is_err() => "?".into(),
                 TypeKind::Struct { .. } => format!("%T{}", new.index()).into(),
                 TypeKind::Array { element, len } => {
                     format!("[{len} x {}]", self.spelling(element)).into()
@@ -62,7 +61,7 @@ impl Spellings {
                 _ => self.types.display(new).to_string().into(),
             });
         }
-        checked.map(|()| ty)
+        Ok(ty)
     }
 
     /// `scalar`, or a vector of it if `shape` is a vector.
@@ -150,6 +149,7 @@ impl TypeTable {
     }
 
     /// The type of a value, or void.
+    #[inline]
     pub fn get(&self, id: u64) -> Result<Type> {
         match entry(&self.entries, id)? {
             Ok(Entry::Value(ty)) => Ok(*ty),

@@ -32,16 +32,7 @@ fn convention(convention: CallingConv) -> impl Display {
 }
 
 fn flags(data: &InstData) -> impl Display {
-    show(move |f| {
-        for (name, flag) in (data.flags - Flags::NO_UNROLL).iter_names() {
-            match (flag, data.op) {
-                (Flags::NSW, Op::Gep(_)) if data.flags.contains(Flags::INBOUNDS) => {}
-                (Flags::NSW, Op::Gep(_)) => f.write_str(" nusw")?,
-                _ => write!(f, " {}", name.to_lowercase())?,
-            }
-        }
-        Ok(())
-    })
+    data.flags.spelled(matches!(data.op, Op::Gep(_)))
 }
 
 fn scope_and_ordering(access: MemAccess) -> impl Display {

@@ -9,9 +9,9 @@ use crate::reader::is_word_byte;
 use crate::*;
 
 /// Displays what a closure writes.
-struct Show<F>(F);
+pub(crate) struct Show<F>(F);
 
-fn show<F: Fn(&mut Formatter<'_>) -> fmt::Result>(write: F) -> Show<F> {
+pub(crate) fn show<F: Fn(&mut Formatter<'_>) -> fmt::Result>(write: F) -> Show<F> {
     Show(write)
 }
 

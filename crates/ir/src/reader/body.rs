@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::cursor::{decimal, is_word_byte};
 use super::{Name, Reader, Result, to_string};
+use crate::function::Names;
 use crate::*;
 
 /// Marks a value that stands for an entry of `Locals::forward_uses`.
@@ -42,6 +43,19 @@ impl<'a> Locals<'a> {
         self.dense.clear();
         self.forward_uses.clear();
         self.next_number = 0;
+    }
+
+    /// For an outline, whose arguments have their slots: each local's number is its slot.
+    pub(super) fn number_all(&mut self, values: usize, blocks: usize) {
+        self.slots.resize(values, Local::Undefined(Loc(0)));
+        self.slots.extend((0..blocks).map(|index| Local::Block(Block::new(index))));
+        self.dense.clear();
+        self.dense.extend(0..self.slots.len() as u32);
+    }
+
+    #[inline]
+    pub(super) fn set_value(&mut self, slot: usize, value: Value, ty: Type) {
+        self.slots[slot] = Local::Value(value, ty);
     }
 
     #[inline]
@@ -132,6 +146,11 @@ impl<'a> Reader<'a> {
         }
         let loc = self.loc();
         let slot = self.local_slot()?;
+        self.local_value(loc, slot, ty)
+    }
+
+    #[inline]
+    pub(super) fn local_value(&mut self, loc: Loc, slot: u32, ty: Type) -> Result<Value> {
         if let Local::Value(value, found) = self.locals.slots[slot as usize] {
             return self.check_type(loc, found, ty).map(|()| value);
         }
@@ -150,6 +169,9 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn body(&mut self) -> Result<()> {
+        if let Some(body) = self.outline.bodies.next() {
+            return self.outlined_body(body);
+        }
         self.expect(b'{')?;
         self.reserve_for_body();
         let mut insts = Vec::new();
@@ -170,16 +192,20 @@ impl<'a> Reader<'a> {
         for newline in memchr::memchr_iter(b'\n', self.rest()) {
             lines += 1;
             if self.peek_at(newline + 1) == b'}' {
-                self.function.insts.reserve(lines + lines / 8);
-                self.function.operands.reserve(lines * 5 / 2);
-                self.locals.slots.reserve(lines);
-                return;
+                return self.reserve_statements(lines);
             } else if self.peek_at(newline + 3) != b'%'
                 && self.rest()[newline + 1..].trim_ascii_start().starts_with(b"define ")
             {
                 return;
             }
         }
+    }
+
+    pub(super) fn reserve_statements(&mut self, count: usize) {
+        self.function.insts.reserve(count + count / 8);
+        self.function.operands.reserve(count * 5 / 2);
+        self.function.inst_names = Names::with_capacity(count);
+        self.locals.slots.reserve(count);
     }
 
     fn label(&mut self) -> Result<Option<Name<'a>>> {
@@ -227,24 +253,40 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         let inst = self.instruction(loc)?;
+        self.inst_attachments(inst)?;
+        if let Some(inst) = self.result_of(loc, inst, name.is_some())? {
+            self.function.inst_names.set(inst.index(), name.as_deref().unwrap_or_default());
+            self.locals.define_value(loc, name, inst.into(), self.function[inst].ty)?;
+        }
+        Ok(inst)
+    }
+
+    #[inline]
+    pub(super) fn inst_attachments(&mut self, inst: Option<Inst>) -> Result<()> {
         while self.eat(b',') {
             if self.peek() != b'!' {
                 return self.fail("expected metadata after the comma");
             }
             self.inst_attachment(inst)?;
         }
-        match inst.filter(|&inst| self.function[inst].ty != Type::VOID) {
-            Some(inst) => {
-                self.function.inst_names.set(inst.index(), name.as_deref().unwrap_or_default());
-                self.locals.define_value(loc, name, inst.into(), self.function[inst].ty)?;
-            }
-            None if name.is_some() => return Err(Error::new(loc, "there is no result to name")),
-            None => {}
-        }
-        Ok(inst)
+        Ok(())
     }
 
-    fn resolve_forward_uses(&mut self) -> Result<()> {
+    /// The instruction, if it has a result.
+    #[inline]
+    pub(super) fn result_of(
+        &self,
+        loc: Loc,
+        inst: Option<Inst>,
+        is_named: bool,
+    ) -> Result<Option<Inst>> {
+        match inst.filter(|&inst| self.function[inst].ty != Type::VOID) {
+            None if is_named => Err(Error::new(loc, "there is no result to name")),
+            result => Ok(result),
+        }
+    }
+
+    pub(super) fn resolve_forward_uses(&mut self) -> Result<()> {
         for local in &self.locals.slots {
             if let Local::Undefined(loc) = *local {
                 self.pos = loc.0 as usize;

@@ -6,14 +6,21 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cursor::decimal;
 use super::{Reader, Result, to_string};
+use crate::outline::Place;
 use crate::*;
+
+pub(super) enum Use {
+    /// Where its node is named.
+    At(u32),
+    Decoded(Place),
+}
 
 #[derive(Default)]
 pub(super) struct DebugInfo {
     /// Where each numbered node other than a tuple starts.
     pub nodes: FxHashMap<u64, u32>,
-    /// Each function or instruction that has `!dbg`, and where its node is named.
-    pub uses: Vec<(Loc, u32)>,
+    /// Each function or instruction that has `!dbg`.
+    pub uses: Vec<(Loc, Use)>,
     /// The nodes read so far, by position.
     known: FxHashMap<u32, Facts>,
     files: IndexSet<SourceFile, FxBuildHasher>,
@@ -34,10 +41,15 @@ impl Reader<'_> {
     pub(super) fn apply_debug_locations(&mut self) {
         let uses = std::mem::take(&mut self.debug.uses);
         self.module.lines.places.reserve(uses.len());
-        for (loc, pos) in uses {
-            if let Facts { line: line @ 1.., column, file: Some(file) } =
-                self.debug_node(pos, STEPS_TO_FILE)
-            {
+        for (loc, used) in uses {
+            let facts = match used {
+                Use::At(pos) => self.debug_node(pos, STEPS_TO_FILE),
+                Use::Decoded(Place { line, column, scope }) => {
+                    let file = self.numbered_debug_node(scope.into(), STEPS_TO_FILE - 1).file;
+                    Facts { line, column, file }
+                }
+            };
+            if let Facts { line: line @ 1.., column, file: Some(file) } = facts {
                 self.module.lines.places.push((loc, SourcePlace { file, line, column }));
             }
         }
@@ -51,6 +63,10 @@ impl Reader<'_> {
         let Some(id) = decimal(&name[..digits]) else {
             return self.at(pos, |reader| reader.debug_fields(steps)).unwrap_or_default();
         };
+        self.numbered_debug_node(id, steps)
+    }
+
+    fn numbered_debug_node(&mut self, id: u64, steps: u32) -> Facts {
         let Some(&pos) = self.debug.nodes.get(&id) else { return Facts::default() };
         if let Some(&facts) = self.debug.known.get(&pos) {
             return facts;

@@ -130,12 +130,18 @@ impl<'a> Reader<'a> {
                 self.computation(opcode_loc, opcode)?
             }
         };
+        Ok(Some(self.create(op, ty, flags, loc)))
+    }
+
+    /// Makes an instruction of the present operands and targets.
+    #[inline]
+    pub(super) fn create(&mut self, op: Op, ty: Type, flags: Flags, loc: Loc) -> Inst {
         let inst = self.function.create(op, ty, &self.operands, loc);
         self.function[inst].flags = flags;
         if !self.targets.is_empty() {
             self.function.set_targets(inst, &self.targets);
         }
-        Ok(Some(inst))
+        inst
     }
 
     fn computation(&mut self, loc: Loc, opcode: &[u8]) -> Result<(Op, Type)> {
@@ -239,8 +245,8 @@ impl<'a> Reader<'a> {
     fn member_path(&mut self, mut ty: Type) -> Result<Type> {
         while self.eat_operand_comma() {
             let (loc, index) = (self.loc(), self.number()?);
-            let member = self.module.types.member(ty, index).filter(|_| index <= i32::MAX as u64);
-            (ty, _) = member.ok_or_else(|| Error::new(loc, "there is no such member"))?;
+            let member = self.module.types.path_member(ty, index);
+            ty = member.ok_or_else(|| Error::new(loc, "there is no such member"))?;
             self.operands.push(self.module.consts.i32(index as i32).into());
         }
         Ok(ty)
@@ -436,10 +442,17 @@ impl<'a> Reader<'a> {
         }
         if matches!(op, Op::Call(_)) {
             self.function.calls.push(site);
-        } else if op == Op::Intrinsic(Intrinsic::Unknown) {
-            self.unknown_calls.push(inst);
         }
+        self.note_call(inst);
         Ok(Some(inst))
+    }
+
+    /// Bitcode repeats a call with other arguments, so what depends on their values is done only
+    /// once the body has been read.
+    pub(super) fn note_call(&mut self, call: Inst) {
+        if self.function[call].op == Op::Intrinsic(Intrinsic::Unknown) {
+            self.unknown_calls.push(call);
+        }
     }
 
     fn operand_bundles(&mut self, are_promises: bool) -> Result<()> {

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::debug::Use;
 use super::{Reader, Result, to_string};
 use crate::*;
 
@@ -95,7 +96,7 @@ impl Reader<'_> {
             return Err(Error::new(loc, message));
         }
         if *name == *b"dbg" {
-            self.debug.uses.push((self.function.loc, self.pos as u32));
+            self.debug.uses.push((self.function.loc, Use::At(self.pos as u32)));
         }
         let meaning = function.and_then(|id| {
             Some(match &*name {
@@ -121,7 +122,7 @@ impl Reader<'_> {
         let name = self.name()?;
         let Some(inst) = inst else { return self.skip_metadata() };
         if *name == *b"dbg" {
-            self.debug.uses.push((self.function[inst].loc, self.pos as u32));
+            self.debug.uses.push((self.function[inst].loc, Use::At(self.pos as u32)));
         }
         let function = FuncId::new(self.module.functions.len());
         let mut later = |meaning| {

@@ -12,6 +12,7 @@ mod debug;
 mod float;
 mod instruction;
 mod metadata;
+mod outline;
 mod symbols;
 mod types;
 mod upgrade;
@@ -30,7 +31,7 @@ type Result<T> = std::result::Result<T, Error>;
 
 /// Turns a file's bytes into the text that [`parse`] reads: UTF-16 is converted, a byte-order
 /// mark is dropped, lines that all end in a bare CR get an LF, and bitcode that can be read is
-/// listed. Positions in errors refer to the result.
+/// listed.
 pub fn decode_text(bytes: &[u8]) -> Cow<'_, [u8]> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let units: Vec<u16> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
@@ -52,7 +53,7 @@ pub fn decode_text(bytes: &[u8]) -> Cow<'_, [u8]> {
 }
 
 fn list_bitcode(bytes: &[u8]) -> Result<Vec<u8>> {
-    Bitcode::open(bytes)?.list()
+    Bitcode::open(bytes)?.list(None)
 }
 
 /// Refuses an input of more than [`MAX_INPUT_BYTES`].
@@ -65,22 +66,25 @@ pub fn check_size(bytes: u64) -> Result<()> {
 
 /// Reads a module from text or bitcode. It is not yet verified.
 pub fn parse(bytes: &[u8]) -> Result<Module> {
-    if is_bitcode(bytes) { parse_text(&list_bitcode(bytes)?) } else { parse_text(bytes) }
+    if is_bitcode(bytes) {
+        let module = Bitcode::open(bytes)?.outline(None)?.read()?;
+        return Ok(Module { bitcode: Some(bytes.into()), ..module });
+    }
+    check_size(bytes.len() as u64)?;
+    let pos = if bytes.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
+    Reader { text: bytes, pos, ..Reader::default() }.read()
 }
 
-fn parse_text(text: &[u8]) -> Result<Module> {
-    check_size(text.len() as u64)?;
-    let pos = if text.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
-    let mut reader = Reader { text, pos, ..Reader::default() };
-    reader.skip_space();
-    while reader.pos < text.len() {
-        reader.top_level_entity()?;
-    }
-    reader.check_symbols_defined()?;
-    reader.apply_attribute_groups()?;
-    reader.apply_metadata()?;
-    reader.apply_debug_locations();
-    Ok(reader.module)
+/// [`parse`] for text in any encoding, or bitcode. [`Source`] shows the positions.
+pub fn parse_file(bytes: &[u8]) -> Result<Module> {
+    if is_bitcode(bytes) { parse(bytes) } else { parse(&decode_text(bytes)) }
+}
+
+pub(crate) fn read_outline(Outline { text, types, decoded }: Outline) -> Result<Module> {
+    let outline = outline::Progress::new(&decoded);
+    let mut reader = Reader { text: &text, outline, ..Reader::default() };
+    reader.module.types = types;
+    reader.read()
 }
 
 /// A name as written, without its sigil and quotes. Only escapes make it owned.
@@ -104,6 +108,7 @@ struct Reader<'a> {
     attribute_groups: attributes::Groups,
     metadata: metadata::Metadata,
     debug: debug::DebugInfo,
+    outline: outline::Progress<'a>,
     function: Function,
     locals: body::Locals<'a>,
     operands: Vec<Value>,
@@ -115,6 +120,18 @@ fn to_string(bytes: &[u8]) -> Box<str> {
 }
 
 impl Reader<'_> {
+    fn read(mut self) -> Result<Module> {
+        self.skip_space();
+        while self.pos < self.text.len() {
+            self.top_level_entity()?;
+        }
+        self.check_symbols_defined()?;
+        self.apply_attribute_groups()?;
+        self.apply_metadata()?;
+        self.apply_debug_locations();
+        Ok(self.module)
+    }
+
     fn top_level_entity(&mut self) -> Result<()> {
         let start = self.loc();
         match self.peek() {

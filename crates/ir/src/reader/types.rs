@@ -178,7 +178,7 @@ impl<'a> Reader<'a> {
     }
 
     fn uncommon_type(&mut self) -> Result<Type> {
-        let (loc, known) = (self.loc(), self.module.types.iter().len());
+        let loc = self.loc();
         let kind = if self.peek() == b'%' {
             return self.named_type();
         } else if self.eat(b'<') {
@@ -205,11 +205,7 @@ impl<'a> Reader<'a> {
                 }
             }
         };
-        let ty = self.module.types.intern(kind);
-        if ty.index() >= known {
-            self.module.types.check(ty).map_err(|problem| Error::new(loc, problem))?;
-        }
-        Ok(ty)
+        self.module.types.intern_checked(kind).map_err(|problem| Error::new(loc, problem))
     }
 
     fn vector_body(&mut self) -> Result<TypeKind> {

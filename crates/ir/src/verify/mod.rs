@@ -13,6 +13,12 @@ pub(crate) use typing::member_type;
 
 /// Checks a whole module, and reports its first fault.
 pub fn verify(module: &Module) -> Result<(), Error> {
+    verify_tables(module)?;
+    module.functions.iter().try_for_each(|function| verify_function(module, function))
+}
+
+/// Checks all but the functions, which rely on it.
+pub fn verify_tables(module: &Module) -> Result<(), Error> {
     for ty in module.types.iter() {
         module.types.check(ty).map_err(|problem| Error::new(Loc::NONE, problem))?;
     }
@@ -37,7 +43,7 @@ pub fn verify(module: &Module) -> Result<(), Error> {
             ));
         }
     }
-    module.functions.iter().try_for_each(|function| verify_function(module, function))
+    Ok(())
 }
 
 fn verify_constants(module: &Module) -> Result<(), Error> {
