@@ -11,12 +11,16 @@ use crate::runner::Workspace;
 
 pub(crate) const PIPELINE: &[Step] = &[
     // On the module's IR.
+    needed("lower-constructors", Module(prepare::lower_constructors)),
+    needed("expand-variadics", Module(prepare::expand_variadics)),
+    needed("expand-intrinsics", Module(prepare::expand_generic_intrinsics)),
     needed("loop-tail-calls", Module(prepare::loop_tail_calls)),
     optional("inline", Module(middle::inline)),
     needed("inline-always", Module(prepare::inline_always)),
     needed("remove-unused", Module(prepare::remove_unused_functions)),
     needed("find-mode-changes", Module(prepare::mark_float_mode_followers)),
     // On each function's IR.
+    needed("note-lifetimes", Ir(prepare::note_lifetimes)),
     needed("fold", Ir(prepare::fold)),
     needed("expand-block-memory", Ir(prepare::expand_block_memory)),
     optional("promote", Ir(middle::promote)),
@@ -24,6 +28,7 @@ pub(crate) const PIPELINE: &[Step] = &[
     optional("rotate", Ir(middle::rotate)),
     optional("unroll", Ir(middle::unroll)),
     optional("promote-arrays", Ir(middle::promote_arrays)),
+    needed("share-stack-slots", Ir(prepare::share_stack_slots)),
     optional("number-values", Ir(middle::number_values)),
     optional("hoist", Ir(middle::hoist)),
     optional("reduce-strength", Ir(middle::reduce_strength)),

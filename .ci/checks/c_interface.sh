@@ -8,6 +8,7 @@ crates/capi/install.sh "$work" "$(dirname "$(command -v wavec-llc)")"
 declared=$(grep -o 'wavec_[a-z_]*(' "$work/include/wavec.h" | tr -d '(' | sort -u)
 diff <(echo "$declared") <(nm -Dj --defined-only "$work/lib/libwavec.so" | sort)
 diff <(echo "$declared") <(nm -gj --defined-only "$work/lib/libwavec.a" | sort)
+objdump -p "$work/lib/libwavec.so" | grep 'SONAME *libwavec\.so\.[0-9]'
 
 flags=(-Wall -Wextra -Werror -pedantic "-I$work/include")
 shared=("-L$work/lib" -lwavec "-Wl,-rpath,$work/lib")

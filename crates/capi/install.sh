@@ -10,7 +10,9 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 install -m 644 "$here/include/wavec.h" "$prefix/include"
-install "$built/libwavec.so" "$prefix/lib"
+soname=$(objdump -p "$built/libwavec.so" | awk '$1 == "SONAME" { print $2 }')
+install "$built/libwavec.so" "$prefix/lib/$soname"
+ln -sf "$soname" "$prefix/lib/libwavec.so"
 
 # Cargo's archive shows all of Rust's runtime, which would clash with another Rust library's. As one
 # object, it can hide everything but the interface.

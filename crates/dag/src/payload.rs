@@ -21,6 +21,8 @@ pub enum AtomicOp {
     FAdd,
     FMin,
     FMax,
+    SubIfEnough,
+    BFloatPairAdd,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,7 +9,11 @@ use wavec_target::{Flags, PhysReg, Subtarget};
 
 /// How many of the defs of `inst` are outputs. The rest are clobbers.
 pub fn output_count(asm: &InlineAsm, inst: &Inst) -> usize {
-    asm.constraints.split(',').filter(|it| it.starts_with('=')).take(inst.defs.len()).count()
+    asm.constraints
+        .split(',')
+        .filter(|it| it.trim_start().starts_with('='))
+        .take(inst.defs.len())
+        .count()
 }
 
 /// Whether the statement may write a register, or a tuple, that starts at one that `is_watched`.

@@ -2,7 +2,7 @@
 //! fences and inline assembly.
 
 use wavec_mir::{Def, Function, Inst, Operand, Payload, SymbolPart};
-use wavec_target::abi::RETURN_ADDRESS;
+use wavec_target::abi::{RETURN_ADDRESS, STACK_POINTER};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{PhysReg, Subtarget, op};
 
@@ -33,6 +33,14 @@ pub fn run(function: &mut Function) {
                 op::P_CALL => {
                     inst.opcode = op::S_SWAPPC_B64;
                     inst.defs.insert(0, Def::from_reg(RETURN_ADDRESS, 8));
+                }
+                op::P_READ_STACK => {
+                    inst.opcode = op::S_MOV_B32;
+                    inst.srcs.push(Operand::from_reg(STACK_POINTER, 4));
+                }
+                op::P_WRITE_STACK => {
+                    inst.opcode = op::S_MOV_B32;
+                    inst.defs.push(Def::from_reg(STACK_POINTER, 4));
                 }
                 op::P_RETURN => inst.opcode = op::S_SETPC_B64,
                 _ => {}

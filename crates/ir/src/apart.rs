@@ -42,6 +42,7 @@ impl Workbench {
             used: module.used.clone(),
             asms: module.asms.clone(),
             aliases: module.aliases.clone(),
+            is_closed: module.is_closed,
             intrinsic_names: module.intrinsic_names.clone(),
             ..Module::default()
         };

@@ -370,6 +370,7 @@ impl<'m> Builder<'m> {
             target.result,
             CallSite {
                 convention: target.convention,
+                fixed_args: target.is_variadic.then_some(target.params.len() as u32),
                 result: target.result_attrs,
                 args: target.params.iter().map(|param| param.attrs).collect(),
                 ..CallSite::default()

@@ -44,9 +44,9 @@ ignored! {
                library functions, and null is an address like any other":
         b"builtin" b"convergent" b"nobuiltin" b"noduplicate" b"noimplicitfloat" b"nomerge"
         b"nooutline" b"noredzone" b"null_pointer_is_valid";
-    Attribute "only matters with constrained intrinsics or indirect assembly operands, which are \
-               refused":
-        b"elementtype" b"strictfp";
+    Attribute "only matters with indirect assembly operands, which are refused": b"elementtype";
+    Attribute "each constrained intrinsic says for itself whether the rounding mode may differ":
+        b"strictfp";
     Attribute "tunes speed, size or debugging":
         b"cold" b"flatten" b"hot" b"inlinehint" b"jumptable" b"minsize" b"noipa" b"nonlazybind"
         b"optdebug" b"optforfuzzing" b"optnone" b"optsize" b"uwtable";
@@ -104,4 +104,5 @@ ignored! {
         b"kcfi_type" b"llvm.preserve.access.index" b"nosanitize" b"pcsections" b"srcloc";
 
     Bundle "a promise about a value": b"align";
+    Bundle "lanes always meet again as early as they can": b"convergencectrl";
 }

@@ -202,6 +202,8 @@ pub struct CallSite {
     /// Marked `tail` or `musttail`: the callee does not touch the caller's stack.
     pub tail: bool,
     pub must_tail: bool,
+    /// For a variadic callee, how many arguments it names.
+    pub fixed_args: Option<u32>,
     pub result: ParamAttrs,
     /// One entry per argument.
     pub args: Vec<ParamAttrs>,

@@ -152,6 +152,11 @@ intrinsics! {
     Ubsantrap "ubsantrap" "v:*" EFFECT;
     Stacksave "stacksave" "p:" EFFECT;
     Stackrestore "stackrestore" "v:p" EFFECT;
+    Returnaddress "returnaddress" "p:W" PURE;
+    Frameaddress "frameaddress" "p:W" PURE;
+    VaStart "va_start" "v:p" EFFECT;
+    ReadRegister "read_register" "i:?" EFFECT | CONVERGENT | UNIFORM;
+    WriteRegister "write_register" "v:?i" EFFECT | CONVERGENT;
     Readcyclecounter "readcyclecounter" "l:" EFFECT | UNIFORM;
     Readsteadycounter "readsteadycounter" "l:" EFFECT | UNIFORM;
 
@@ -299,6 +304,9 @@ intrinsics! {
     Asyncmark "amdgcn.asyncmark" "v:" EFFECT | CONVERGENT;
     Endpgm "amdgcn.endpgm" "v:" EFFECT | CONVERGENT;
     SBarrierSignal "amdgcn.s.barrier.signal" "v:#" EFFECT | CONVERGENT;
+    SBarrierSignalIsfirst "amdgcn.s.barrier.signal.isfirst" "b:W" EFFECT | CONVERGENT | UNIFORM;
+    DsGws "amdgcn.ds.gws." "v:w*" EFFECT | CONVERGENT;
+    SWaitEventExportReady "amdgcn.s.wait.event.export.ready" "v:" EFFECT | CONVERGENT;
     SBarrierWait "amdgcn.s.barrier.wait" "v:#" EFFECT | CONVERGENT;
     SchedBarrier "amdgcn.sched.barrier" "v:#" EFFECT | CONVERGENT;
     IglpOpt "amdgcn.iglp.opt" "v:#" EFFECT | CONVERGENT;

@@ -73,7 +73,10 @@ impl Unit {
         let (name, loc, linkage, is_defined, space) = match item {
             Item::Global(id) => {
                 let it = &self.module[id];
-                (&it.name, it.loc, it.linkage, it.initializer.is_some(), Some(it.space))
+                // Each input keeps its own list of constructors, under a name of its own.
+                let is_list = it.linkage == Linkage::Appending && it.name.starts_with("llvm.");
+                let linkage = if is_list { Linkage::Internal } else { it.linkage };
+                (&it.name, it.loc, linkage, it.initializer.is_some(), Some(it.space))
             }
             Item::Function(id) => {
                 let it = &self.module[id];

@@ -105,6 +105,7 @@ pub struct Module {
     pub lines: SourceLines,
     /// The bitcode that the first positions belong to, for a report that must find them in its listing.
     pub bitcode: Option<std::sync::Arc<[u8]>>,
+    pub(crate) is_closed: bool,
     pub(crate) intrinsic_names: IndexSet<Box<str>, FxBuildHasher>,
 }
 
@@ -170,6 +171,7 @@ impl Module {
 
     /// Says that no other object will be linked with this one, so its weak definitions are final.
     pub fn close_to_linking(&mut self) {
+        self.is_closed = true;
         let globals = self.globals.iter_mut().map(|it| &mut it.linkage);
         let functions = self.functions.iter_mut().map(|it| &mut it.linkage);
         let aliases = self.aliases.iter_mut().map(|it| &mut it.linkage);
@@ -180,6 +182,33 @@ impl Module {
                 _ => {}
             }
         }
+    }
+
+    /// Whether [`Module::close_to_linking`] has been called.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    /// The constant that stands for a metadata string among an intrinsic's arguments.
+    pub fn text_constant(&mut self, text: &[u8]) -> Const {
+        let bytes = text.iter().map(|&it| self.consts.intern(Type::I8, ConstKind::Int(it.into())));
+        let kind = ConstKind::Aggregate(bytes.collect());
+        self.consts.intern(self.types.array(Type::I8, text.len() as u64), kind)
+    }
+
+    /// The string, if `value` is such a constant.
+    pub fn metadata_text(&self, value: Value) -> Option<String> {
+        let constant = value.as_const()?;
+        let TypeKind::Array { element: Type::I8, .. } = self.types.kind(self.consts.ty(constant))
+        else {
+            return None;
+        };
+        self.consts.parts(constant).map(|it| Some(self.consts.as_uint(it)? as u8 as char)).collect()
+    }
+
+    /// The names by which intrinsics have been called, each once.
+    pub fn intrinsic_names(&self) -> impl Iterator<Item = &str> {
+        self.intrinsic_names.iter().map(|name| &**name)
     }
 
     pub fn global_address(&mut self, global: GlobalId) -> Const {

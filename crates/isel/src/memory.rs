@@ -339,6 +339,11 @@ fn atomic_opcode(
         AtomicOp::FAdd => ("add", 'f'),
         AtomicOp::FMin => ("min", 'f'),
         AtomicOp::FMax => ("max", 'f'),
+        AtomicOp::SubIfEnough => ("cond_sub", 'u'),
+        AtomicOp::BFloatPairAdd if ty.bits() != 32 => return None,
+        AtomicOp::BFloatPairAdd => {
+            return Opcode::from_name(&format!("{prefix}_atomic_pk_add_bf16"));
+        }
     };
     let bits = if ty == Ty::V2F16 { 16 } else { ty.bits() };
     Opcode::from_name(&match (is_lds, returns) {

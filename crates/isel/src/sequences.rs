@@ -48,8 +48,10 @@ impl Selector<'_> {
                 self.push(opcode, &[def], &[source]);
             }
             (Op::Symbol, _) => {
+                let in_table = node.imm >> 32 != 0;
+                let way = if in_table { SymbolPart::WholeFromTable } else { SymbolPart::Whole };
                 self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).payload =
-                    Payload::Symbol(node.imm as u32, SymbolPart::Whole);
+                    Payload::Symbol(node.imm as u32, way);
             }
             (Op::ReadFirstLane | Op::Uniform | Op::InverseBallot, &[source]) => {
                 let source = self.in_sgprs(source);

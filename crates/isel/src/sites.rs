@@ -33,10 +33,15 @@ impl Selector<'_> {
             self.refusal = Some("the callee differs between lanes".into());
         }
         let sources = self.placed(self.dag.data_args(value), &site.operands);
-        let mut defs = SmallVec::<[Def; 8]>::new();
+        let (mut defs, mut from_accumulators) = (SmallVec::<[Def; 8]>::new(), Vec::new());
         for (index, place) in (0..).zip(&site.results) {
             let class = RegClass::new(place.bank, 4 * place.dwords);
             let def = match self.results.get(&(value, index)) {
+                Some(&temp) if place.bank == Bank::Accumulator => {
+                    let own = self.function.new_def(class);
+                    from_accumulators.push((Def::from_temp(temp, class.bytes.into()), own));
+                    own
+                }
                 Some(&temp) => Def::from_temp(temp, class.bytes.into()),
                 None => self.function.new_def(class),
             };
@@ -53,6 +58,7 @@ impl Selector<'_> {
         let is_assembly = opcode == op::P_INLINE_ASM;
         self.push(opcode, &defs, &sources).payload =
             if is_assembly { Payload::Assembly(site.text) } else { Payload::None };
+        from_accumulators.into_iter().for_each(|(def, own)| self.copy(def, own.operand()));
     }
 
     fn placed(&mut self, values: &[Value], places: &[Place]) -> Vec<Operand> {
@@ -60,7 +66,13 @@ impl Selector<'_> {
             let operand = match place.bank {
                 _ if place.dwords == 0 => self.whole(value),
                 Bank::Scalar => self.in_sgprs(value),
-                _ => self.in_vgprs(value),
+                Bank::Vector => self.in_vgprs(value),
+                Bank::Accumulator => {
+                    let source = self.in_vgprs(value);
+                    let own = self.function.new_def(RegClass::new(place.bank, 4 * place.dwords));
+                    self.copy(own, source);
+                    own.operand()
+                }
             };
             place.reg.map_or(operand, |reg| operand.fixed_to(reg))
         };

@@ -26,7 +26,10 @@ pub fn mark_followers(module: &mut Module) -> Result<(), Error> {
         !function.is_kernel()
             || function.all_insts().any(|it| matches!(function[it].op, Op::Call(_)))
     };
-    let sets = |function: &Function| function.all_insts().any(|it| sets_mode(module, function, it));
+    let sets = |function: &Function| {
+        function.attrs.flags.contains(FunctionFlags::FOLLOWS_FLOAT_MODE)
+            || function.all_insts().any(|it| sets_mode(module, function, it))
+    };
     let setters: Vec<bool> = module.functions.iter().map(sets).collect();
     let crosses_calls =
         module.functions.iter().zip(&setters).any(|(it, &sets)| sets && makes_or_takes_calls(it));

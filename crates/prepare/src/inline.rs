@@ -70,7 +70,7 @@ pub fn direct_callee(module: &Module, function: &Function, inst: Inst) -> Option
     module.as_function(function.operands(inst)[0])
 }
 
-fn is_static_alloca(function: &Function, inst: Inst) -> bool {
+pub fn is_static_alloca(function: &Function, inst: Inst) -> bool {
     let data = &function[inst];
     matches!(data.op, Op::Alloca(..))
         && data.block == Block::ENTRY
@@ -78,10 +78,8 @@ fn is_static_alloca(function: &Function, inst: Inst) -> bool {
 }
 
 fn may_be_inlined(function: &Function) -> bool {
-    let grows_stack = |inst| {
-        matches!(function[inst].op, Op::Alloca(..))
-            && function.operands(inst)[0].as_const().is_none()
-    };
+    let grows_stack =
+        |inst| matches!(function[inst].op, Op::Alloca(..)) && !is_static_alloca(function, inst);
     !(function.is_declaration()
         || function.is_kernel()
         || function.is_variadic

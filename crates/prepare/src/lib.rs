@@ -11,31 +11,42 @@
 //! - A value defined in a loop is used outside it only by phis, on the loop's exit edges. A block
 //!   with one predecessor has no other phi.
 //! - A function that nothing needs any more is a declaration.
-//! - Allocas are private. Flat pointers have a specific address space where one is known.
+//! - There is no variadic function or call, and no access through a buffer fat pointer.
+//! - Allocas are private, of constant size and outside loops. Flat pointers have a specific address
+//!   space where one is known.
 //! - There is no `frem`, `memcpy`, `memmove` or `memset`, and no atomic that the processor lacks.
 //! - An indirect callee, a buffer resource and a buffer's scalar offset are uniform.
 //! - There is no dead code, and no `lifetime`, `assume` or `expect` intrinsic.
 
 mod address_spaces;
 mod check;
+mod constructors;
 pub mod dead_code;
 pub mod edit;
 mod expand;
 mod float_mode;
 mod flow;
+mod generic;
 mod inline;
+mod lifetimes;
 mod passes;
 mod simplify;
 mod survey;
 mod tail_calls;
 mod unused;
+mod variadic;
 mod work;
 
 pub use check::check_prepared;
+pub use constructors::lower_constructors;
 pub use float_mode::mark_followers as mark_float_mode_followers;
+pub use generic::expand_generic_intrinsics;
 pub use inline::{CallSite, inline_always, inline_where};
-pub use passes::{expand_block_memory, expand_operations, fold, shape_cfg};
+pub use passes::{
+    expand_block_memory, expand_operations, fold, note_lifetimes, shape_cfg, share_stack_slots,
+};
 pub use survey::Contents;
 pub use tail_calls::loop_cycles as loop_tail_calls;
 pub use unused::remove_unused_functions;
+pub use variadic::expand_variadics;
 pub use work::Work;

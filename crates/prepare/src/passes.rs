@@ -1,6 +1,19 @@
 //! The passes that every function needs.
 
+use crate::lifetimes::Lifetimes;
 use crate::{Contents, Work, expand, flow, simplify};
+
+pub fn note_lifetimes(work: &mut Work) {
+    if work.contains(Contents::ALLOCAS) {
+        work.lifetimes = Lifetimes::of(work.module, work.function());
+    }
+}
+
+pub fn share_stack_slots(work: &mut Work) {
+    if let Some(lifetimes) = work.lifetimes.take() {
+        lifetimes.share(work.module, work.id);
+    }
+}
 
 /// Folds constants, infers address spaces, and removes dead code.
 pub fn fold(work: &mut Work) {
@@ -24,6 +37,19 @@ pub fn expand_operations(work: &mut Work) {
     if work.contains(Contents::ATOMICS) {
         expand::atomics(work.module, work.id, work.subtarget);
         work.forget_shape();
+    }
+    if work.contains(Contents::STACK_MOVES) && work.shaped(expand::dynamic_allocas) {
+        work.forget_shape();
+    }
+    if work.contains(Contents::SPECIAL_REGISTERS) {
+        expand::special_registers(work.module, work.id, work.subtarget);
+        work.forget_shape();
+    }
+    if work.contains(Contents::FAT_POINTERS) {
+        let subtarget = work.subtarget;
+        work.shaped(|module, id, flow| expand::fat_pointers(module, id, flow, subtarget));
+        work.clean_up();
+        work.survey_again();
     }
     if work.contains(Contents::FLOAT_REMAINDER) {
         expand::float_remainders(work.module, work.id);

@@ -4,6 +4,7 @@ use wavec_ir::analysis::Flow;
 use wavec_ir::{FuncId, Function, Module};
 use wavec_target::Subtarget;
 
+use crate::lifetimes::Lifetimes;
 use crate::survey::Contents;
 use crate::{address_spaces, dead_code, flow, simplify};
 
@@ -12,6 +13,7 @@ pub struct Work<'a> {
     pub id: FuncId,
     pub subtarget: &'a Subtarget,
     contents: Contents,
+    pub(crate) lifetimes: Option<Lifetimes>,
     /// Present while the function has the shape that [`flow::normalize`] gives.
     flow: Option<Flow>,
 }
@@ -19,7 +21,7 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     pub fn new(module: &'a mut Module, id: FuncId, subtarget: &'a Subtarget) -> Self {
         let contents = Contents::of(module, id);
-        Work { module, id, subtarget, contents, flow: None }
+        Work { module, id, subtarget, contents, lifetimes: None, flow: None }
     }
 
     pub fn function(&self) -> &Function {
@@ -28,6 +30,11 @@ impl<'a> Work<'a> {
 
     pub fn contains(&self, contents: Contents) -> bool {
         self.contents.contains(contents)
+    }
+
+    /// For a pass that has made instructions which later ones look for.
+    pub(crate) fn survey_again(&mut self) {
+        self.contents = Contents::of(self.module, self.id);
     }
 
     /// For a pass that has changed the graph, or has used a loop's values outside it.

@@ -157,6 +157,10 @@ features! {
     /// `ds_bpermute` and `ds_permute` serve each half of a wave64 apart.
     [- - -  - - -  Y Y Y -] permutes_in_halves
     [Y Y Y  - - -  Y Y Y -] has_gds
+    /// A global wave sync operation that is interrupted starts again by itself.
+    [- Y Y  Y Y Y  Y Y Y -] replays_global_wave_sync
+    /// The `dlc` cache bit.
+    [- - -  - - -  Y Y Y -] has_device_coherence_bit
     /// Below system scope, every atomic works on fine-grained memory, wherever that is.
     [- - -  - Y Y  - - - Y] has_fine_grained_atomics
     /// An atomic addition of floats in global memory does not flush denormals.

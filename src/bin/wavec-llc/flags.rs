@@ -40,6 +40,11 @@ pub struct Flags {
     /// `fast` fuses multiplications and additions whatever their flags say
     #[arg(long, value_name = "MODE", default_value = "on", value_parser = ["fast", "on", "off"])]
     fp_contract: String,
+    /// Code is position-independent under each of these, as with llc
+    #[arg(long, value_name = "MODEL", value_parser = ["pic", "static", "dynamic-no-pic"])]
+    relocation_model: Option<String>,
+    #[command(flatten)]
+    accepted: Accepted,
     /// Write no line table, even if the IR has debug locations
     #[arg(long)]
     strip_debug: bool,
@@ -96,6 +101,36 @@ pub struct Flags {
     /// Print only these functions
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     filter_print_funcs: Vec<String>,
+}
+
+/// What build systems pass to llc, and which changes the meaning of no program.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Accepted as llc does, without effect")]
+struct Accepted {
+    #[arg(long, value_name = "ARCH", value_parser = ["amdgcn"])]
+    march: Option<String>,
+    #[arg(long, value_name = "MODEL", value_parser = ["tiny", "small", "kernel", "medium", "large"])]
+    code_model: Option<String>,
+    #[arg(long, value_name = "KIND", value_parser = ["all", "non-leaf", "reserved", "none"])]
+    frame_pointer: Option<String>,
+    #[arg(long, value_name = "DEBUGGER")]
+    debugger_tune: Option<String>,
+    #[arg(long, value_name = "N")]
+    amdgpu_inline_max_bb: Option<u32>,
+    #[arg(
+        long = "asm-verbose",
+        visible_aliases = [
+            "addrsig", "amdgpu-early-inline-all", "amdgpu-function-calls", "data-sections",
+            "disable-promote-alloca-to-lds", "disable-verify", "enable-no-infs-fp-math",
+            "enable-no-nans-fp-math", "enable-no-signed-zeros-fp-math", "enable-no-trapping-fp-math",
+            "enable-unsafe-fp-math", "function-sections", "global-isel", "unique-section-names",
+        ],
+        value_name = "BOOL",
+        num_args = 0..=1,
+        require_equals = true,
+        value_parser = ["true", "false", "1", "0"]
+    )]
+    switch: Option<Option<String>>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

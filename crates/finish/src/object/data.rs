@@ -1,9 +1,11 @@
 //! The initial bytes and relocations of variables in global memory.
 
-use wavec_ir::{AddrSpace, CastOp, Const, ConstKind, Error, Global, Module};
+use wavec_ir::{Const, ConstKind, Error, Global, Module};
 use wavec_lower::Symbol;
 use wavec_mc::elf::{Relocation, RelocationKind};
 use wavec_mc::module::{Body, Data};
+
+use super::expression::evaluate;
 
 const MAX_STORED_BYTES: u64 = 1 << 28;
 
@@ -43,10 +45,20 @@ pub(super) fn body(module: &Module, variable: &Global) -> Result<Body, Error> {
     data.bytes = vec![0; size as usize];
     module.consts.write_bytes(&module.types, value, &mut data.bytes, 0, &mut symbolic);
     for (offset, constant) in symbolic {
-        let (symbol, addend) = address(module, constant).ok_or_else(|| {
+        let (symbol, number) = evaluate(module, constant).ok_or_else(|| {
             refuse("is initialised with an expression that is not an address plus a constant")
         })?;
-        let symbol = symbol.number(module);
+        let Some(symbol) = symbol else {
+            let bits = module.types.bits(module.consts.ty(constant)) as usize;
+            if !bits.is_multiple_of(8) {
+                return Err(refuse(
+                    "is initialised with an expression that does not fill its bytes",
+                ));
+            }
+            data.bytes[offset..][..bits / 8].copy_from_slice(&number.to_le_bytes()[..bits / 8]);
+            continue;
+        };
+        let (symbol, addend) = (symbol.number(module), number as i64);
         data.relocations.push(Relocation {
             offset: offset as u64,
             kind: RelocationKind::Abs64,
@@ -58,20 +70,5 @@ pub(super) fn body(module: &Module, variable: &Global) -> Result<Body, Error> {
 }
 
 pub(super) fn address(module: &Module, constant: Const) -> Option<(Symbol, i64)> {
-    match *module.consts.kind(constant) {
-        _ if module.types.bits(module.consts.ty(constant)) != 64 => None,
-        ConstKind::Global(id) if module[id].space != AddrSpace::LOCAL => {
-            Some((Symbol::Variable(id), 0))
-        }
-        ConstKind::Function(id) => Some((Symbol::Function(id), 0)),
-        ConstKind::Alias(id) => Some((Symbol::Alias(id), 0)),
-        ConstKind::Offset(base, bytes) => {
-            address(module, base).map(|(it, more)| (it, more.wrapping_add(bytes)))
-        }
-        ConstKind::Cast(
-            CastOp::AddrSpaceCast | CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Bitcast,
-            source,
-        ) => address(module, source),
-        _ => None,
-    }
+    evaluate(module, constant).and_then(|(symbol, offset)| Some((symbol?, offset as i64)))
 }

@@ -1,6 +1,7 @@
 //! Puts compiled functions and the module's variables together as one code object.
 
 mod data;
+mod expression;
 mod kernel;
 mod totals;
 
@@ -80,7 +81,14 @@ pub fn gather(
         });
     }
     for alias in &module.aliases {
-        let body = alias_body(module, alias)?;
+        let mut body = alias_body(module, alias)?;
+        // A runtime finds a kernel by its descriptor and metadata, so an alias gets its own.
+        if let Body::Alias { global, offset: 0 } = body
+            && let kernel @ Body::Kernel(..) = &object.globals[global as usize].body
+            && !alias.linkage.is_local()
+        {
+            body = kernel.clone();
+        }
         object.globals.push(global(&alias.name, alias.linkage, alias.visibility, body));
     }
     Ok(object)

@@ -14,6 +14,9 @@ pub(super) fn with_callees(job: &Job, functions: &[Option<Encoded>]) -> Vec<Reso
     let mut totals: Vec<Resources> =
         functions.iter().map(|it| it.as_ref().map(|it| it.resources).unwrap_or_default()).collect();
     totals.resize(layout.functions.len(), Resources::default());
+    for (total, function) in totals.iter_mut().zip(&layout.functions) {
+        total.dynamic_stack |= function.moves_stack;
+    }
     for group in &layout.call_order {
         let callees = || group.iter().flat_map(|id| &layout.functions[id.index()].callees);
         if callees().next().is_none() {

@@ -25,7 +25,7 @@ fn needs_resource(function: &Function) -> bool {
     !function.subtarget.has_architected_scratch()
         && (function.kind == FunctionKind::Callable
             || function.frame_bytes != 0
-            || insts(function).any(|inst| inst.opcode == op::P_CALL))
+            || insts(function).any(|inst| matches!(inst.opcode, op::P_CALL | op::P_WRITE_STACK)))
 }
 
 /// The location of inline assembly that would overwrite the resource while it is needed. A clobber

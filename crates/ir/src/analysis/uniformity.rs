@@ -90,7 +90,8 @@ fn is_source_of_divergence(module: &Module, function: &Function, inst: Inst) -> 
         Op::Intrinsic(intrinsic) => intrinsic.is_source_of_divergence(),
         Op::InlineAsm(asm) => module[asm].constraints.split(',').any(|constraint| {
             let class = constraint.trim_start_matches(['=', '&', '{']);
-            constraint.starts_with('=') && !class.starts_with('s')
+            let is_scalar = class.starts_with('s') && !class.contains(['v', 'a']);
+            constraint.trim_start().starts_with('=') && !is_scalar
         }),
         _ => false,
     }

@@ -321,6 +321,14 @@ impl Statement<'_, '_, '_> {
             put!(self.lister.out, " addrspace({space})");
         }
         self.ty(" ", result);
+        if signature.is_variadic {
+            self.push(" (");
+            for &param in &signature.params {
+                self.ty("", table.get(param)?);
+                self.push(", ");
+            }
+            self.push("...)");
+        }
         self.value(" ", callee)?;
         self.push("(");
         let mut count = 0;
@@ -330,8 +338,8 @@ impl Statement<'_, '_, '_> {
             count += 1;
             let (id, ty) = match param {
                 Some(&param) if table.is_metadata(param) => {
-                    self.fields.next()?;
-                    self.push("metadata !{}");
+                    let (id, _) = self.take_of(Type::VOID)?;
+                    self.lister.metadata_argument(self.body, id);
                     continue;
                 }
                 Some(&param) => self.take_of(table.get(param)?)?,

@@ -114,6 +114,25 @@ impl<'a> Lister<'a> {
         self.out.number(number);
     }
 
+    /// Lists an argument of an intrinsic. Only a string, or a tuple of one, means anything.
+    pub(super) fn metadata_argument(&mut self, body: &Body, id: u64) {
+        let string = |id| match self.node(body, id) {
+            Ok((_, Node::String(text))) => Some(text),
+            _ => None,
+        };
+        let in_tuple = match self.node(body, id) {
+            Ok((records, Node::Record(index))) => match records.get(index) {
+                (code::TUPLE, Fields(&[only])) => string(only.wrapping_sub(1)),
+                _ => None,
+            },
+            _ => None,
+        };
+        let Some(text) = string(id).or(in_tuple) else { return self.out.push("metadata !{}") };
+        self.out.push(if in_tuple.is_some() { "metadata !{!" } else { "metadata !" });
+        self.out.string(text.iter().copied());
+        self.out.push_if(in_tuple.is_some(), "}");
+    }
+
     /// Lists `!kind !node` for each pair of fields whose kind matters, after `separator`.
     pub(super) fn attachments(&mut self, pairs: &[u64], separator: &str) -> Result<()> {
         for pair in pairs.chunks_exact(2) {

@@ -237,7 +237,15 @@ impl<'a> Printer<'a> {
                     None | Some(AddrSpace::FLAT) => {}
                     Some(space) => write!(f, " addrspace({})", space.0)?,
                 }
-                write!(f, " {ty} {callee}({args})")
+                write!(f, " {ty} ")?;
+                if let Some(count) = site.fixed_args {
+                    f.write_str("(")?;
+                    for &arg in operands[1..].iter().take(count as usize) {
+                        write!(f, "{}, ", self.ty(self.module.value_type(self.function, arg)))?;
+                    }
+                    f.write_str("...) ")?;
+                }
+                write!(f, "{callee}({args})")
             }
             Op::InlineAsm(asm) => {
                 let InlineAsm { text, constraints, has_side_effects } = &self.module[asm];
@@ -248,7 +256,16 @@ impl<'a> Printer<'a> {
             _ => {
                 let args = operands.iter().enumerate().map(|(index, &value)| {
                     let align = data.arg_aligns.get(index).copied().filter(|&it| it != Align::ONE);
-                    self.argument(value, ParamAttrs { align, ..ParamAttrs::default() })
+                    match (self.module.metadata_text(value), data.op) {
+                        (Some(text), Op::Intrinsic(Intrinsic::Unknown)) => {
+                            format!("metadata !{}", quoted(&text))
+                        }
+                        (Some(text), _) => format!("metadata !{{!{}}}", quoted(&text)),
+                        _ => {
+                            let attrs = ParamAttrs { align, ..ParamAttrs::default() };
+                            self.argument(value, attrs).to_string()
+                        }
+                    }
                 });
                 let name = format!("llvm.{}", self.module.intrinsic_name(data));
                 write!(f, " {ty} @{}({})", identifier(&name), commas(args))

@@ -9,6 +9,8 @@ use crate::*;
 fn is_annotation(name: &[u8]) -> bool {
     name.starts_with(b"dbg.")
         || name.starts_with(b"var.annotation")
+        || name.starts_with(b"va_end")
+        || name == b"fake.use"
         || matches!(
             name,
             b"experimental.noalias.scope.decl" | b"sideeffect" | b"donothing" | b"pseudoprobe"
@@ -388,7 +390,11 @@ impl<'a> Reader<'a> {
         site.convention = self.calling_convention()?;
         site.result = self.param_attrs(Before::Type)?;
         let callee_type = Type::ptr(self.addr_space()?.unwrap_or_default());
-        let ty = self.ty()?;
+        if self.peek() == b't' && self.eat_word("token") {
+            return self.convergence_token(loc).map(Some);
+        }
+        let ty;
+        (ty, site.fixed_args) = self.call_type()?;
         let (callee_loc, mut name_index) = (self.loc(), 0);
         let mut op = Op::Call(CallId::new(self.function.calls.len()));
         if self.peek() == b'@' {
@@ -418,9 +424,8 @@ impl<'a> Reader<'a> {
         let mut arg_aligns = [Align::ONE; 2];
         self.expect(b'(')?;
         self.list(b')', |reader| {
-            if reader.peek() == b'm' && reader.peek_word() == b"metadata" {
-                let name = reader.at(callee_loc.0, Self::name)?;
-                return Err(Error::new(loc, format!("'{}' is not supported", to_string(&name))));
+            if reader.peek() == b'm' && name_index != 0 && reader.eat_word("metadata") {
+                return reader.metadata_operand();
             }
             let ty = reader.value_type()?;
             let attrs = reader.param_attrs(Before::Value)?;
@@ -455,7 +460,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn operand_bundles(&mut self, are_promises: bool) -> Result<()> {
+    pub(super) fn operand_bundles(&mut self, are_promises: bool) -> Result<()> {
         if !self.eat(b'[') {
             return Ok(());
         }

@@ -15,6 +15,7 @@ enum Meaning {
     MemoryModel(FuncId, Inst),
     ExcludedSpaces(FuncId, Inst),
     Loop(FuncId, Inst),
+    Operand(FuncId, Inst, usize),
     RequiredSize(FuncId),
     SizeHint(FuncId),
     VectorHint(FuncId),
@@ -86,6 +87,14 @@ impl Reader<'_> {
 
     pub(super) fn note_lds_address(&mut self, variable: GlobalId, pos: u32) {
         self.metadata.references.push((Meaning::LdsAddress(variable), pos));
+    }
+
+    /// Notes that the tuple here is the next argument of the call that is being read.
+    pub(super) fn note_metadata_operand(&mut self) {
+        let function = FuncId::new(self.module.functions.len());
+        let meaning =
+            Meaning::Operand(function, Inst::new(self.function.inst_count()), self.operands.len());
+        self.metadata.references.push((meaning, self.pos as u32));
     }
 
     pub(super) fn function_attachment(&mut self, function: Option<FuncId>) -> Result<()> {
@@ -222,6 +231,10 @@ impl Reader<'_> {
 
     fn apply(&mut self, meaning: Meaning, items: &[Item]) -> Result<()> {
         match (meaning, items) {
+            (Meaning::Operand(function, inst, index), [Item::Text(text)]) => {
+                let text = self.module.text_constant(text.as_bytes());
+                self.module[function].operands_mut(inst)[index] = text.into();
+            }
             (Meaning::FpMath(function, inst), &[Item::Constant(ulps)]) => {
                 if let ConstKind::Float(bits) = *self.module.consts.kind(ulps) {
                     let quarters = f32::from_bits(bits as u32) * 4.0;

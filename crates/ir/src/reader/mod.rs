@@ -13,6 +13,7 @@ mod float;
 mod instruction;
 mod metadata;
 mod outline;
+mod metadata_operand;
 mod symbols;
 mod types;
 mod upgrade;

@@ -166,7 +166,13 @@ impl<'a> Reader<'a> {
         }
         // LLVM's own layout of LDS leaves variables with such names.
         let is_lds = space == AddrSpace::LOCAL;
-        if name.starts_with(b"llvm.") && !is_lds && self.module.types.store_size(ty) != 0 {
+        let is_list =
+            name.starts_with(b"llvm.global_ctors") || name.starts_with(b"llvm.global_dtors");
+        if name.starts_with(b"llvm.")
+            && !is_lds
+            && !is_list
+            && self.module.types.store_size(ty) != 0
+        {
             return Err(Error::new(loc, format!("'@{}' is not supported", global.name)));
         }
         let id = self.module.add_global(global);

@@ -95,6 +95,7 @@ pub(super) fn propagate(module: &Module, uses: &Uses, layout: &mut ModuleLayout)
     let any_pointer = FuncId::new(uses.functions.len());
     for (index, (own, function)) in uses.functions.iter().zip(&mut layout.functions).enumerate() {
         (function.inputs, function.calls_outside) = (own.inputs, own.calls_outside);
+        function.moves_stack = own.moves_stack;
         if own.inputs.contains(Inputs::HIDDEN_ARGUMENTS) {
             function.hidden_reads = HiddenReads::of(module, &module.functions[index]);
             function.hidden_reads.escapes |= own.calls_outside;

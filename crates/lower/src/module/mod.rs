@@ -12,8 +12,9 @@ pub use hidden::HiddenReads;
 pub use inputs::Inputs;
 pub use kernel::{InitialRegisters, KernelArguments};
 use rustc_hash::FxHashMap;
+pub(crate) use uses::is_outside;
 use wavec_dag::FloatMode;
-use wavec_ir::{AliasId, Error, FuncId, GlobalId, Module};
+use wavec_ir::{AliasId, Error, FuncId, GlobalId, Linkage, Module, Visibility};
 use wavec_target::Subtarget;
 
 #[derive(Clone, Debug, Default)]
@@ -24,8 +25,10 @@ pub struct FunctionLayout {
     pub hidden_reads: HiddenReads,
     /// Every function that a call in this one may reach directly.
     pub callees: Vec<FuncId>,
-    /// Whether a linker may put a function from another object in the place of one of them.
+    /// Whether one of them may come from another object.
     pub calls_outside: bool,
+    /// Whether it moves the stack pointer by amounts that are only known when it runs.
+    pub moves_stack: bool,
     pub float_mode: FloatMode,
     /// For a kernel, the LDS bytes before any dynamic part.
     pub lds_bytes: u32,
@@ -111,6 +114,21 @@ pub enum Symbol {
 }
 
 impl Symbol {
+    /// Whether its address comes from the global offset table, because it may be null or lie in
+    /// another loaded object.
+    pub fn is_in_table(self, module: &Module) -> bool {
+        let (linkage, visibility) = match self {
+            Symbol::Variable(id) if module[id].initializer.is_none() => {
+                (module[id].linkage, module[id].visibility)
+            }
+            Symbol::Function(id) if module[id].is_declaration() => {
+                (module[id].linkage, module[id].visibility)
+            }
+            _ => return false,
+        };
+        linkage == Linkage::ExternWeak || visibility == Visibility::Default && !module.is_closed()
+    }
+
     pub fn number(self, module: &Module) -> u32 {
         match self {
             Symbol::Variable(id) => id.index() as u32,

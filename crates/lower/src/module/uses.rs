@@ -1,7 +1,8 @@
 //! One sweep that finds what each function names.
 
 use wavec_ir::{
-    AddrSpace, CastOp, Const, ConstKind, Error, FuncId, GlobalId, Intrinsic, Module, Op, Type,
+    AddrSpace, CastOp, Const, ConstKind, Error, FuncId, Function, Global, GlobalId, Intrinsic,
+    Linkage, Module, Op, Type,
 };
 use wavec_target::Subtarget;
 
@@ -13,6 +14,7 @@ pub(super) struct FunctionUses {
     pub callees: Vec<FuncId>,
     pub calls_through_pointer: bool,
     pub calls_outside: bool,
+    pub moves_stack: bool,
     pub lds: Vec<GlobalId>,
 }
 
@@ -81,10 +83,11 @@ impl Uses {
                     {
                         uses.inputs |= Inputs::QUEUE_POINTER;
                     }
+                    Op::Intrinsic(Intrinsic::Stackrestore) => uses.moves_stack = true,
                     Op::Intrinsic(intrinsic) => uses.inputs |= Inputs::read_by(intrinsic),
                     Op::Call(_) => match module.as_function(operands[0]) {
                         Some(callee)
-                            if module[callee].is_declaration() || module[callee].is_kernel() =>
+                            if is_missing(module, callee) || module[callee].is_kernel() =>
                         {
                             let (callee, loc) = (&module[callee], function[inst].loc);
                             let why = if callee.is_kernel() { "a kernel" } else { "not defined" };
@@ -95,7 +98,8 @@ impl Uses {
                         }
                         Some(callee) => {
                             uses.callees.push(callee);
-                            uses.calls_outside |= module[callee].linkage.is_interposable();
+                            uses.calls_outside |= is_outside(module, callee);
+                            uses.calls_through_pointer |= module[callee].is_declaration();
                             operands = &operands[1..];
                         }
                         None => uses.calls_through_pointer = true,
@@ -113,20 +117,50 @@ impl Uses {
             sort_unique(&mut uses.callees);
             sort_unique(&mut uses.lds);
         }
+        let imports = !module.is_closed() && has_imports(module, &functions);
+        let exported = || module.function_ids().filter(|&id| is_exported(&module[id]));
+        // What another object is called for, it may call back for.
+        address_taken.extend(exported().take(if imports { usize::MAX } else { 0 }));
         address_taken.retain(|&id| !module[id].is_kernel());
         sort_unique(&mut address_taken);
         let is_alias = |it| matches!(*module.consts.kind(it), ConstKind::Alias(id) if module[id].linkage.is_interposable());
-        let pointers_lead_outside =
-            address_taken.iter().any(|&id| module[id].linkage.is_interposable())
-                || !module.aliases.is_empty() && module.consts.iter().any(is_alias);
-        for uses in &mut functions {
-            uses.calls_outside |= uses.calls_through_pointer && pointers_lead_outside;
+        let pointers_lead_outside = imports
+            || !module.is_closed() && address_taken.is_empty()
+            || address_taken.iter().any(|&id| is_outside(module, id))
+            || !module.aliases.is_empty() && module.consts.iter().any(is_alias);
+        let is_called_from_outside = !module.is_closed() && exported().next().is_some();
+        for (uses, function) in functions.iter_mut().zip(&module.functions) {
+            let is_given_pointers = is_called_from_outside && !function.is_kernel();
+            uses.calls_outside |=
+                uses.calls_through_pointer && (pointers_lead_outside || is_given_pointers);
             if uses.calls_outside {
                 uses.inputs |= Inputs::FOR_ANY_CALLEE | for_cast(Type::PRIVATE_PTR);
             }
         }
         Ok(Self { functions, address_taken })
     }
+}
+
+/// Whether the code that runs for a call of this function may be another object's.
+pub(crate) fn is_outside(module: &Module, id: FuncId) -> bool {
+    module[id].is_declaration() || module[id].linkage.is_interposable()
+}
+
+fn is_missing(module: &Module, id: FuncId) -> bool {
+    module.is_closed() && module[id].is_declaration() && module[id].linkage != Linkage::ExternWeak
+}
+
+fn is_exported(function: &Function) -> bool {
+    !(function.is_kernel() || function.is_declaration() || function.linkage.is_discardable())
+}
+
+/// Whether the module calls a function, or declares a variable, that another object must define.
+fn has_imports(module: &Module, functions: &[FunctionUses]) -> bool {
+    let is_import = |it: &Global| {
+        it.initializer.is_none() && it.space != AddrSpace::LOCAL && !it.name.starts_with("llvm.")
+    };
+    module.globals.iter().any(is_import)
+        || functions.iter().flat_map(|it| &it.callees).any(|&id| module[id].is_declaration())
 }
 
 pub(super) fn sort_unique<T: Ord>(items: &mut Vec<T>) {

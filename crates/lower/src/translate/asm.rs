@@ -16,10 +16,12 @@ pub enum AsmConstraint<'a> {
 
 impl<'a> AsmConstraint<'a> {
     pub fn parse_all(constraints: &'a str) -> impl Iterator<Item = Self> {
-        constraints.split(',').filter(|it| !it.is_empty()).map(|it| match it.as_bytes()[0] {
-            b'=' => Self::Output(it[1..].trim_start_matches('&')),
-            b'~' => Self::Clobber(&it[1..]),
-            _ => Self::Input(it),
+        constraints.split(',').map(str::trim).filter(|it| !it.is_empty()).map(|it| {
+            match it.as_bytes()[0] {
+                b'=' => Self::Output(it[1..].trim_start_matches('&')),
+                b'~' => Self::Clobber(&it[1..]),
+                _ => Self::Input(it),
+            }
         })
     }
 }
@@ -29,11 +31,13 @@ fn named_register(code: &str) -> Option<(PhysReg, Option<u32>)> {
     let name = code.strip_prefix('{')?.strip_suffix('}')?;
     match name {
         "vcc" | "vcc_lo" => return Some((PhysReg::VCC, None)),
+        "vcc_hi" => return Some((PhysReg::VCC.advance(4), None)),
         "m0" => return Some((PhysReg::M0, None)),
         _ => {}
     }
     let (bank, limit) = match name.as_bytes().first()? {
         b'v' => (Bank::Vector, 256),
+        b'a' => (Bank::Accumulator, 256),
         b's' => (Bank::Scalar, 106),
         _ => return None,
     };
@@ -43,18 +47,52 @@ fn named_register(code: &str) -> Option<(PhysReg, Option<u32>)> {
     (first <= last && last < limit).then(|| (PhysReg::new(bank, first), Some(last - first + 1)))
 }
 
+/// The codes of which a constraint such as `vs`, `r|i` or `^VA` allows any one.
+fn alternatives(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(['|', '%']);
+        let length = match rest.as_bytes().first()? {
+            b'{' => rest.find('}')? + 1,
+            b'^' => 3,
+            _ => 1,
+        };
+        let code;
+        (code, rest) = rest.split_at_checked(length)?;
+        Some(code)
+    })
+}
+
+/// Whether nothing that the compiler keeps is lost when this is clobbered. Like llc, it takes no
+/// notice of a clobber of `exec`: the assembly must leave that as it was.
+fn is_harmless_clobber(code: &str) -> bool {
+    let name = code.trim_matches(['{', '}']);
+    matches!(name, "memory" | "scc" | "cc" | "dirflag" | "fpsr" | "flags" | "mode")
+        || ["exec", "flat_scratch", "xnack_mask", "ttmp", "tba", "tma"]
+            .iter()
+            .any(|it| name.starts_with(it))
+}
+
 impl Translator<'_> {
+    fn has_bank(&self, bank: Bank) -> bool {
+        bank != Bank::Accumulator || self.subtarget.has_accumulators()
+    }
+
     fn asm_place(&self, code: &str, dwords: u32) -> Result<Place> {
-        match (code, named_register(code)) {
-            ("v", _) => Ok(Place { bank: Bank::Vector, dwords, reg: None }),
-            ("s" | "r", _) => Ok(Place { bank: Bank::Scalar, dwords, reg: None }),
-            (_, Some((reg, count))) if count.unwrap_or(dwords) == dwords => {
-                Ok(Place::at(reg, dwords))
-            }
-            _ => {
-                self.refuse(format_args!("the inline-assembly constraint `{code}` on this operand"))
-            }
-        }
+        let any = |bank| Some(Place { bank, dwords, reg: None });
+        let place = |code| match code {
+            "v" | "^VA" => any(Bank::Vector),
+            "a" => any(Bank::Accumulator),
+            "s" | "r" => any(Bank::Scalar),
+            _ => named_register(code)
+                .filter(|(_, count)| count.unwrap_or(dwords) == dwords)
+                .map(|(reg, _)| Place::at(reg, dwords)),
+        };
+        let places = alternatives(code).filter_map(place).filter(|it| self.has_bank(it.bank));
+        // A vector register is right for any value, and a scalar one only for a uniform one.
+        places.min_by_key(|it| it.bank == Bank::Scalar).map_or_else(
+            || self.refuse(format_args!("the inline-assembly constraint `{code}` on this operand")),
+            Ok,
+        )
     }
 
     /// In a scalar register, an `i1` could be meant as a lane mask or as one bit for all lanes.
@@ -73,7 +111,7 @@ impl Translator<'_> {
         let signed = wavec_dag::sign_extend(bits, width);
         let extends_sign = match code {
             "i" | "n" => self.module.types.is_int(ty),
-            "I" | "J" | "A" | "B" | "C" => INLINE.contains(&signed),
+            "I" | "J" | "A" | "B" | "C" | "^DA" | "^DB" => INLINE.contains(&signed),
             _ => return None,
         };
         let unsigned = bits & wavec_dag::low_bits(width);
@@ -89,7 +127,8 @@ impl Translator<'_> {
         outputs: &[Place],
     ) -> Result<(Value, Place, Option<usize>)> {
         let (value, ty) = (self.packed(operand)?, self.type_of(operand));
-        if let Some(immediate) = self.asm_immediate(code, value, ty) {
+        if let Some(immediate) = alternatives(code).find_map(|it| self.asm_immediate(it, value, ty))
+        {
             return Ok((immediate, Place { bank: Bank::Scalar, dwords: 0, reg: None }, None));
         }
         let dwords = self.dag.ty(value).dword_count();
@@ -123,13 +162,9 @@ impl Translator<'_> {
                     ties.extend(tied.map(|output| (output, passed.len())));
                     passed.push((value, place));
                 }
-                (
-                    AsmConstraint::Clobber(
-                        "{memory}" | "{scc}" | "{dirflag}" | "{fpsr}" | "{flags}",
-                    ),
-                    _,
-                ) => {}
+                (AsmConstraint::Clobber(code), _) if is_harmless_clobber(code) => {}
                 (AsmConstraint::Clobber(code), _) => match named_register(code) {
+                    Some((reg, _)) if !self.has_bank(reg.bank()) => {}
                     Some((reg, count)) => {
                         let count = count.unwrap_or(if code == "{vcc}" { 2 } else { 1 });
                         clobbers

@@ -6,9 +6,7 @@
 use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Place, Site, Ty, Value};
 use wavec_ir::{self as ir, Align, CallId, Inst, ParamAttrs, ParamFlags, Type};
-use wavec_target::abi::{
-    self, ITEM_IDS, RESULT_DWORDS, RETURN_ADDRESS, STACK_POINTER, TAIL_TARGET,
-};
+use wavec_target::abi::{self, ITEM_IDS, RESULT_DWORDS, RETURN_ADDRESS, TAIL_TARGET};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, PhysReg, Subtarget};
 
@@ -131,8 +129,8 @@ impl Translator<'_> {
             self.module.types.alloc_size(ty),
             attributes.align.unwrap_or(self.module.types.align(ty)),
         );
-        if align.bytes() > super::addresses::STACK_ALIGN || bytes > 1 << 16 {
-            return self.refuse("a `byval` argument of over 64 KiB, or aligned to over 16 bytes,");
+        if bytes > 1 << 16 || align.bytes() > 1 << 16 {
+            return self.refuse("a `byval` argument whose size or alignment is over 64 KiB");
         }
         Ok((bytes, align))
     }
@@ -171,7 +169,28 @@ impl Translator<'_> {
             let parts = self.passed_value(&dwords, param.ty)?;
             self.define(function.inst_count() + index, &parts);
         }
-        self.frame_slot(slots.stack_bytes, Align::ONE).map(drop)
+        self.frame_slot(slots.stack_bytes, Align::ONE)?;
+        self.realign_arguments()
+    }
+
+    /// The stack is only aligned to 16 bytes, so a `byval` argument that asks for more is copied.
+    fn realign_arguments(&mut self) -> Result<()> {
+        for (index, param) in self.function.params.iter().enumerate() {
+            let Some(ty) = param.attrs.byval else { continue };
+            let (bytes, align) = self.byval_layout(ty, &param.attrs)?;
+            if align.bytes() > super::addresses::STACK_ALIGN {
+                let (passed, own) =
+                    (self.scalar(ir::Value::arg(index))?, self.frame_slot(bytes, align)?);
+                for offset in (0..bytes).step_by(16) {
+                    let [from, to] = [passed, own].map(|it| self.advance(it, offset));
+                    let size = (bytes - offset).min(16) as u32;
+                    let dwords = self.load_bytes(from, stack(4), size)?;
+                    self.store_bytes(to, stack(4), &dwords, size)?;
+                }
+                self.define(self.function.inst_count() + index, &[own]);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn return_values(&mut self, result: Option<ir::Value>) -> Result<Parts> {
@@ -204,7 +223,7 @@ impl Translator<'_> {
         let callee = self.module.as_function(operands[0]);
         let mut passed = vec![(self.scalar(operands[0])?, ANY_POINTER)];
         let inputs = match callee {
-            Some(id) if !self.module[id].linkage.is_interposable() => {
+            Some(id) if !crate::module::is_outside(self.module, id) => {
                 self.layout.functions[id.index()].inputs
             }
             _ if self.layout.functions[self.id.index()].calls_outside => Inputs::FOR_ANY_CALLEE,
@@ -297,7 +316,7 @@ impl Translator<'_> {
     }
 
     fn store_argument(&mut self, offset: u64, dwords: &[Value], bytes: u32) -> Result<()> {
-        let top = self.stack_register(STACK_POINTER);
+        let top = self.stack_top();
         let address = self.advance(top, offset);
         self.store_bytes(address, memory::at_offset(stack(4), offset), dwords, bytes)
     }

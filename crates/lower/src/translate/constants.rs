@@ -83,7 +83,8 @@ impl Translator<'_> {
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Value {
-        let number = symbol.number(self.module).into();
+        let in_table = u64::from(symbol.is_in_table(self.module)) << 32;
+        let number = u64::from(symbol.number(self.module)) | in_table;
         self.dag.get_node(Op::Symbol, Ty::I64, &[], number, Flags::empty())
     }
 }

@@ -111,6 +111,7 @@ impl Atomic {
         let prefix = match self.space {
             AddrSpace::LOCAL => "ds",
             AddrSpace::FLAT => "flat_atomic",
+            AddrSpace::BUFFER_FAT | AddrSpace::BUFFER_STRIDED => "buffer_atomic",
             _ => "global_atomic",
         };
         reaches_memory

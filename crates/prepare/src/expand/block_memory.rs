@@ -54,7 +54,7 @@ fn expand(b: &mut Builder, inst: Inst) {
     let is_small = known.is_some_and(|bytes| bytes < 1 << 31)
         || [to, from]
             .iter()
-            .any(|&it| b.type_of(it).addr_space().is_some_and(|space| space.pointer_bits() == 32));
+            .any(|&it| b.type_of(it).addr_space().is_some_and(|space| space.index_bits() == 32));
     let ty = if is_small { Type::I32 } else { Type::I64 };
     let (zero, mask) = (b.int(ty, 0), b.int(ty, -i128::from(CHUNK)));
     let (end, middle) = match known {

@@ -141,7 +141,7 @@ impl Normalizer {
             self.traits.needs_scratch_vgpr |=
                 inst.mods.offset % 4 != 0 || inst.srcs.iter().any(is_partial);
         }
-        self.traits.has_calls |= inst.opcode == op::P_CALL;
+        self.traits.has_calls |= matches!(inst.opcode, op::P_CALL | op::P_WRITE_STACK);
         self.traits.has_inline_asm |= inst.opcode == op::P_INLINE_ASM;
         for def in inst.defs.iter().filter(|def| def.bytes > 4) {
             if let Some(temp) = def.temp().filter(|&temp| !function.class(temp).linear_vgpr) {

@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
 use wavec_ir::Intrinsic::*;
 use wavec_ir::{self as ir, Align, MemAccess, MemFlags};
+use wavec_target::Cache;
 use wavec_target::access::{Access, AddressSpace};
 
 use super::Call;
@@ -48,6 +49,10 @@ impl Translator<'_> {
                     "umax" => AtomicOp::UMax,
                     "inc" => AtomicOp::Increment,
                     "dec" => AtomicOp::Decrement,
+                    "cond" => AtomicOp::SubIfEnough,
+                    "fadd" if self.module.types.scalar(call.ty) == ir::Type::BF16 => {
+                        AtomicOp::BFloatPairAdd
+                    }
                     "fadd" => AtomicOp::FAdd,
                     "fmin" => AtomicOp::FMin,
                     "fmax" => AtomicOp::FMax,
@@ -117,12 +122,24 @@ impl Translator<'_> {
             [offset, scalar] => (offset, scalar),
             _ => (address[0], self.dag.i32(0)),
         };
-        let unencoded = if self.subtarget.has_temporal_hints() { 0 } else { SWIZZLED };
-        let policy = (policy & POLICY_BITS & !unencoded) as u8;
+        let policy = (policy & self.encoded_policy_bits()) as u8;
         Ok((
             [self.packed(resource)?, vector, scalar],
             Memory { access, policy, ..Memory::default() },
         ))
+    }
+
+    /// As with llc, a bit that the processor lacks means nothing.
+    fn encoded_policy_bits(&self) -> u64 {
+        if self.subtarget.has_temporal_hints() {
+            return POLICY_BITS;
+        }
+        let optional = [
+            (self.subtarget.has_device_coherence_bit(), Cache::DLC),
+            (self.subtarget.has_system_coherence_bit(), Cache::SCC),
+        ];
+        let lacked = optional.iter().filter(|it| !it.0).map(|it| u64::from(it.1.0));
+        POLICY_BITS & !SWIZZLED & !lacked.sum::<u64>()
     }
 
     fn byte_size(&self, call: Call, ty: ir::Type) -> Result<u32> {

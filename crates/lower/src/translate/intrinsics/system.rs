@@ -67,7 +67,26 @@ impl Translator<'_> {
             LaunderInvariantGroup | StripInvariantGroup | Expect => {
                 return self.get(call.args[0]).map(Some);
             }
-            InvariantStart | Stacksave => {
+            Stacksave if self.moves_stack() && call.ty == Type::PRIVATE_PTR => self.stack_top(),
+            Stacksave if self.moves_stack() => return self.refuse_call(call),
+            Stackrestore => {
+                let top = self.scalar(call.args[0])?;
+                self.set_stack_top(top);
+                return Ok(Some(Parts::new()));
+            }
+            Returnaddress
+                if !self.function.is_kernel()
+                    && self.immediate(call, 0)? == 0
+                    && self.element(call.ty)?.bits() == 64 =>
+            {
+                self.input(wavec_target::abi::RETURN_ADDRESS, 2)
+            }
+            Frameaddress if self.immediate(call, 0)? == 0 && call.ty == Type::PRIVATE_PTR => {
+                self.frame_address(0)
+            }
+            Frameaddress if self.immediate(call, 0)? == 0 => return self.refuse_call(call),
+            // No chain of frames is kept, and null says so.
+            InvariantStart | Stacksave | Returnaddress | Frameaddress => {
                 return self.filled(call.ty, |this, ty| this.number(ty, &[])).map(Some);
             }
             _ => return self.effect(call),
@@ -113,8 +132,8 @@ impl Translator<'_> {
                 .flat_work_group_size
                 .is_some_and(|(_, most)| most <= subtarget.wave_size());
         let (machine, arguments): (Machine, &[usize]) = match call.intrinsic {
-            LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | Stackrestore
-            | SchedGroupBarrier | IglpOpt | SPrefetchData | SBufferPrefetchData => {
+            LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | SchedGroupBarrier
+            | IglpOpt | SPrefetchData | SBufferPrefetchData => {
                 return Ok(Some(Parts::new()));
             }
             SBarrier | SBarrierSignal | SBarrierWait if is_one_wave => {
@@ -136,6 +155,9 @@ impl Translator<'_> {
             }
             Trap | Ubsantrap => (with_imm(op::S_TRAP, TRAP), &[]),
             Debugtrap => (with_imm(op::S_TRAP, DEBUG_TRAP), &[]),
+            SWaitEventExportReady => {
+                (with_imm(op::S_WAIT_EVENT, 2 * u64::from(subtarget.has_split_counters())), &[])
+            }
             SWaitcnt => (with_first(op::S_WAITCNT)?, &[]),
             SSleep | SNop | SSetprio | SWait | SIncperflevel | SDecperflevel | STtracedataImm => {
                 (with_first(self.namesake(call)?)?, &[])
