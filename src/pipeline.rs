@@ -75,7 +75,7 @@ pub(crate) const PIPELINE: &[Step] = &[
     optional("pair-vopd", Machine(peephole::pair_vopd)),
     needed("insert-waits", Unit(|unit| unit.insert_waits())),
     optional("release-vgprs", Machine(peephole::release_vgprs)),
-    needed("mend-hazards", Machine(finish::mend_hazards)),
+    needed("mend-hazards", Unit(|unit| unit.mend_hazards())),
     needed("place-branches", Machine(finish::place_branches)),
     optional("mark-clauses", Machine(peephole::mark_clauses)),
     optional("hint-delays", Machine(peephole::hint_delays)),

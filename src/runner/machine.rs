@@ -61,6 +61,11 @@ impl<'a> MachineUnit<'a> {
         Ok(())
     }
 
+    pub fn mend_hazards(&mut self) -> Result<(), Error> {
+        wavec_finish::mend_hazards(&mut self.function, self.asms);
+        Ok(())
+    }
+
     pub fn insert_waits(&mut self) -> Result<(), Error> {
         if self.options.force_waits {
             wavec_finish::force_waits(&mut self.function);

@@ -4,7 +4,7 @@
 
 use wavec_ir::InlineAsm;
 use wavec_mc::asm::{Echo, assemble};
-use wavec_mir::Inst;
+use wavec_mir::{Def, Inst, Operand};
 use wavec_target::{Flags, PhysReg, Subtarget};
 
 /// How many of the defs of `inst` are outputs. The rest are clobbers.
@@ -34,6 +34,32 @@ pub fn may_write(
         rest = &rest[size..];
     }
     !rest.is_empty()
+}
+
+/// The instructions of a statement, as far as they can be told from data.
+pub fn contents(asm: &InlineAsm, inst: &Inst, subtarget: &Subtarget) -> Vec<Inst> {
+    let code = bytes(asm, inst, subtarget).unwrap_or_default();
+    let (mut rest, mut contents) = (&code[..], Vec::new());
+    while let Ok(decoded) = wavec_mc::decode(rest, subtarget) {
+        contents.extend([decoded.inst].iter().chain(&decoded.dual).map(with_registers_only));
+        rest = &rest[decoded.size..];
+    }
+    contents
+}
+
+fn with_registers_only(inst: &wavec_mc::Inst) -> Inst {
+    let register = |operand: &wavec_mc::Operand| match *operand {
+        wavec_mc::Operand::Reg(reg, bytes) => Some(Def::from_reg(reg, bytes.into())),
+        _ => None,
+    };
+    let source = |operand| register(operand).map_or(Operand::OFF, |it| it.operand());
+    Inst {
+        form: inst.form,
+        mods: inst.mods,
+        defs: inst.defs.iter().filter_map(register).collect(),
+        srcs: inst.srcs.iter().map(source).collect(),
+        ..Inst::new(inst.opcode, &[], &[])
+    }
 }
 
 /// The bytes that `inst`, a `p_inline_asm` for `asm`, stands for.

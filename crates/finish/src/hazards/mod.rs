@@ -10,24 +10,25 @@ mod sgpr;
 pub mod shift_counts;
 mod wait_states;
 
+use wavec_ir::InlineAsm;
 use wavec_mir::{Function, Inst};
 use wavec_target::{Form, op};
 
-use crate::dataflow;
 use crate::edits::Edits;
+use crate::{dataflow, inline_asm};
 
-pub fn run(function: &mut Function) {
+pub fn run(function: &mut Function, asms: &[InlineAsm]) {
     let subtarget = function.subtarget;
     if subtarget.has_interlocks() {
-        mend(function, rdna::Recent::at_entry(function));
+        mend(function, asms, rdna::Recent::at_entry(function));
     } else {
-        mend(function, wait_states::Recent::default());
+        mend(function, asms, wait_states::Recent::default());
     }
     if subtarget.has_wave64_hazards() {
-        mend(function, forwarding::Recent::default());
+        mend(function, asms, forwarding::Recent::default());
     }
     if subtarget.has_wave64_hazards() || subtarget.has_sgpr_read_hazard() {
-        mend(function, sgpr::Recent::at_entry(function));
+        mend(function, asms, sgpr::Recent::at_entry(function));
     }
 }
 
@@ -36,18 +37,34 @@ trait Family: dataflow::State {
     /// Adds the remedies that must precede `issue`, which is one instruction or a VOPD pair, and
     /// then steps past it.
     fn step(&mut self, issue: &[Inst], function: &Function, remedies: &mut Remedies);
+
+    /// The same for inline assembly. Its author pads between its `contents`, but cannot know what
+    /// comes before and after them.
+    fn step_assembly(
+        &mut self,
+        statement: &[Inst],
+        _contents: &[Inst],
+        function: &Function,
+        remedies: &mut Remedies,
+    ) {
+        self.step(statement, function, remedies);
+    }
 }
 
-fn mend<F: Family>(function: &mut Function, entry: F) {
+fn mend<F: Family>(function: &mut Function, asms: &[InlineAsm], entry: F) {
     dataflow::run(function, entry, |function, id, recent, edits| {
         let (insts, mut index) = (&function.block(id).insts, 0);
         while index < insts.len() {
             let end = insts.len().min(index + 1 + usize::from(insts[index].form == Form::DualX));
-            recent.step(
-                &insts[index..end],
-                function,
-                &mut Remedies { edits, index, loc: insts[index].loc },
-            );
+            let (issue, inst) = (&insts[index..end], &insts[index]);
+            let remedies = &mut Remedies { edits, index, loc: inst.loc };
+            match inst.assembly().and_then(|it| asms.get(it)) {
+                Some(asm) => {
+                    let contents = inline_asm::contents(asm, inst, &function.subtarget);
+                    recent.step_assembly(issue, &contents, function, remedies);
+                }
+                None => recent.step(issue, function, remedies),
+            }
             index = end;
         }
     });

@@ -71,6 +71,13 @@ impl Recent {
         }
     }
 
+    fn note_transcendental(&mut self, inst: &Inst, function: &Function) {
+        if inst.opcode.info().unit == Unit::Trans && function.subtarget.has_trans_use_hazard() {
+            let fresh = |result| Transcendental { result, valus: 0, trans: 0 };
+            self.transcendentals.extend(writes(inst).filter(is_vector).map(fresh));
+        }
+    }
+
     fn step_valu(&mut self, issue: &[Inst], function: &Function, remedies: &mut Remedies) {
         let (inst, info) = (&issue[0], issue[0].opcode.info());
         if !self.transcendentals.is_empty() {
@@ -86,14 +93,7 @@ impl Recent {
                 entry.valus <= TRANS_VALUS && entry.trans <= TRANS_TRANS
             });
         }
-        if info.unit == Unit::Trans && function.subtarget.has_trans_use_hazard() {
-            let results = writes(inst).filter(is_vector);
-            self.transcendentals.extend(results.map(|result| Transcendental {
-                result,
-                valus: 0,
-                trans: 0,
-            }));
-        }
+        self.note_transcendental(inst, function);
 
         if info.unit == Unit::Matrix {
             let inputs = inst.srcs.iter().take(2 + usize::from(info.tied.is_some())).map(read_by);
@@ -132,6 +132,17 @@ fn is_permlane(inst: &Inst) -> bool {
 }
 
 impl Family for Recent {
+    fn step_assembly(
+        &mut self,
+        statement: &[Inst],
+        contents: &[Inst],
+        function: &Function,
+        remedies: &mut Remedies,
+    ) {
+        self.step(statement, function, remedies);
+        contents.iter().for_each(|inst| self.note_transcendental(inst, function));
+    }
+
     #[inline]
     fn step(&mut self, issue: &[Inst], function: &Function, remedies: &mut Remedies) {
         let (inst, info) = (&issue[0], issue[0].opcode.info());

@@ -100,27 +100,12 @@ impl dataflow::State for Recent {
 impl Family for Recent {
     fn step(&mut self, issue: &[Inst], function: &Function, remedies: &mut Remedies) {
         let (inst, subtarget) = (&issue[0], &function.subtarget);
-        let owed = self
-            .events
-            .iter()
-            .map(|event| distance(event, inst, subtarget).saturating_sub(event.age));
-        let mut owed = owed.max().unwrap_or(0).max(self.spoils_replay(inst).into());
-        while owed > 0 {
-            let states = owed.min(LONGEST_NOP);
-            remedies.insert(Inst::with_imm(op::S_NOP, u16::from(states) - 1));
-            self.pass(states);
-            self.run.clear();
-            owed -= states;
+        self.pad(self.owed_to(inst, subtarget).max(self.spoils_replay(inst).into()), remedies);
+        if inst.opcode == op::P_BRANCH {
+            return;
         }
-        match inst.opcode {
-            op::P_BRANCH => return,
-            op::P_INLINE_ASM => {}
-            op::S_NOP => self.pass((inst.mods.imm & 15) as u8 + 1),
-            _ => self.pass(1),
-        }
-        triggers(inst, subtarget, |trigger, registers| {
-            self.events.push(Event { trigger, registers, age: 0 })
-        });
+        self.pass(wait_states_of(inst));
+        self.note_triggers(inst, subtarget);
         self.run.retain(|touch| may_join_run(inst, touch.unit));
         for unit in [Unit::Smem, Unit::Vmem] {
             if subtarget.may_replay() && may_join_run(inst, unit) {
@@ -131,9 +116,65 @@ impl Family for Recent {
             }
         }
     }
+
+    fn step_assembly(
+        &mut self,
+        statement: &[Inst],
+        contents: &[Inst],
+        function: &Function,
+        remedies: &mut Remedies,
+    ) {
+        let subtarget = &function.subtarget;
+        // A branch may skip any of the instructions that would keep two others apart.
+        let is_straight = !contents.iter().any(|inst| inst.opcode.has(Flags::BRANCH));
+        let (mut before, mut own, mut owed) = (self.clone(), Self::default(), 0);
+        for inst in contents {
+            owed = owed.max(before.owed_to(inst, subtarget));
+            if is_straight {
+                before.pass(wait_states_of(inst));
+                own.pass(wait_states_of(inst));
+            }
+            own.note_triggers(inst, subtarget);
+        }
+        self.pad(owed, remedies);
+        self.step(statement, function, remedies);
+        unite(&mut self.events, &own.events);
+    }
+}
+
+fn wait_states_of(inst: &Inst) -> u8 {
+    match inst.opcode {
+        op::P_INLINE_ASM => 0,
+        op::S_NOP => (inst.mods.imm & 15) as u8 + 1,
+        _ => 1,
+    }
 }
 
 impl Recent {
+    #[inline]
+    fn owed_to(&self, inst: &Inst, subtarget: &Subtarget) -> u8 {
+        let owed = |event| distance(event, inst, subtarget).saturating_sub(event.age);
+        self.events.iter().map(owed).max().unwrap_or(0)
+    }
+
+    #[inline]
+    fn pad(&mut self, mut owed: u8, remedies: &mut Remedies) {
+        while owed > 0 {
+            let states = owed.min(LONGEST_NOP);
+            remedies.insert(Inst::with_imm(op::S_NOP, u16::from(states) - 1));
+            self.pass(states);
+            self.run.clear();
+            owed -= states;
+        }
+    }
+
+    #[inline]
+    fn note_triggers(&mut self, inst: &Inst, subtarget: &Subtarget) {
+        triggers(inst, subtarget, |trigger, registers| {
+            self.events.push(Event { trigger, registers, age: 0 })
+        });
+    }
+
     fn pass(&mut self, states: u8) {
         self.events.retain_mut(|event| {
             event.age += states;
