@@ -5,7 +5,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod flags;
-mod heap;
 mod timing;
 
 use std::path::{Path, PathBuf};
@@ -16,9 +15,6 @@ use wavec::{Error, Linker};
 
 use self::common::report;
 use self::flags::Flags;
-
-#[global_allocator]
-static HEAP: heap::Heap = heap::Heap;
 
 fn main() -> ExitCode {
     let flags = match Flags::try_parse_from(common::arguments()) {
