@@ -188,6 +188,7 @@ fn what_passes_add_to_a_large_module_is_what_they_add_to_a_small_one() {
     // Each kernel makes passes intern types, constants and intrinsics, some of them its own.
     let kernel = |index: usize| {
         let (bytes, factor, lanes) = (40 + 4 * (index % 7), 1000 + index, 2 + index % 5);
+        let register = ["m0", "exec_lo"][index % 2];
         format!(
             "define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %x) {{
   call void @llvm.memset.p1.i32(ptr addrspace(1) align 16 %p, i8 {index}, i32 {bytes}, i1 false)
@@ -196,6 +197,7 @@ fn what_passes_add_to_a_large_module_is_what_they_add_to_a_small_one() {
   %v = load <{lanes} x float>, ptr addrspace(1) %q
   %r = frem <{lanes} x float> %v, splat (float 3.0)
   store <{lanes} x float> %r, ptr addrspace(1) %q
+  call void @llvm.write_register.i32(metadata !{{!\"{register}\"}}, i32 %x)
   {}
   ret void
 }}

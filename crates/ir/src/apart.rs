@@ -17,6 +17,7 @@ struct TableSizes {
     types: usize,
     consts: usize,
     intrinsic_names: usize,
+    asms: usize,
 }
 
 /// A function that was changed on a [`Workbench`], with the table entries that only it knows.
@@ -26,6 +27,7 @@ pub struct Reworked {
     types: Vec<TypeKind>,
     consts: Vec<(Type, ConstKind)>,
     intrinsic_names: Vec<Box<str>>,
+    asms: Vec<InlineAsm>,
 }
 
 impl Workbench {
@@ -50,6 +52,7 @@ impl Workbench {
             types: module.types.iter().len(),
             consts: module.consts.iter().len(),
             intrinsic_names: module.intrinsic_names.len(),
+            asms: module.asms.len(),
         };
         Workbench { module, shared }
     }
@@ -62,7 +65,7 @@ impl Workbench {
         work: impl FnOnce(&mut Module) -> T,
     ) -> (Reworked, T) {
         let Self { module, shared } = self;
-        let symbols = |it: &Module| [it.functions.len(), it.globals.len(), it.asms.len()];
+        let symbols = |it: &Module| [it.functions.len(), it.globals.len()];
         let (declaration, before) = (std::mem::replace(&mut module[id], function), symbols(module));
         let result = work(module);
         assert_eq!(symbols(module), before, "a pass on one function has added to the module");
@@ -72,6 +75,7 @@ impl Workbench {
             types: module.types.split_off(shared.types),
             consts: module.consts.split_off(shared.consts),
             intrinsic_names: module.intrinsic_names.drain(shared.intrinsic_names..).collect(),
+            asms: module.asms.split_off(shared.asms),
         };
         (reworked, result)
     }
@@ -85,7 +89,7 @@ impl Module {
     }
 
     pub fn put_back(&mut self, id: FuncId, reworked: Reworked) {
-        let Reworked { mut function, shared, types, consts, intrinsic_names } = reworked;
+        let Reworked { mut function, shared, types, consts, intrinsic_names, asms } = reworked;
         let (mut new_types, mut new_consts) = (Vec::new(), Vec::new());
         for kind in types {
             let kind = kind.map_parts(|ty| moved(ty, ty.index(), shared.types, &new_types));
@@ -109,6 +113,15 @@ impl Module {
                 // Names are counted from 1.
                 call.extra =
                     moved(call.extra, call.extra as usize, shared.intrinsic_names + 1, &names);
+            }
+        }
+        if !asms.is_empty() {
+            let ids: Vec<_> = (self.asms.len()..).take(asms.len()).map(AsmId::new).collect();
+            self.asms.extend(asms);
+            for inst in &mut function.insts {
+                if let Op::InlineAsm(asm) = &mut inst.op {
+                    *asm = moved(*asm, asm.index(), shared.asms, &ids);
+                }
             }
         }
         self[id] = function;
