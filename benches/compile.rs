@@ -107,7 +107,7 @@ fn benchmarks(c: &mut Criterion) {
         ("regalloc", &|it| _ = wavec_regalloc::allocate(it, &Default::default()).unwrap()),
         ("expand-pseudos", &wavec_finish::expand_pseudos),
         ("insert-waits", &wavec_finish::insert_waits),
-        ("mend-hazards", &wavec_finish::mend_hazards),
+        ("mend-hazards", &|it| wavec_finish::mend_hazards(it, &[])),
     ];
     machine_passes
         .into_iter()

@@ -218,7 +218,7 @@ impl Function {
         Function {
             name: self.name.clone(),
             params: self.params.clone(),
-            result_attrs: self.result_attrs.clone(),
+            result_attrs: self.result_attrs,
             attrs: self.attrs.clone(),
             calls: Vec::new(),
             ranges: FxHashMap::default(),

@@ -121,6 +121,18 @@ impl Reader<'_> {
             return self.literal(ty);
         }
         let word = self.word();
+        if let Some(op) = CastOp::from_keyword(word) {
+            self.constant_cast(loc, op)
+        } else if let Some(op) = BinaryOp::from_keyword(word).filter(|op| !op.is_float()) {
+            self.constant_binary(loc, op, ty)
+        } else if word == b"getelementptr" {
+            self.constant_gep(loc)
+        } else {
+            self.named_constant(loc, word, ty)
+        }
+    }
+
+    fn named_constant(&mut self, loc: Loc, word: &[u8], ty: Type) -> Result<Const> {
         if matches!(word, b"zeroinitializer" | b"splat") {
             self.expanded_elements += u64::from(self.module.types.vector_len(ty).unwrap_or(0));
             if self.expanded_elements > MAX_EXPANDED_ELEMENTS {
@@ -149,9 +161,15 @@ impl Reader<'_> {
                 let kind = ConstKind::Aggregate(bytes.collect());
                 Ok(consts.intern(types.array(Type::I8, text.len() as u64), kind))
             }
-            b"getelementptr" => self.constant_gep(loc),
-            _ => self.constant_operation(loc, word, ty),
+            _ => self.unknown_constant(loc, word, ty),
         }
+    }
+
+    fn unknown_constant(&mut self, loc: Loc, word: &[u8], ty: Type) -> Result<Const> {
+        if word.is_empty() || self.peek() != b'(' {
+            return self.not_a_constant_of(loc, ty);
+        }
+        Err(Error::new(loc, format!("the constant '{}' is not supported", to_string(word))))
     }
 
     fn members(&mut self, loc: Loc, ty: Type, close: u8) -> Result<Const> {
@@ -200,36 +218,31 @@ impl Reader<'_> {
         Ok(consts.offset(base, offset))
     }
 
-    fn constant_operation(&mut self, loc: Loc, word: &[u8], ty: Type) -> Result<Const> {
-        let (ty, kind) = if let Some(op) = CastOp::from_keyword(word) {
-            self.expect(b'(')?;
-            let operand = self.typed_constant()?;
-            self.expect_word("to")?;
-            let (from, to) = (self.module.consts.ty(operand), self.value_type()?);
-            if op == CastOp::Bitcast && from == to {
-                return self.expect(b')').map(|()| operand);
-            } else if !op.is_valid(&self.module.types, from, to) {
-                return Err(Error::new(loc, format!("invalid types for '{}'", op.keyword())));
-            }
-            (to, ConstKind::Cast(op, operand))
-        } else if let Some(op) = BinaryOp::from_keyword(word).filter(|op| !op.is_float()) {
-            self.flags();
-            self.expect(b'(')?;
-            let left = self.typed_constant()?;
-            self.expect(b',')?;
-            let right = self.typed_constant()?;
-            let Module { types, consts, .. } = &self.module;
-            if consts.ty(right) != ty || !types.is_int(types.scalar(ty)) {
-                return self.not_a_constant_of(loc, ty);
-            }
-            (consts.ty(left), ConstKind::Binary(op, left, right))
-        } else if !word.is_empty() && self.peek() == b'(' {
-            let message = format!("the constant '{}' is not supported", to_string(word));
-            return Err(Error::new(loc, message));
-        } else {
-            return self.not_a_constant_of(loc, ty);
-        };
+    fn constant_cast(&mut self, loc: Loc, op: CastOp) -> Result<Const> {
+        self.expect(b'(')?;
+        let operand = self.typed_constant()?;
+        self.expect_word("to")?;
+        let (from, to) = (self.module.consts.ty(operand), self.value_type()?);
         self.expect(b')')?;
-        Ok(self.module.consts.intern(ty, kind))
+        if op == CastOp::Bitcast && from == to {
+            return Ok(operand);
+        } else if !op.is_valid(&self.module.types, from, to) {
+            return Err(Error::new(loc, format!("invalid types for '{}'", op.keyword())));
+        }
+        Ok(self.module.consts.intern(to, ConstKind::Cast(op, operand)))
+    }
+
+    fn constant_binary(&mut self, loc: Loc, op: BinaryOp, ty: Type) -> Result<Const> {
+        self.flags();
+        self.expect(b'(')?;
+        let left = self.typed_constant()?;
+        self.expect(b',')?;
+        let right = self.typed_constant()?;
+        self.expect(b')')?;
+        let Module { types, consts, .. } = &mut self.module;
+        if consts.ty(right) != ty || !types.is_int(types.scalar(ty)) {
+            return self.not_a_constant_of(loc, ty);
+        }
+        Ok(consts.intern(consts.ty(left), ConstKind::Binary(op, left, right)))
     }
 }
