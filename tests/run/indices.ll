@@ -75,3 +75,18 @@ define amdgpu_kernel void @rows(i32 %stride, ptr addrspace(1) %out) {
   store i32 %index3, ptr addrspace(1) %to3
   ret void
 }
+
+; A private address wraps at 32 bits, so 2^30 + 1 dwords on is the second element.
+; launch: 1
+; out: i32 7
+; value: i32 1073741825
+define amdgpu_kernel void @private_address_wraps(ptr addrspace(1) %out, i32 %index) {
+  %array = alloca [4 x i32], addrspace(5)
+  store <4 x i32> zeroinitializer, ptr addrspace(5) %array, align 4
+  %far = getelementptr i32, ptr addrspace(5) %array, i32 %index
+  store i32 7, ptr addrspace(5) %far
+  %second = getelementptr i32, ptr addrspace(5) %array, i32 1
+  %value = load i32, ptr addrspace(5) %second
+  store i32 %value, ptr addrspace(1) %out
+  ret void
+}

@@ -227,7 +227,13 @@ impl Renamer<'_, '_> {
             sum = b.add(term, sum);
         }
         let shift = b.i32((size / unit).ilog2() as i32);
-        b.lshr(sum, shift)
+        let index = b.lshr(sum, shift);
+        if pointer.stays_inside {
+            return index;
+        }
+        // The address wraps at 32 bits, and so the number of a cell wraps sooner.
+        let mask = b.i32((u32::MAX >> size.ilog2()) as i32);
+        b.and(index, mask)
     }
 
     /// All of an alloca's cells as a vector, and the lane that stands for `cell`.

@@ -14,6 +14,8 @@ pub struct Pointer {
     pub candidate: usize,
     pub offset: i64,
     pub terms: SmallVec<[(Value, u64); 1]>,
+    /// Every step was `inbounds`, so the sum does not wrap.
+    pub stays_inside: bool,
 }
 
 pub type Pointers = FxHashMap<Value, Pointer>;
@@ -45,7 +47,11 @@ pub fn find(module: &Module, function: &Function, cfg: &Cfg) -> (Vec<Candidate>,
                 let Some(count) = module.const_u64(count) else { continue };
                 pointers.insert(
                     inst.into(),
-                    Pointer { candidate: candidates.len(), ..Pointer::default() },
+                    Pointer {
+                        candidate: candidates.len(),
+                        stays_inside: true,
+                        ..Pointer::default()
+                    },
                 );
                 let bytes = module.types.alloc_size(ty).saturating_mul(count);
                 candidates.push(Candidate {
@@ -58,6 +64,7 @@ pub fn find(module: &Module, function: &Function, cfg: &Cfg) -> (Vec<Candidate>,
             }
             (Op::Gep(_), [base, ..]) => {
                 let Some(mut pointer) = pointers.get(base).cloned() else { continue };
+                pointer.stays_inside &= function[inst].flags.contains(Flags::INBOUNDS);
                 for step in module.gep_steps(function, inst) {
                     match step {
                         GepStep::Bytes(bytes) => {
