@@ -1,6 +1,7 @@
 //! Rewrites on SSA that make a function easier to allocate.
 
 mod accumulators;
+mod arguments;
 mod halves;
 mod matrix_phis;
 mod profile;
@@ -34,6 +35,11 @@ pub fn relieve(
     let is_over = |budget: &Budget, spare: u32| {
         budget.traits.demand[File::Vector] > budget.spill_limit(File::Vector) + spare as i32
     };
+    if budget.follows_convention && arguments::copy_crowded(function, &budget) {
+        *liveness = Liveness::new(function);
+        traits.demand = liveness.max_demand();
+        budget = Budget::new(function, options, traits, 0);
+    }
     if is_over(&budget, 0) && accumulators::take_matrices(function, liveness, &budget) {
         *liveness = Liveness::new(function);
         (traits.demand, traits.needs_scratch_vgpr) = (liveness.max_demand(), true);
