@@ -23,28 +23,24 @@ pub fn may_write(
     subtarget: &Subtarget,
     is_watched: impl Fn(PhysReg) -> bool,
 ) -> bool {
-    // Emission reports a statement that does not assemble.
-    let code = bytes(asm, inst, subtarget).unwrap_or_default();
-    let mut rest = &code[..];
-    while let Ok(wavec_mc::Decoded { inst, size, .. }) = wavec_mc::decode(rest, subtarget) {
-        let is_opaque = inst.opcode.has(Flags::INDEXES_SGPRS);
-        if is_opaque || inst.defs.iter().filter_map(|def| def.reg()).any(&is_watched) {
-            return true;
-        }
-        rest = &rest[size..];
-    }
-    !rest.is_empty()
+    let (contents, is_whole) = decode(asm, inst, subtarget);
+    let writes = |inst: &Inst| {
+        inst.opcode.has(Flags::INDEXES_SGPRS) || inst.defs.iter().any(|def| is_watched(def.reg))
+    };
+    !is_whole || contents.iter().any(writes)
 }
 
-/// The instructions of a statement, as far as they can be told from data.
-pub fn contents(asm: &InlineAsm, inst: &Inst, subtarget: &Subtarget) -> Vec<Inst> {
+/// The instructions of a statement, as far as they can be told from data, and whether that is
+/// all of it.
+pub fn decode(asm: &InlineAsm, inst: &Inst, subtarget: &Subtarget) -> (Vec<Inst>, bool) {
+    // Emission reports a statement that does not assemble.
     let code = bytes(asm, inst, subtarget).unwrap_or_default();
     let (mut rest, mut contents) = (&code[..], Vec::new());
     while let Ok(decoded) = wavec_mc::decode(rest, subtarget) {
         contents.extend([decoded.inst].iter().chain(&decoded.dual).map(with_registers_only));
         rest = &rest[decoded.size..];
     }
-    contents
+    (contents, rest.is_empty())
 }
 
 fn with_registers_only(inst: &wavec_mc::Inst) -> Inst {

@@ -189,7 +189,7 @@ impl Module {
         self.is_closed
     }
 
-    /// The constant that stands for a metadata string among an intrinsic's arguments.
+    /// An array of these bytes. Among an intrinsic's arguments it stands for a metadata string.
     pub fn text_constant(&mut self, text: &[u8]) -> Const {
         let bytes = text.iter().map(|&it| self.consts.intern(Type::I8, ConstKind::Int(it.into())));
         let kind = ConstKind::Aggregate(bytes.collect());

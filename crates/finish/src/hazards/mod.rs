@@ -60,7 +60,7 @@ fn mend<F: Family>(function: &mut Function, asms: &[InlineAsm], entry: F) {
             let remedies = &mut Remedies { edits, index, loc: inst.loc };
             match inst.assembly().and_then(|it| asms.get(it)) {
                 Some(asm) => {
-                    let contents = inline_asm::contents(asm, inst, &function.subtarget);
+                    let (contents, _) = inline_asm::decode(asm, inst, &function.subtarget);
                     recent.step_assembly(issue, &contents, function, remedies);
                 }
                 None => recent.step(issue, function, remedies),

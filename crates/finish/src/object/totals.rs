@@ -2,11 +2,10 @@
 
 use wavec_mc::module::Resources;
 use wavec_target::Subtarget;
+use wavec_target::abi::STACK_ALIGNMENT;
 
 use super::Job;
 use crate::Encoded;
-
-const STACK_ALIGN: u32 = 16;
 
 /// For each function, what it uses together with all that it may call.
 pub(super) fn with_callees(job: &Job, functions: &[Option<Encoded>]) -> Vec<Resources> {
@@ -38,7 +37,8 @@ pub(super) fn with_callees(job: &Job, functions: &[Option<Encoded>]) -> Vec<Reso
         let deepest = callees().map(|id| totals[id.index()].scratch_bytes).max().unwrap_or(0);
         for id in group {
             let Resources { scratch_bytes, sgpr_spills, vgpr_spills, .. } = totals[id.index()];
-            let scratch_bytes = scratch_bytes.next_multiple_of(STACK_ALIGN).saturating_add(deepest);
+            let scratch_bytes =
+                scratch_bytes.next_multiple_of(STACK_ALIGNMENT).saturating_add(deepest);
             totals[id.index()] = Resources { scratch_bytes, sgpr_spills, vgpr_spills, ..all };
         }
     }

@@ -121,18 +121,20 @@ impl Reader<'_> {
             return self.literal(ty);
         }
         let word = self.word();
-        if let Some(op) = CastOp::from_keyword(word) {
+        if let Some(constant) = self.named_constant(loc, word, ty)? {
+            Ok(constant)
+        } else if let Some(op) = CastOp::from_keyword(word) {
             self.constant_cast(loc, op)
         } else if let Some(op) = BinaryOp::from_keyword(word).filter(|op| !op.is_float()) {
             self.constant_binary(loc, op, ty)
         } else if word == b"getelementptr" {
             self.constant_gep(loc)
         } else {
-            self.named_constant(loc, word, ty)
+            self.unknown_constant(loc, word, ty)
         }
     }
 
-    fn named_constant(&mut self, loc: Loc, word: &[u8], ty: Type) -> Result<Const> {
+    fn named_constant(&mut self, loc: Loc, word: &[u8], ty: Type) -> Result<Option<Const>> {
         if matches!(word, b"zeroinitializer" | b"splat") {
             self.expanded_elements += u64::from(self.module.types.vector_len(ty).unwrap_or(0));
             if self.expanded_elements > MAX_EXPANDED_ELEMENTS {
@@ -140,29 +142,26 @@ impl Reader<'_> {
             }
         }
         let Module { types, consts, .. } = &mut self.module;
-        match word {
-            b"poison" => Ok(consts.poison(ty)),
-            b"undef" => Ok(consts.undef(ty)),
-            b"true" | b"false" => Ok(consts.bool(word == b"true")),
-            b"zeroinitializer" => Ok(consts.zero(types, ty)),
-            b"null" if ty.addr_space().is_some() => Ok(consts.zero(types, ty)),
+        Ok(Some(match word {
+            b"poison" => consts.poison(ty),
+            b"undef" => consts.undef(ty),
+            b"true" | b"false" => consts.bool(word == b"true"),
+            b"zeroinitializer" => consts.zero(types, ty),
+            b"null" if ty.addr_space().is_some() => consts.zero(types, ty),
             b"splat" if types.is_vector(ty) => {
                 self.expect(b'(')?;
                 let element = self.typed_constant()?;
                 self.expect(b')')?;
                 let scalar = self.module.types.scalar(ty);
                 self.check_type(loc, self.module.consts.ty(element), scalar)?;
-                Ok(self.module.consts.splat(&self.module.types, ty, element))
+                self.module.consts.splat(&self.module.types, ty, element)
             }
             b"c" => {
                 let text = self.string()?;
-                let Module { types, consts, .. } = &mut self.module;
-                let bytes = text.iter().map(|&b| consts.intern(Type::I8, ConstKind::Int(b.into())));
-                let kind = ConstKind::Aggregate(bytes.collect());
-                Ok(consts.intern(types.array(Type::I8, text.len() as u64), kind))
+                self.module.text_constant(&text)
             }
-            _ => self.unknown_constant(loc, word, ty),
-        }
+            _ => return Ok(None),
+        }))
     }
 
     fn unknown_constant(&mut self, loc: Loc, word: &[u8], ty: Type) -> Result<Const> {

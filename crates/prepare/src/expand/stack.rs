@@ -8,7 +8,7 @@ use wavec_ir::*;
 
 use crate::edit::expand_each;
 
-const STACK_ALIGN: u64 = 16;
+const STACK_ALIGN: u64 = wavec_target::abi::STACK_ALIGNMENT as u64;
 
 /// Returns whether anything changed.
 pub fn dynamic_allocas(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
