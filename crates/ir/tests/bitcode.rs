@@ -38,7 +38,7 @@ fn each_position_is_shown_at_its_own_line_of_the_listing() {
         locs.concat().into_iter().map(|loc| line(loc).unwrap().0).collect()
     };
     let in_listing = lines(&source.text, &|loc| loc.line_column(&source.text));
-    assert!(in_listing.len() > 40);
+    assert_eq!(in_listing.len(), 43, "41 instructions in two functions");
     assert_eq!(lines(BITCODE, &|loc| source.line_column(loc)), in_listing);
 }
 
