@@ -48,6 +48,25 @@ keywords! {
         Fast = "fastcc",
         Cold = "coldcc",
         Kernel = "amdgpu_kernel",
+        Pixel = "amdgpu_ps",
+        Vertex = "amdgpu_vs",
+        Geometry = "amdgpu_gs",
+        Hull = "amdgpu_hs",
+        /// The stage before a geometry shader.
+        Export = "amdgpu_es",
+        /// The stage before a hull shader.
+        Local = "amdgpu_ls",
+        Compute = "amdgpu_cs",
+        /// A function that shaders call.
+        Graphics = "amdgpu_gfx",
+    }
+}
+
+impl CallingConv {
+    /// Whether this is a stage that the hardware starts, with its arguments in registers.
+    pub fn is_shader(self) -> bool {
+        use CallingConv::*;
+        matches!(self, Pixel | Vertex | Geometry | Hull | Export | Local | Compute)
     }
 }
 
@@ -156,7 +175,7 @@ pub struct FunctionAttrs {
     pub target_features: Option<Box<str>>,
     /// Empty, or one entry per parameter.
     pub kernel_args: Vec<KernelArgInfo>,
-    /// Other string attributes that start with `amdgpu-`, with their values.
+    /// Other string attributes that start with `amdgpu-`, and `InitialPSInputAddr`, with their values.
     pub other: Vec<(Box<str>, Box<str>)>,
 }
 

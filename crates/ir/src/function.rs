@@ -263,6 +263,15 @@ impl Function {
         self.convention == CallingConv::Kernel
     }
 
+    pub fn is_shader(&self) -> bool {
+        self.convention.is_shader()
+    }
+
+    /// Whether the hardware starts it, so that nothing calls it.
+    pub fn is_entry_point(&self) -> bool {
+        self.is_kernel() || self.is_shader()
+    }
+
     pub fn is_declaration(&self) -> bool {
         self.blocks.is_empty()
     }

@@ -338,6 +338,66 @@ intrinsics! {
     BufferWbinvl1 "amdgcn.buffer.wbinvl1" "v:" EFFECT | CONVERGENT;
     BufferWbinvl1Vol "amdgcn.buffer.wbinvl1.vol" "v:" EFFECT | CONVERGENT;
 
+    // Shaders
+    ImplicitBufferPtr "amdgcn.implicit.buffer.ptr" "p:" UNIFORM;
+    InitExec "amdgcn.init.exec" "v:#" EFFECT | CONVERGENT;
+    InitExecFromInput "amdgcn.init.exec.from.input" "v:wW" EFFECT | CONVERGENT;
+    InterpMov "amdgcn.interp.mov" "s:WWWw" DIVERGENT;
+    InterpP1 "amdgcn.interp.p1" "s:sWWw" DIVERGENT;
+    InterpP2 "amdgcn.interp.p2" "s:ssWWw" DIVERGENT;
+    InterpP1F16 "amdgcn.interp.p1.f16" "s:sWWBw" DIVERGENT;
+    InterpP2F16 "amdgcn.interp.p2.f16" "f:ssWWBw" DIVERGENT;
+    LdsParamLoad "amdgcn.lds.param.load" "s:WWw" DIVERGENT;
+    LdsDirectLoad "amdgcn.lds.direct.load" "d:w" READS | DIVERGENT;
+    InterpInregP10 "amdgcn.interp.inreg.p10" "s:sss" DIVERGENT;
+    InterpInregP2 "amdgcn.interp.inreg.p2" "s:sss" DIVERGENT;
+    InterpInregP10F16 "amdgcn.interp.inreg.p10.f16" "s:sssB" DIVERGENT;
+    InterpInregP2F16 "amdgcn.interp.inreg.p2.f16" "f:sssB" DIVERGENT;
+    InterpP10RtzF16 "amdgcn.interp.p10.rtz.f16" "s:sssB" DIVERGENT;
+    InterpP2RtzF16 "amdgcn.interp.p2.rtz.f16" "f:sssB" DIVERGENT;
+    Wqm "amdgcn.wqm" "a:a" CONVERGENT;
+    Softwqm "amdgcn.softwqm" "a:a" CONVERGENT;
+    StrictWqm "amdgcn.strict.wqm" "a:a" CONVERGENT;
+    WqmVote "amdgcn.wqm.vote" "b:b" CONVERGENT;
+    Kill "amdgcn.kill" "v:b" EFFECT | CONVERGENT;
+    WqmDemote "amdgcn.wqm.demote" "v:b" EFFECT | CONVERGENT;
+    LiveMask "amdgcn.live.mask" "b:" EFFECT | DIVERGENT;
+    PsLive "amdgcn.ps.live" "b:" DIVERGENT;
+    Export "amdgcn.exp" "v:WWaaaaBB" EFFECT | CONVERGENT;
+    ExportCompr "amdgcn.exp.compr" "v:WWddBB" EFFECT | CONVERGENT;
+    ExportRow "amdgcn.exp.row" "v:WWaaaaBw" EFFECT | CONVERGENT;
+    DsOrderedAdd "amdgcn.ds.ordered.add" "w:pwWWBWBB" READS | WRITES | EFFECT | CONVERGENT | DIVERGENT;
+    DsOrderedSwap "amdgcn.ds.ordered.swap" "w:pwWWBWBB" READS | WRITES | EFFECT | CONVERGENT | DIVERGENT;
+
+    // Images: `image.rs` reads the rest of the name, which gives the arguments.
+    ImageLoad "amdgcn.image.load." "?:*" READS | DIVERGENT;
+    ImageMsaaLoad "amdgcn.image.msaa.load." "?:*" READS | DIVERGENT;
+    ImageStore "amdgcn.image.store." "v:*" WRITES;
+    ImageAtomic "amdgcn.image.atomic." "a:a*" READS | WRITES | DIVERGENT;
+    ImageSample "amdgcn.image.sample." "?:*" READS | CONVERGENT | DIVERGENT;
+    ImageSampleNoReturn "amdgcn.image.sample.nortn" "v:*" READS | EFFECT | CONVERGENT;
+    ImageGather "amdgcn.image.gather4." "?:*" READS | CONVERGENT | DIVERGENT;
+    ImageGetLod "amdgcn.image.getlod." "?:*" READS | CONVERGENT | DIVERGENT;
+    ImageGetResInfo "amdgcn.image.getresinfo." "?:*" READS | DIVERGENT;
+
+    // Buffers whose elements have a format
+    RawPtrBufferLoadFormat "amdgcn.raw.ptr.buffer.load.format" "?:qwwW" READS;
+    RawPtrBufferStoreFormat "amdgcn.raw.ptr.buffer.store.format" "v:?qwwW" WRITES;
+    RawPtrTbufferLoad "amdgcn.raw.ptr.tbuffer.load" "?:qwwWW" READS;
+    RawPtrTbufferStore "amdgcn.raw.ptr.tbuffer.store" "v:?qwwWW" WRITES;
+    RawBufferLoadFormat "amdgcn.raw.buffer.load.format" "?:qwwW" READS;
+    RawBufferStoreFormat "amdgcn.raw.buffer.store.format" "v:?qwwW" WRITES;
+    RawTbufferLoad "amdgcn.raw.tbuffer.load" "?:qwwWW" READS;
+    RawTbufferStore "amdgcn.raw.tbuffer.store" "v:?qwwWW" WRITES;
+    StructPtrBufferLoadFormat "amdgcn.struct.ptr.buffer.load.format" "?:qwwwW" READS;
+    StructPtrBufferStoreFormat "amdgcn.struct.ptr.buffer.store.format" "v:?qwwwW" WRITES;
+    StructPtrTbufferLoad "amdgcn.struct.ptr.tbuffer.load" "?:qwwwWW" READS;
+    StructPtrTbufferStore "amdgcn.struct.ptr.tbuffer.store" "v:?qwwwWW" WRITES;
+    StructBufferLoadFormat "amdgcn.struct.buffer.load.format" "?:qwwwW" READS;
+    StructBufferStoreFormat "amdgcn.struct.buffer.store.format" "v:?qwwwW" WRITES;
+    StructTbufferLoad "amdgcn.struct.tbuffer.load" "?:qwwwWW" READS;
+    StructTbufferStore "amdgcn.struct.tbuffer.store" "v:?qwwwWW" WRITES;
+
     // Buffers and LDS
     MakeBufferRsrc "amdgcn.make.buffer.rsrc" "p:phnw" PURE;
     RawPtrBufferLoad "amdgcn.raw.ptr.buffer.load" "?:qwwW" READS;
@@ -373,18 +433,23 @@ intrinsics! {
     DsConsume "amdgcn.ds.consume" "w:pB" READS | WRITES | CONVERGENT | DIVERGENT;
 }
 
-/// Whether `part` of a name spells a type: `f32`, `v4i8`, `p1`, or tinygrad's `float`.
-fn is_type_suffix(part: &str) -> bool {
+/// Whether `part` of a name spells a type: `f32`, `v4i8`, `p1`, a structure's `sl_f32i32s`, or tinygrad's `float`.
+pub(crate) fn is_type_suffix(part: &str) -> bool {
     let digits = |c: char| c.is_ascii_digit();
     let scalar = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(digits));
     let number = ["i", "f", "bf", "p"].iter().find_map(|prefix| scalar.strip_prefix(prefix));
     matches!(scalar, "half" | "bfloat" | "float" | "double")
+        || part.starts_with("sl_")
         || number.is_some_and(|number| number.starts_with(digits))
 }
 
 impl Intrinsic {
     /// Resolves a name without its `llvm.`, ignoring type suffixes.
     pub fn from_name(name: &str) -> Intrinsic {
+        if name.starts_with("amdgcn.image.") {
+            let described = crate::image::ImageIntrinsic::parse(name);
+            return described.map_or(Intrinsic::Unknown, |it| it.intrinsic());
+        }
         let mut stem = name;
         loop {
             if let Some(row) = ROWS.iter().find(|row| row.1 == stem) {
@@ -411,6 +476,11 @@ impl Intrinsic {
     #[inline]
     fn has(self, properties: u8) -> bool {
         PROPERTIES[self as usize] & properties != 0
+    }
+
+    /// Whether [`crate::image::ImageIntrinsic`] describes its calls.
+    pub fn is_image(self) -> bool {
+        (Self::ImageLoad as usize..=Self::ImageGetResInfo as usize).contains(&(self as usize))
     }
 
     /// Touches no memory and has no effect. It may still be convergent.

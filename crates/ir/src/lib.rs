@@ -17,6 +17,7 @@ mod constant;
 mod error;
 mod function;
 mod ignored;
+pub mod image;
 mod inst;
 mod intrinsic;
 mod lines;

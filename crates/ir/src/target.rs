@@ -19,15 +19,19 @@ impl TripleProcessor {
     }
 }
 
-/// Refuses a triple for another architecture or runtime. One that names no runtime is for `amdhsa`.
+/// Refuses a triple for another architecture or runtime.
 pub fn read_triple(triple: &str) -> Result<Option<TripleProcessor>, String> {
     let mut parts = triple.splitn(5, '-');
     let (architecture, runtime, target_id) = (parts.next(), parts.nth(1), parts.nth(1));
     let version = architecture.and_then(|it| it.strip_prefix("amdgpu"));
     if version.is_none() && architecture != Some("amdgcn") {
         return Err(format!("this IR is for '{triple}', not for amdgcn"));
-    } else if let Some(other) = runtime.filter(|it| !matches!(*it, "amdhsa" | "unknown" | "")) {
-        return Err(format!("the runtime '{other}' of '{triple}' is not supported, only 'amdhsa'"));
+    } else if let Some(other) =
+        runtime.filter(|it| !matches!(*it, "amdhsa" | "mesa3d" | "unknown" | ""))
+    {
+        return Err(format!(
+            "the runtime '{other}' of '{triple}' is not supported, only 'amdhsa' and 'mesa3d'"
+        ));
     }
     let Some(version) = version.filter(|it| !it.is_empty()) else {
         let named = target_id.filter(|it| !it.is_empty());

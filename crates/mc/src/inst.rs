@@ -1,6 +1,6 @@
 //! One machine instruction, independent of its encoding.
 
-use wavec_target::{Form, Modifiers, OpInfo, Opcode, OperandInfo, PhysReg, Type};
+use wavec_target::{Bank, Form, Modifiers, OpInfo, Opcode, OperandInfo, PhysReg, Type};
 
 /// A def or a source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +15,36 @@ pub enum Operand {
     Const(u64),
     /// The same, but in a literal dword even where an inline constant exists.
     Literal(u64),
+    /// An image address whose registers are listed.
+    Scattered(Scattered),
+}
+
+/// VGPRs in any order. The last may start a tuple.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Scattered {
+    registers: [u8; Scattered::MOST],
+    count: u8,
+    last_dwords: u8,
+}
+
+impl Scattered {
+    pub const MOST: usize = 13;
+
+    /// Adds a VGPR or a tuple of them. It fails after a tuple, or if the list is full.
+    pub fn with(mut self, reg: PhysReg, bytes: u32) -> Option<Self> {
+        let is_vgpr = reg.bank() == Bank::Vector && reg.byte() == 0 && bytes.is_multiple_of(4);
+        (is_vgpr && self.last_dwords <= 1 && reg.index() + bytes / 4 <= 256).then_some(())?;
+        *self.registers.get_mut(usize::from(self.count))? = reg.index() as u8;
+        Some(Self { count: self.count + 1, last_dwords: (bytes / 4) as u8, ..self })
+    }
+
+    /// Each entry, and its size in bytes.
+    pub fn entries(self) -> impl Iterator<Item = (PhysReg, u8)> {
+        (1..=self.count).zip(self.registers).map(move |(place, index)| {
+            let dwords = if place == self.count { self.last_dwords } else { 1 };
+            (PhysReg::vgpr(index.into()), 4 * dwords)
+        })
+    }
 }
 
 impl Operand {
@@ -30,6 +60,16 @@ impl Operand {
             Operand::Const(value) | Operand::Literal(value) => Some(value),
             _ => None,
         }
+    }
+
+    /// Each register or tuple that it names, with its size in bytes.
+    pub fn entries(self) -> impl Iterator<Item = (PhysReg, u8)> {
+        let (one, many) = match self {
+            Operand::Reg(reg, bytes) => (Some((reg, bytes)), Scattered::default()),
+            Operand::Scattered(list) => (None, list),
+            _ => (None, Scattered::default()),
+        };
+        one.into_iter().chain(many.entries())
     }
 
     pub const fn is_off(self) -> bool {

@@ -17,5 +17,5 @@ mod syntax;
 
 pub use code::{BranchError, Code, CodeBuilder};
 pub use codec::{Cause, DecodeError, EncodeError, Encoded, decode, encode, encode_dual};
-pub use inst::{Decoded, Inst, Operand, Slot};
+pub use inst::{Decoded, Inst, Operand, Scattered, Slot};
 pub use syntax::register_name;

@@ -3,10 +3,10 @@
 pub const COLUMNS: [&str; 10] =
     ["gfx8", "gfx9", "gfx906", "gfx90a", "gfx942", "gfx950", "gfx10", "gfx11", "gfx115", "gfx12"];
 
-pub const FORMATS: [&str; 22] = [
+pub const FORMATS: [&str; 24] = [
     "Pseudo", "Sop1", "Sop2", "Sopk", "Sopc", "Sopp", "Smem", "Vop1", "Vop2", "Vopc", "Vop3",
     "Vop3p", "Vintrp", "Vinterp", "Ldsdir", "Ds", "Flat", "Global", "Scratch", "Mubuf", "Mtbuf",
-    "Exp",
+    "Exp", "Image", "Sample",
 ];
 
 /// The letters of an operand's kinds, in the order of the bits of `Kinds`.
@@ -91,6 +91,9 @@ fn default_kinds(format: &str, position: Option<usize>, ty: &str) -> &'static st
         ("Smem", Some(1)) | ("Global" | "Scratch", Some(1)) => "s?",
         ("Sop1" | "Sop2" | "Sopk" | "Sopp" | "Smem", _) | ("Mubuf" | "Mtbuf", Some(1)) => "s",
         ("Mubuf" | "Mtbuf", Some(2)) => "si",
+        ("Image", Some(0)) => "v",
+        ("Image", Some(1 | 2)) => "s",
+        ("Image", _) => "va",
         ("Mubuf" | "Mtbuf" | "Scratch", Some(0)) | ("Exp", _) => "v?",
         ("Ds" | "Flat" | "Global", Some(0)) => "v",
         ("Ds" | "Flat" | "Global" | "Scratch" | "Mubuf" | "Mtbuf", _) => "va",
@@ -158,7 +161,7 @@ impl Row {
             "Sopp" => "Control",
             "Smem" => "Smem",
             "Ds" | "Ldsdir" => "Lds",
-            "Flat" | "Global" | "Scratch" | "Mubuf" | "Mtbuf" => "Vmem",
+            "Flat" | "Global" | "Scratch" | "Mubuf" | "Mtbuf" | "Image" => "Vmem",
             "Exp" => "Export",
             _ => "Valu",
         }

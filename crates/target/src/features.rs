@@ -179,6 +179,24 @@ features! {
     [- - -  - - -  - Y Y Y] has_store_clauses
 }
 
+// Images.
+features! {
+    /// A `d16` access has two halves in each dword, and not one.
+    [- Y Y  Y Y Y  Y Y Y Y] packs_d16
+    /// An image address may be made of 16-bit values.
+    [- Y Y  Y - -  Y Y Y Y] has_a16
+    /// Gradients can be halves, or not, whatever the coordinates are.
+    [- - -  - - -  Y Y Y Y] has_g16
+    /// An image instruction names its dimension. Elsewhere it says only whether there are layers.
+    [- - -  - - -  Y Y Y Y] names_image_dimension
+    /// A load can say whether its texels were resident.
+    [Y Y Y  - - -  Y Y Y Y] has_fetch_status
+    /// The last register of a scattered address may start a tuple that holds all the rest.
+    [- - -  - - -  - Y Y Y] has_partly_scattered_addresses
+    /// Every image address is a list of registers.
+    [- - -  - - -  - - - Y] scatters_all_addresses
+}
+
 // Waits and control.
 features! {
     /// Stores have a wait counter of their own.

@@ -6,6 +6,7 @@ pub mod abi;
 pub mod access;
 mod constant;
 mod features;
+pub mod image;
 pub mod inputs;
 pub mod memory_model;
 mod modifiers;

@@ -9,7 +9,8 @@ pub struct Modifiers {
     /// The byte offset of a memory access. For the two-address DS operations it is `offset0`, in
     /// elements.
     pub offset: i32,
-    /// The packed [`Dpp16`], [`Dpp8`], [`Sdwa`] or [`Matrix`] control: the form and opcode say which.
+    /// The packed [`Dpp16`], [`Dpp8`], [`Sdwa`], [`Matrix`] or [`crate::image::Image`] control: the
+    /// form and opcode say which.
     pub control: u32,
     /// The 16-bit immediate of SOPK and SOPP, or an instruction's one small field of its own:
     /// `bitop3`, `byte_sel`, `index_key`, a typed buffer's format, an export's target, an
@@ -108,7 +109,7 @@ bitflags::bitflags! {
         /// The load writes LDS at M0, and has no def.
         const LDS = 1 << 2;
         const GDS = 1 << 3;
-        /// A buffer load writes one more dword, of status.
+        /// A buffer or image load writes one more dword, of status.
         const TFE = 1 << 4;
         const DONE = 1 << 5;
         const COMPR = 1 << 6;

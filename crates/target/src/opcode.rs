@@ -18,6 +18,7 @@
 //! | FLAT, GLOBAL, SCRATCH | result | vector address, scalar address, data |
 //! | MUBUF, MTBUF | result | vector address, descriptor, scalar offset, data |
 //! | EXP | | four values |
+//! | images | result | address, image descriptor, sampler, data |
 //!
 //! What an instruction reads from its own result register is a last, tied source: the addend of
 //! `v_fmac`, or the old value of `v_writelane`, `v_permlane16`, `s_cmov`, `s_addk` and the `d16`
@@ -57,6 +58,10 @@ pub enum Format {
     Mubuf,
     Mtbuf,
     Exp,
+    /// MIMG, and gfx12's VIMAGE.
+    Image,
+    /// gfx12's VSAMPLE. It is only ever a cell's format: the row's is `Image`.
+    Sample,
 }
 
 /// What executes an instruction.
@@ -73,7 +78,7 @@ pub enum Unit {
     /// MFMA and WMMA.
     Matrix,
     Lds,
-    /// FLAT, GLOBAL, SCRATCH and buffer instructions.
+    /// FLAT, GLOBAL, SCRATCH, buffer and image instructions.
     Vmem,
     Export,
 }
@@ -189,6 +194,24 @@ bitflags::bitflags! {
         const FOUR_OP_SELS = 1 << 39;
         /// Its immediate is extended with zeros.
         const UNSIGNED_IMM = 1 << 41;
+        /// An image operation that can move its data as halves.
+        const D16 = 1 << 48;
+        /// It gives one channel of four texels or samples, whatever `dmask` says.
+        const GATHERS = 1 << 49;
+        /// It takes only images with several samples.
+        const MULTISAMPLED = 1 << 50;
+        /// It takes differences between the addresses of a quad's lanes.
+        const DERIVATIVES = 1 << 51;
+        /// What an image address holds before its coordinates, in this order.
+        const TEXEL_OFFSET = 1 << 52;
+        const BIAS = 1 << 53;
+        const REFERENCE = 1 << 54;
+        const GRADIENTS = 1 << 55;
+        /// The gradients are halves.
+        const G16 = 1 << 56;
+        const NO_COORDINATES = 1 << 57;
+        /// The address ends in a level of detail, or in a limit for it.
+        const LEVEL = 1 << 58;
     }
 }
 

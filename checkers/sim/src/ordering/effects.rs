@@ -15,8 +15,7 @@ pub struct Registers([u64; PhysReg::DWORDS / 64]);
 impl Registers {
     pub fn of(operands: impl IntoIterator<Item = Operand>) -> Self {
         let mut set = Self::default();
-        for operand in operands {
-            let Operand::Reg(reg, bytes) = operand else { continue };
+        for (reg, bytes) in operands.into_iter().flat_map(Operand::entries) {
             // Null and the numbers past exec are no storage.
             if reg.whole() != PhysReg::NULL && !(reg.is_scalar() && reg.index() >= 128) {
                 reg.dwords(bytes.into())

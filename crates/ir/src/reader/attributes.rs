@@ -128,7 +128,8 @@ impl Gathered {
             | b"amdgpu-no-heap-ptr"
             | b"amdgpu-no-default-queue"
             | b"amdgpu-no-completion-action"
-            | b"amdgpu-no-queue-ptr" => attrs.other.push((to_string(key), value.into())),
+            | b"amdgpu-no-queue-ptr"
+            | b"InitialPSInputAddr" => attrs.other.push((to_string(key), value.into())),
             // Front ends get the others wrong, so a kernel's inputs are inferred from its code.
             _ if key.starts_with(b"amdgpu-no-") => {}
             _ if key.starts_with(b"amdgpu-") => attrs.other.push((to_string(key), value.into())),

@@ -152,7 +152,10 @@ fn is_well_typed(module: &Module, function: &Function, inst: Inst, operand_types
             aggregate == ty && member_type(module, aggregate, &operands[2..]) == Some(member)
         }
         (Op::Intrinsic(intrinsic), _) => {
+            let fits = |it: image::ImageIntrinsic| it.accepts(module, operands, operand_types);
             signature::matches(module, intrinsic, ty, operands, operand_types)
+                && (!intrinsic.is_image()
+                    || image::ImageIntrinsic::of(module, &function[inst]).is_some_and(fits))
         }
         (Op::Call(site), &[callee, ref args @ ..]) => {
             let site = function.calls.get(site.index());

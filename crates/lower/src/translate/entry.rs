@@ -32,6 +32,8 @@ impl Translator<'_> {
         self.dag.interface.is_kernel = function.is_kernel();
         if function.is_variadic {
             return self.refuse("a variadic function");
+        } else if function.is_shader() || function.convention == wavec_ir::CallingConv::Graphics {
+            return self.refuse(function.convention.keyword());
         } else if !function.is_kernel() {
             return self.receive_call();
         }

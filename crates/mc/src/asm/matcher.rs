@@ -110,7 +110,7 @@ fn find_opcode(name: &str, subtarget: &Subtarget) -> Result<Opcode, String> {
         .map(|at| format!("; {} calls it `{}`", subtarget.name(), at.name()))
         .unwrap_or_default();
     Err(match columns.first() {
-        None if name.starts_with("image_") => "image instructions are not supported".into(),
+        None if name.starts_with("image_bvh") => "ray tracing is not supported".into(),
         None => format!("unknown instruction `{name}`"),
         Some(&(first, _)) if first > isa && first >= Isa::Gfx10 => {
             format!("`{name}` needs {} or later{hint}", first.name())
@@ -289,6 +289,9 @@ impl Draft {
             Item::ScalarOffset | Item::Offset => {
                 mods.offset =
                     reader.symbols.bounded(reader.cursor, i32::MIN.into(), i32::MAX.into())? as i32;
+            }
+            Item::Operand(slot @ Slot::Src(0)) if self.opcode.info().format == Format::Image => {
+                self.operands.push((slot, operand::parse_address(reader.cursor, reader.symbols)?));
             }
             Item::Operand(slot) => {
                 let written = operand::parse(reader.cursor, reader.symbols)?;

@@ -2,6 +2,7 @@
 //!
 //! Whether the chosen form has a place for each is the encoder's business.
 
+use wavec_target::image::{Dimension, Image};
 use wavec_target::{
     Cache, Dpp8, Dpp16, Flags, Form, Format, Generation, Immediate, Matrix, Modifiers, Opcode,
     Sdwa, Select, Switches, Unit, Unused, op,
@@ -36,6 +37,7 @@ pub struct Settings {
     /// A modifier that needs a DPP pattern has been seen.
     wants_dpp: bool,
     matrix: Matrix,
+    image: Image,
 }
 
 impl Settings {
@@ -60,6 +62,7 @@ impl Settings {
             lanes: 0,
             wants_dpp: false,
             matrix: Matrix::default(),
+            image: Image::default(),
         }
     }
 
@@ -71,7 +74,7 @@ impl Settings {
             Form::Dpp8 | Form::FullDpp8 => {
                 Dpp8 { lanes: self.lanes, fetch_inactive: self.dpp.fetch_inactive }.pack()
             }
-            _ => self.mods.control | self.matrix.pack(),
+            _ => self.mods.control | self.matrix.pack() | self.image.pack(),
         }
     }
 
@@ -83,7 +86,8 @@ impl Settings {
             reader.cursor.eat(",");
             let token = reader.cursor.peek();
             if token.kind != Kind::Name
-                || token.text != "scc" && crate::syntax::is_register_name(token.text)
+                || !matches!(token.text, "scc" | "a16")
+                    && crate::syntax::is_register_name(token.text)
             {
                 return reader.cursor.expected("a modifier or the end of the line");
             }
@@ -106,6 +110,10 @@ impl Settings {
                     ),
                 );
             }
+        }
+        let is_image = self.opcode.info().format == Format::Image;
+        if is_image && reader.symbols.subtarget.names_image_dimension() && !seen.contains(&"dim") {
+            return reader.cursor.expected("a dimension such as `dim:SQ_RSRC_IMG_2D`");
         }
         let is_dpp8 = self.family == Some(Form::Dpp8)
             && !seen.iter().any(|name| name.ends_with("_mask") || *name == "bound_ctrl");
@@ -140,6 +148,8 @@ impl Settings {
         } else if let Some(row) = DPP_MIRRORS.iter().find(|row| row.0 == name) {
             self.dpp.pattern = row.1;
             return self.choose(Form::Dpp16);
+        } else if let Some(switch) = self.image_switch(name) {
+            *switch = true;
         } else if name == "clamp" {
             self.mods.clamp = true;
         } else if name == "high"
@@ -151,6 +161,19 @@ impl Settings {
             return cache_bits.iter().any(|row| name.strip_prefix("no") == Some(row.0));
         }
         true
+    }
+
+    fn image_switch(&mut self, name: &str) -> Option<&mut bool> {
+        Some(match name {
+            _ if self.opcode.info().format != Format::Image => return None,
+            "da" => &mut self.image.has_layers,
+            "unorm" => &mut self.image.unorm,
+            "a16" => &mut self.image.a16,
+            "d16" => &mut self.image.d16,
+            "r128" => &mut self.image.r128,
+            "lwe" => &mut self.image.lwe,
+            _ => return None,
+        })
     }
 
     fn alu(&mut self, name: &str, reader: &mut Reader) -> Parsed<bool> {
@@ -269,6 +292,15 @@ impl Settings {
             }
             ("offset0", _) if has_two => mods.offset = reader.small(0, 255)?.into(),
             ("offset1", _) if has_two => mods.offset1 = reader.small(0, 255)? as u8,
+            // llc prints the bits of a mask that are beyond the field.
+            ("dmask", Format::Image) => self.image.dmask = reader.small(0, 255)? as u8 & 15,
+            ("dim", Format::Image) if subtarget.names_image_dimension() => {
+                let number = reader.cursor.keyword("a dimension such as `2D`", |text| {
+                    let name = text.strip_prefix("SQ_RSRC_IMG_").unwrap_or(text);
+                    DIMENSIONS.iter().position(|&known| known == name)
+                })?;
+                self.image.dimension = Dimension::ALL[number];
+            }
             ("format", Format::Mtbuf) => mods.imm = reader.buffer_format()?,
             ("wait_vdst", Format::Ldsdir) if !is_gfx12 => mods.imm |= reader.small(0, 15)? << 8,
             ("wait_va_vdst", Format::Ldsdir) if is_gfx12 => mods.imm |= reader.small(0, 15)? << 8,

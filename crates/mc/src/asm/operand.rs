@@ -8,13 +8,14 @@ use wavec_target::{Bank, PhysReg, Subtarget, Type, literal_value};
 
 use super::expression::{Expression, Symbols};
 use super::lexer::{Cursor, Kind, Parsed, fault};
-use crate::Operand;
 use crate::syntax::{is_register_name, names};
+use crate::{Operand, Scattered};
 
 pub enum Term {
     Off,
     /// A register and its size. A named half has two bytes.
     Register(PhysReg, u8),
+    Scattered(Scattered),
     Integer(i64),
     Float(f64),
     /// An expression whose value is not known yet.
@@ -75,6 +76,32 @@ pub fn parse(cursor: &mut Cursor, symbols: &mut Symbols) -> Parsed<Written> {
     };
     closers.iter().rev().try_for_each(|closer| cursor.expect(closer))?;
     Ok(Written { term, span: cursor.span_from(start), neg, abs, sext, is_literal })
+}
+
+/// Reads an image's address, whose list of registers may be in any order.
+pub fn parse_address(cursor: &mut Cursor, symbols: &mut Symbols) -> Parsed<Written> {
+    let start = cursor.peek().start;
+    if !symbols.subtarget.names_image_dimension() || !cursor.eat("[") {
+        return parse(cursor, symbols);
+    }
+    let mut list = Scattered::default();
+    let term = loop {
+        let (reg, bytes) = single_register(cursor, symbols)?;
+        if list == Scattered::default() && cursor.eat("]") {
+            break Term::Register(reg, bytes);
+        }
+        let Some(longer) = list.with(reg, bytes.into()) else {
+            let message = "an address lists at most 13 VGPRs, and only the last may be a tuple";
+            return fault(cursor.span_from(start), message);
+        };
+        list = longer;
+        if cursor.eat("]") {
+            break Term::Scattered(list);
+        }
+        cursor.expect(",")?;
+    };
+    let span = cursor.span_from(start);
+    Ok(Written { term, span, neg: false, abs: false, sext: false, is_literal: false })
 }
 
 fn register(cursor: &mut Cursor, symbols: &mut Symbols) -> Parsed<(PhysReg, u8)> {
@@ -158,6 +185,7 @@ impl Written {
         let constant = match self.term {
             Term::Off => return Ok(Operand::Off),
             Term::Register(reg, bytes) => return Ok(Operand::Reg(reg, bytes)),
+            Term::Scattered(list) => return Ok(Operand::Scattered(list)),
             Term::Deferred(_) => return Ok(Operand::Literal(0)),
             Term::Integer(value) => integer(value, ty, self.is_literal, subtarget),
             Term::Float(value) => float(value, ty, subtarget).map(Operand::Const),

@@ -23,11 +23,11 @@ struct Header {
 }
 
 /// Longer prefixes come before those that they extend.
-const SEARCH_ORDER: [Format; 21] = {
+const SEARCH_ORDER: [Format; 23] = {
     use Format::*;
     [
         Vop1, Vopc, Vop2, Sop1, Sopc, Sopp, Sopk, Sop2, Vop3p, Vop3, Smem, Ds, Global, Scratch,
-        Flat, Mtbuf, Mubuf, Exp, Vinterp, Ldsdir, Vintrp,
+        Flat, Mtbuf, Mubuf, Exp, Vinterp, Ldsdir, Vintrp, Image, Sample,
     ]
 };
 
@@ -71,6 +71,10 @@ fn header(format: Format, generation: Generation) -> Option<Header> {
         (Format::Mtbuf, Gfx10) => (0xe800_0000, SIX, 16, 3, 2),
         (Format::Mtbuf, Gfx12) => (0xc420_0000, SIX | 15 << 18, 14, 4, 3),
         (Format::Mtbuf, _) => (0xe800_0000, SIX, 15, 4, 2),
+        (Format::Image, Gfx8 | Gfx9 | Gfx10) => (0xf000_0000, SIX, 18, 7, 2),
+        (Format::Image, Gfx11) => (0xf000_0000, SIX, 18, 8, 2),
+        (Format::Image, Gfx12) => (0xd000_0000, SIX, 14, 8, 3),
+        (Format::Sample, Gfx12) => (0xe400_0000, SIX, 14, 8, 3),
         (Format::Exp, Gfx8 | Gfx9) => (0xc400_0000, SIX, 0, 0, 2),
         (Format::Exp, _) => (0xf800_0000, SIX, 0, 0, 2),
         (Format::Vintrp, Gfx8 | Gfx9) => (0xd400_0000, SIX, 16, 2, 1),
@@ -82,8 +86,14 @@ fn header(format: Format, generation: Generation) -> Option<Header> {
     Some(Header { prefix, mask, opcode_at, opcode_width, dwords })
 }
 
-/// gfx10 keeps the top bit of a typed buffer opcode in the second dword.
-const MTBUF_TOP_BIT: u32 = 53;
+/// Where gfx10 keeps the top bit of an opcode that outgrew its field.
+fn top_bit(format: Format, generation: Generation) -> Option<u32> {
+    match (format, generation) {
+        (Format::Mtbuf, Generation::Gfx10) => Some(53),
+        (Format::Image, Generation::Gfx10) => Some(0),
+        _ => None,
+    }
+}
 
 /// Where a 32-bit format's opcodes start among those of VOP3.
 fn vop3_base(format: Format, subtarget: &Subtarget) -> Option<u16> {
@@ -126,8 +136,8 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         let Some((first_dword, dwords)) = start(format, number, generation) else { return };
         self.dwords = dwords;
         self.fixed(0, first_dword);
-        if (format, generation) == (Format::Mtbuf, Generation::Gfx10) {
-            self.fixed(MTBUF_TOP_BIT, (number >> 3).into());
+        if let Some((at, header)) = top_bit(format, generation).zip(header(format, generation)) {
+            self.fixed(at, u32::from(number) >> header.opcode_width);
         }
     }
 }
@@ -146,8 +156,8 @@ pub fn identify(bits: u128, subtarget: &Subtarget) -> Option<(Format, Opcode, Fo
         (word & header.mask == header.prefix).then_some((format, header))
     })?;
     let mut number = (word >> header.opcode_at & ((1 << header.opcode_width) - 1)) as u16;
-    if (format, generation) == (Format::Mtbuf, Generation::Gfx10) {
-        number |= ((bits >> MTBUF_TOP_BIT) as u16 & 1) << 3;
+    if let Some(at) = top_bit(format, generation) {
+        number |= ((bits >> at) as u16 & 1) << header.opcode_width;
     }
     let find = |format, number| Opcode::from_number(subtarget.isa(), format, number);
     let mut opcode = find(format, number).or_else(|| {

@@ -27,13 +27,13 @@ impl<const ENCODE: bool> Wire<ENCODE> {
     }
 
     /// Moves the bit that puts the data and the result in accumulator registers.
-    fn accumulates(&mut self, at: u32, data: usize, inst: &Inst) -> bool {
+    pub fn accumulates(&mut self, at: u32, data: usize, inst: &Inst) -> bool {
         self.subtarget.has_accumulators()
             && self.flag(at, is_accumulator(inst.defs[0]) || is_accumulator(inst.srcs[data]))
     }
 
     /// Moves the cache bits but the lowest, given the positions of SLC, DLC and SCC.
-    fn cache_bits(&mut self, [slc, dlc, scc]: [u32; 3], cache: &mut Cache) {
+    pub fn cache_bits(&mut self, [slc, dlc, scc]: [u32; 3], cache: &mut Cache) {
         self.part(slc, Cache::SLC.0.into(), &mut cache.0);
         if self.subtarget.is_rdna() {
             self.part(dlc, Cache::DLC.0.into(), &mut cache.0);
@@ -43,7 +43,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
     }
 
     /// Moves gfx12's hint and scope, and says whether the instruction has a result.
-    fn hint_and_scope(&mut self, inst: &mut Inst) -> bool {
+    pub fn hint_and_scope(&mut self, inst: &mut Inst) -> bool {
         self.part(53, 0b110, &mut inst.mods.cache.0);
         self.part(50, 0b1_1000, &mut inst.mods.cache.0);
         self.part(7, Cache::NV.0.into(), &mut inst.mods.cache.0);

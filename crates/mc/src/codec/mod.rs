@@ -5,6 +5,7 @@
 //! places, so one that is left over has no place in that form, and is an error.
 
 mod header;
+mod image;
 mod legality;
 mod memory;
 mod plain;
@@ -68,8 +69,18 @@ pub enum DecodeError {
 /// The bytes of one instruction. A literal is its last dword.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoded {
-    bytes: [u8; 16],
+    bytes: [u8; 20],
     size: u8,
+}
+
+impl Encoded {
+    #[inline]
+    fn new(bits: u128, fifth_dword: u32, size: u8) -> Self {
+        let mut bytes = [0; 20];
+        bytes[..16].copy_from_slice(&bits.to_le_bytes());
+        bytes[16..].copy_from_slice(&fifth_dword.to_le_bytes());
+        Self { bytes, size }
+    }
 }
 
 impl Encoded {
@@ -137,14 +148,16 @@ pub fn decode(bytes: &[u8], subtarget: &Subtarget) -> Result<Decoded, DecodeErro
     let available = bytes.len().min(16);
     padded[..available].copy_from_slice(&bytes[..available]);
     let bits = u128::from_le_bytes(padded);
-    match read(bits, subtarget) {
-        Some(decoded) if decoded.size <= available => Ok(decoded),
+    let fifth =
+        bytes.get(16..).and_then(<[u8]>::first_chunk).map_or(0, |&it| u32::from_le_bytes(it));
+    match read(bits, fifth, subtarget) {
+        Some(decoded) if decoded.size <= bytes.len() => Ok(decoded),
         None if available >= 4 => Err(DecodeError::Invalid(bits as u32)),
         _ => Err(DecodeError::Truncated),
     }
 }
 
-fn read(bits: u128, subtarget: &Subtarget) -> Option<Decoded> {
+fn read(bits: u128, fifth_dword: u32, subtarget: &Subtarget) -> Option<Decoded> {
     let blank = |opcode, form| Inst { form, ..Inst::new(opcode, &[], &[]) };
     if let Some([x, y]) = header::identify_dual(bits as u32, subtarget) {
         let (mut x, mut y) = (blank(x, Form::DualX), blank(y, Form::DualY));
@@ -155,6 +168,7 @@ fn read(bits: u128, subtarget: &Subtarget) -> Option<Decoded> {
     let (format, opcode, form) = header::identify(bits, subtarget)?;
     let mut inst = blank(opcode, form);
     let mut wire = Wire::<false>::new(*subtarget, opcode, bits);
+    wire.fifth_dword = fifth_dword;
     wire.header(format, 0);
     lay_out(&mut wire, format, &mut inst);
     Some(Decoded { inst, dual: None, size: wire.finish().ok()?.size.into() })
@@ -175,6 +189,7 @@ fn lay_out<const ENCODE: bool>(wire: &mut Wire<ENCODE>, format: Format, inst: &m
         Format::Flat | Format::Global | Format::Scratch => wire.flat(format, inst),
         Format::Mubuf | Format::Mtbuf => wire.buffer(format, inst),
         Format::Exp => wire.export(inst),
+        Format::Image | Format::Sample => wire.image(format, inst),
         Format::Pseudo => wire.fail(None, Cause::Unavailable),
     }
     tie::<ENCODE>(inst);

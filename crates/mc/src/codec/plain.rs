@@ -45,7 +45,7 @@ pub fn encode(inst: &Inst, format: Format, number: u16, subtarget: &Subtarget) -
     let literal = u128::from(fields.literal.unwrap_or(0)) << (32 * dwords);
     let bits = u128::from(operands | u64::from(first_dword)) | literal;
     let size = 4 * (dwords + u32::from(fields.literal.is_some())) as u8;
-    Some(Encoded { bytes: bits.to_le_bytes(), size })
+    Some(Encoded::new(bits, 0, size))
 }
 
 impl Fields<'_> {

@@ -85,6 +85,8 @@ pub struct Wire<const ENCODE: bool> {
     pub dwords: u32,
     /// Added to every position.
     pub origin: u32,
+    /// Only the longest image addresses of gfx10 reach it.
+    pub fifth_dword: u32,
     bits: u128,
     literal: Option<u32>,
     error: Option<EncodeError>,
@@ -93,7 +95,17 @@ pub struct Wire<const ENCODE: bool> {
 impl<const ENCODE: bool> Wire<ENCODE> {
     pub fn new(subtarget: Subtarget, opcode: Opcode, bits: u128) -> Self {
         let info = opcode.info();
-        Self { subtarget, opcode, info, dwords: 2, origin: 0, bits, literal: None, error: None }
+        Self {
+            subtarget,
+            opcode,
+            info,
+            dwords: 2,
+            origin: 0,
+            fifth_dword: 0,
+            bits,
+            literal: None,
+            error: None,
+        }
     }
 
     #[cold]
@@ -106,7 +118,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.bits |= u128::from(literal) << (32 * self.dwords);
             self.dwords += 1;
         }
-        let encoded = Encoded { bytes: self.bits.to_le_bytes(), size: 4 * self.dwords as u8 };
+        let encoded = Encoded::new(self.bits, self.fifth_dword, 4 * self.dwords as u8);
         self.error.map_or(Ok(encoded), Err)
     }
 
@@ -302,7 +314,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
                 self.place_literal(value, Shape { ty: Type::I32, ..shape })
             }
             Operand::Literal(value) => self.place_literal(value, shape),
-            Operand::Off => Err(Cause::Expected(shape.wanted())),
+            Operand::Off | Operand::Scattered(_) => Err(Cause::Expected(shape.wanted())),
         };
         found.unwrap_or_else(|cause| {
             self.fail(Some(shape.slot), cause);

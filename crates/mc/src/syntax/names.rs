@@ -280,3 +280,7 @@ pub fn unified_formats(subtarget: &Subtarget) -> impl Iterator<Item = (usize, us
     let all = (0..15).flat_map(|data| (0..8).map(move |number| (data, number)));
     all.filter(move |&(data, number)| exist[data] >> number & 1 != 0)
 }
+
+/// After `SQ_RSRC_IMG_`, in the order of their numbers.
+pub const DIMENSIONS: [&str; 8] =
+    ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];

@@ -34,7 +34,9 @@ pub fn items(opcode: Opcode, returns: bool, subtarget: &Subtarget) -> SmallVec<[
             _ if info.srcs().is_empty() => items.push(def(0)),
             _ => items.extend([data(2), src(0), Item::ScalarOffset]),
         },
-        Format::Mubuf | Format::Mtbuf => items.extend([data(3), src(0), src(1), src(2)]),
+        Format::Mubuf | Format::Mtbuf | Format::Image => {
+            items.extend([data(3), src(0), src(1), src(2)])
+        }
         Format::Flat | Format::Global | Format::Scratch => {
             items.extend(returns.then_some(def(0)));
             items.push(src(0));

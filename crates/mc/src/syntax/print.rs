@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
+use wavec_target::image::Image;
 use wavec_target::{
     Bank, Cache, Dpp8, Dpp16, Flags, Form, Format, Generation, Immediate, Kinds, Matrix, OpInfo,
     PhysReg, Sdwa, Subtarget, Switches, Type, Unit, op,
@@ -111,7 +112,10 @@ impl Printer<'_, '_> {
         if self.info.immediate == Immediate::Optional && mods.imm == 0 {
             return Ok(());
         }
-        let mut items = order::items(opcode, !self.inst.defs[0].is_off(), self.subtarget);
+        // A sample without a result still names it, as `off`.
+        let is_image_load = self.info.format == Format::Image && !self.info.has(Flags::STORES);
+        let returns = is_image_load || !self.inst.defs[0].is_off();
+        let mut items = order::items(opcode, returns, self.subtarget);
         // Half of a pair does not name its VCC.
         if opcode == op::V_CNDMASK_B32 && matches!(form, Form::DualX | Form::DualY) {
             items.pop();
@@ -123,6 +127,7 @@ impl Printer<'_, '_> {
         }
         match self.info.unit {
             Unit::Valu | Unit::Trans | Unit::Matrix => self.alu_modifiers(),
+            Unit::Vmem if self.info.format == Format::Image => self.image_modifiers(),
             Unit::Smem | Unit::Lds | Unit::Vmem | Unit::Export => self.memory_modifiers(),
             Unit::Pseudo | Unit::Salu | Unit::Control => Ok(()),
         }
@@ -207,6 +212,13 @@ impl Printer<'_, '_> {
         };
         match self.inst[slot] {
             Operand::Off => self.f.write_str("off"),
+            Operand::Scattered(list) => {
+                for (index, (reg, bytes)) in list.entries().enumerate() {
+                    self.f.write_str(if index == 0 { "[" } else { ", " })?;
+                    print_register(self.f, reg, bytes.into(), self.subtarget)?;
+                }
+                self.f.write_str("]")
+            }
             Operand::Reg(reg, bytes) => {
                 print_register(self.f, reg, bytes.into(), self.subtarget)?;
                 let is_half = shape.bytes(self.subtarget) == 2 || shape.accepts(Kinds::HALF);
@@ -417,6 +429,24 @@ impl Printer<'_, '_> {
         self.word("compr", has(Switches::COMPR))?;
         let has_rows = self.subtarget.generation() >= Generation::Gfx11;
         self.word(if has_rows { "row_en" } else { "vm" }, has(Switches::VM))
+    }
+
+    fn image_modifiers(&mut self) -> Result {
+        let image = Image::unpack(self.inst.mods.control);
+        if image.dmask != 0 {
+            write!(self.f, " dmask:{:#x}", image.dmask)?;
+        }
+        if self.subtarget.names_image_dimension() {
+            write!(self.f, " dim:SQ_RSRC_IMG_{}", DIMENSIONS[image.dimension as usize])?;
+        }
+        self.word("unorm", image.unorm)?;
+        self.cache_policy()?;
+        self.word("r128", image.r128)?;
+        self.word("a16", image.a16)?;
+        self.word("tfe", self.inst.mods.switches.contains(Switches::TFE))?;
+        self.word("lwe", image.lwe)?;
+        self.word("da", image.has_layers)?;
+        self.word("d16", image.d16)
     }
 
     fn cache_policy(&mut self) -> Result {
