@@ -149,7 +149,7 @@ fn run(py: Python, code: &[u8], run: Run) -> PyResult<(Vec<Vec<u8>>, u64, u64)> 
         let mut simulator = Simulator::load(code).map_err(|error| error.to_string())?;
         simulator.run(&launch, &options).map_err(|fault| fault.to_string())
     });
-    let wavec_sim::Outcome { buffers, stats } = outcome.map_err(SimulationError::new_err)?;
+    let wavec_sim::Outcome { buffers, stats, .. } = outcome.map_err(SimulationError::new_err)?;
     Ok((buffers.0.into_iter().map(|it| it.data).collect(), stats.instructions, stats.cycles))
 }
 

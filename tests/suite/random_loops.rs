@@ -249,8 +249,7 @@ fn launch() -> Launch {
     let [n, stride] = [5i32, -2].map(|it| Argument::Value(it.to_le_bytes().into()));
     let args =
         vec![buffer(INPUT_DWORDS), buffer(LANES * ROW), buffer(ATOMICS.len() as u32), n, stride];
-    let (name, kernel, group_size) = (String::new(), "k".to_owned(), [LANES, 1, 1]);
-    Launch { name, kernel, groups: [1; 3], group_size, dims: None, dynamic_lds: 0, args }
+    Launch::new("k", 1, LANES, args)
 }
 
 fn config() -> ProptestConfig {

@@ -1,9 +1,12 @@
 //! What a runtime prepares for a launch: buffers, LDS offsets, the kernel argument segment with
 //! its hidden arguments, the dispatch packet and the queue.
 
+use wavec_target::Generation;
+
 use crate::expect::Buffers;
 use crate::launch::{Argument, Launch};
 use crate::memory::{Bytes, Memory, PRIVATE_APERTURE, SHARED_APERTURE, Slot};
+use crate::resource::bind;
 
 /// The argument segment is readable up to a multiple of this, as a runtime's allocation is.
 const KERNARG_GRANULE: usize = 64;
@@ -60,7 +63,7 @@ pub struct Interface {
 }
 
 /// The addresses and sizes that a prepared launch hands to its waves.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Dispatch {
     pub kernarg: u64,
     pub packet: u64,
@@ -74,6 +77,7 @@ impl Dispatch {
         memory: &mut Memory,
         launch: &Launch,
         interface: &Interface,
+        generation: Generation,
     ) -> Result<Self, String> {
         launch.validate()?;
         if interface.kernarg_bytes > MAX_KERNARG_BYTES {
@@ -109,19 +113,15 @@ impl Dispatch {
         };
 
         let mut lds_end = u64::from(interface.static_lds_bytes) + u64::from(launch.dynamic_lds);
-        for (index, (slot, argument)) in explicit.into_iter().zip(&launch.args).enumerate() {
+        let arguments = launch.args.iter().zip(bind(memory, launch, generation)?);
+        for (index, (slot, (argument, bound))) in explicit.into_iter().zip(arguments).enumerate() {
             let bytes = match argument {
-                Argument::Buffer { size, init, .. } => {
-                    let mut data = init.clone();
-                    data.resize(*size as usize, 0);
-                    memory.map(Slot::Argument(index), Bytes::defined(data)).to_le_bytes().to_vec()
-                }
-                Argument::Value(bytes) => bytes.clone(),
                 Argument::Local(size) => {
                     let offset = lds_end.next_multiple_of(16);
                     lds_end = offset + u64::from(*size);
                     (offset as u32).to_le_bytes().to_vec()
                 }
+                _ => bound,
             };
             if bytes.len() > slot.size {
                 return Err(format!(
@@ -148,7 +148,11 @@ impl Dispatch {
 
     /// Takes the launch's buffers out of `memory`.
     pub fn collect(memory: &mut Memory, launch: &Launch) -> Buffers {
-        Buffers((0..launch.args.len()).map(|index| memory.unmap(Slot::Argument(index))).collect())
+        Buffers(
+            (0..launch.buffers().count())
+                .map(|index| memory.unmap(Slot::Argument(index)))
+                .collect(),
+        )
     }
 }
 

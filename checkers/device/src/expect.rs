@@ -88,7 +88,8 @@ pub struct Expectation {
 /// The first wrong element of a buffer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mismatch {
-    pub argument: usize,
+    /// The argument or the export.
+    pub place: String,
     pub element: usize,
     /// `None` if it has undefined bits.
     pub found: Option<String>,
@@ -99,12 +100,9 @@ pub struct Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { argument, element, found, expected, count } = self;
+        let Self { place, element, found, expected, count } = self;
         let found = found.as_deref().unwrap_or("an undefined value");
-        write!(
-            f,
-            "argument {argument}, element {element}: found {found}, expected {expected} ({count} wrong)"
-        )
+        write!(f, "{place}, element {element}: found {found}, expected {expected} ({count} wrong)")
     }
 }
 
@@ -156,7 +154,7 @@ impl Expectation {
     }
 
     /// An element with undefined bits is wrong whatever its value.
-    fn check(&self, argument: usize, buffer: &Bytes) -> Option<Mismatch> {
+    pub(crate) fn check(&self, place: String, buffer: &Bytes) -> Option<Mismatch> {
         let size = self.element.bytes();
         let mut wrong = self.compared().filter_map(|element| {
             let mut expected = [0; 8];
@@ -172,7 +170,7 @@ impl Expectation {
         let (element, found, expected) = wrong.next()?;
         let found = found.map(|bits| self.element.show(bits));
         Some(Mismatch {
-            argument,
+            place,
             element,
             found,
             expected: self.element.show(expected),
@@ -181,16 +179,18 @@ impl Expectation {
     }
 }
 
-/// What a launch left in memory: one entry per argument, empty for those that are no buffers.
+/// What a launch left in memory: one entry for each of [`Launch::buffers`], empty for those that are no buffers.
 #[derive(Clone, Debug, Default)]
 pub struct Buffers(pub Vec<Bytes>);
 
 impl Buffers {
     /// One mismatch for each buffer that differs from `launch`'s expectation.
     pub fn mismatches(&self, launch: &Launch) -> Vec<Mismatch> {
-        let buffers = launch.args.iter().zip(&self.0).enumerate();
+        let buffers = launch.buffers().zip(&self.0).enumerate();
         buffers
-            .filter_map(|(index, (argument, bytes))| argument.expectation()?.check(index, bytes))
+            .filter_map(|(index, (argument, bytes))| {
+                argument.expectation()?.check(format!("argument {index}"), bytes)
+            })
             .collect()
     }
 }
@@ -220,7 +220,8 @@ mod tests {
             skip: vec![0],
             ..Expectation::exact(ElementType::I8, vec![1, 2, 0xff, 4])
         };
-        let mismatch = expect.check(3, &Bytes::defined(vec![9, 2, 0, 0])).unwrap();
+        let mismatch =
+            expect.check("argument 3".into(), &Bytes::defined(vec![9, 2, 0, 0])).unwrap();
         assert_eq!(
             mismatch.to_string(),
             "argument 3, element 2: found 0 (0x0), expected -1 (0xff) (2 wrong)"

@@ -42,6 +42,11 @@ fn quad(lane: usize, selects: u16) -> usize {
     lane & !3 | usize::from(selects) >> (2 * (lane & 3)) & 3
 }
 
+/// All four lanes of each quad that has one of `lanes`.
+pub fn whole_quads(lanes: u64) -> u64 {
+    ((lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111_1111_1111_1111) * 15
+}
+
 pub fn dpp8(lane: usize, selects: u32) -> usize {
     lane & !7 | selects as usize >> (3 * (lane & 7)) & 7
 }

@@ -7,6 +7,9 @@ use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::expect::Expectation;
+use crate::memory::{MAX_TABLE_BYTES, MAX_TABLES};
+use crate::resource::Placement;
+use crate::shader::Shader;
 
 /// The newest version of the format.
 pub const VERSION: u32 = 1;
@@ -35,7 +38,10 @@ pub struct Launch {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub name: String,
     pub kernel: String,
+    /// A pixel shader has neither.
+    #[serde(default, skip_serializing_if = "is_absent")]
     pub groups: [u32; 3],
+    #[serde(default, skip_serializing_if = "is_absent")]
     pub group_size: [u32; 3],
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dims: Option<u32>,
@@ -43,6 +49,18 @@ pub struct Launch {
     pub dynamic_lds: u32,
     #[serde(default)]
     pub args: Vec<Argument>,
+    /// Buffers that only descriptors lead to. They are numbered after the arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<Argument>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub descriptors: Vec<Placement>,
+    /// Present if `kernel` names a shader.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shader: Option<Shader>,
+}
+
+fn is_absent(sizes: &[u32; 3]) -> bool {
+    *sizes == [0; 3]
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +72,12 @@ pub enum Argument {
     Value(Vec<u8>),
     /// That many bytes of LDS; the argument is their offset.
     Local(u32),
+    /// Constant memory of `size` bytes behind a 32-bit pointer.
+    Table { size: u64, init: Vec<u8> },
+    /// A shader's argument in VGPRs. The lanes take `dwords` each from `data` in turn.
+    Each { dwords: u32, data: Vec<u8> },
+    /// The SGPR that tells a pixel wave where the attributes of each quad are.
+    Primitives,
 }
 
 /// Bytes that the file holds as base64.
@@ -85,24 +109,41 @@ struct ArgumentFields {
     value: Option<Base64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     local: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    table: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    each: Option<Base64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dwords: Option<u32>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    primitives: bool,
 }
+
+const ONE_KIND: &str =
+    "an argument needs exactly one of `buffer`, `value`, `local`, `table`, `each` and `primitives`";
 
 impl TryFrom<ArgumentFields> for Argument {
     type Error = &'static str;
 
     fn try_from(fields: ArgumentFields) -> Result<Self, Self::Error> {
-        let ArgumentFields { buffer, init, expect, value, local } = fields;
-        if buffer.is_none() && (init.is_some() || expect.is_some()) {
-            return Err("only a `buffer` argument takes `init` or `expect`");
+        let ArgumentFields { buffer, init, expect, value, local, table, each, dwords, primitives } =
+            fields;
+        if buffer.is_none() && (init.is_some() && table.is_none() || expect.is_some()) {
+            return Err("only a `buffer` argument takes `init` or `expect`, and a `table` `init`");
         }
-        match (buffer, value, local) {
-            (Some(size), None, None) => {
-                Ok(Self::Buffer { size, init: init.unwrap_or_default().0, expect })
-            }
-            (None, Some(bytes), None) => Ok(Self::Value(bytes.0)),
-            (None, None, Some(size)) => Ok(Self::Local(size)),
-            _ => Err("an argument needs exactly one of `buffer`, `value` and `local`"),
-        }
+        let init = init.unwrap_or_default().0;
+        let each = each.map(|data| Self::Each { dwords: dwords.unwrap_or(1), data: data.0 });
+        let memory = match (buffer, table) {
+            (Some(size), None) => Some(Self::Buffer { size, init, expect }),
+            (None, Some(size)) => Some(Self::Table { size, init }),
+            (None, None) => None,
+            _ => return Err(ONE_KIND),
+        };
+        let value = value.map(|bytes| Self::Value(bytes.0));
+        let kinds =
+            [memory, value, local.map(Self::Local), each, primitives.then_some(Self::Primitives)];
+        let mut given = kinds.into_iter().flatten();
+        given.next().filter(|_| given.next().is_none()).ok_or(ONE_KIND)
     }
 }
 
@@ -115,6 +156,14 @@ impl From<Argument> for ArgumentFields {
             }
             Argument::Value(bytes) => Self { value: Some(Base64(bytes)), ..Self::default() },
             Argument::Local(size) => Self { local: Some(size), ..Self::default() },
+            Argument::Table { size, init } => {
+                let init = (!init.is_empty()).then_some(Base64(init));
+                Self { table: Some(size), init, ..Self::default() }
+            }
+            Argument::Each { dwords, data } => {
+                Self { each: Some(Base64(data)), dwords: Some(dwords), ..Self::default() }
+            }
+            Argument::Primitives => Self { primitives: true, ..Self::default() },
         }
     }
 }
@@ -132,12 +181,42 @@ impl Argument {
         }
     }
 
-    fn validate(&self) -> Result<(), String> {
+    /// The bytes that the launch gives it, before any descriptor is written into them.
+    pub fn contents(&self) -> Vec<u8> {
         match self {
+            Self::Buffer { size, init, .. } | Self::Table { size, init } => {
+                let mut data = init.clone();
+                data.resize(*size as usize, 0);
+                data
+            }
+            Self::Value(data) | Self::Each { data, .. } => data.clone(),
+            Self::Local(_) | Self::Primitives => Vec::new(),
+        }
+    }
+
+    fn validate(&self, index: usize, is_for_shader: bool) -> Result<(), String> {
+        match self {
+            Self::Each { .. } | Self::Primitives if !is_for_shader => {
+                Err("only a shader takes `each` and `primitives`".into())
+            }
+            Self::Local(_) if is_for_shader => Err("only a kernel takes `local`".into()),
+            Self::Each { dwords, data }
+                if data.is_empty()
+                    || !(data.len() as u64).is_multiple_of(4 * u64::from(*dwords)) =>
+            {
+                Err(format!("`each` needs one or more values of {dwords} dwords"))
+            }
+            Self::Table { size, .. } if *size > MAX_TABLE_BYTES || index >= MAX_TABLES => {
+                Err(format!(
+                    "a table holds at most {MAX_TABLE_BYTES} bytes, and is among the first {MAX_TABLES} arguments"
+                ))
+            }
             Self::Buffer { size, .. } if *size > MAX_BUFFER_BYTES => {
                 Err(format!("a buffer holds at most {MAX_BUFFER_BYTES} bytes"))
             }
-            Self::Buffer { size, init, .. } if init.len() as u64 > *size => {
+            Self::Buffer { size, init, .. } | Self::Table { size, init }
+                if init.len() as u64 > *size =>
+            {
                 Err(format!("`init` has {} bytes, but the buffer has {size}", init.len()))
             }
             Self::Buffer { size, expect: Some(expect), .. } => expect.validate(*size),
@@ -184,10 +263,27 @@ impl Launch {
             dims: None,
             dynamic_lds: 0,
             args,
+            memory: Vec::new(),
+            descriptors: Vec::new(),
+            shader: None,
         }
     }
 
-    pub fn validate(&self) -> Result<(), String> {
+    /// A launch of a pixel shader, or of one wave of another stage.
+    pub fn of_shader(name: &str, shader: Shader, args: Vec<Argument>) -> Self {
+        let mut launch = Self::new(name, 1, shader.wave_size, args);
+        if shader.pixels.is_some() {
+            (launch.groups, launch.group_size) = Default::default();
+        }
+        Self { shader: Some(shader), ..launch }
+    }
+
+    /// The arguments, and then the further buffers.
+    pub fn buffers(&self) -> impl Iterator<Item = &Argument> {
+        self.args.iter().chain(&self.memory)
+    }
+
+    fn validate_grid(&self) -> Result<(), String> {
         let items = self.group_size.iter().map(|&n| u128::from(n)).product::<u128>();
         if items == 0 || items > u128::from(MAX_GROUP_SIZE) {
             return Err(format!("a work-group has 1 to {MAX_GROUP_SIZE} work-items, not {items}"));
@@ -195,18 +291,29 @@ impl Launch {
         if (0..3).any(|d| self.groups[d].checked_mul(self.group_size[d]).is_none_or(|n| n == 0)) {
             return Err("each dimension needs between 1 and 2^32 - 1 work-items".into());
         }
+        Ok(())
+    }
+
+    pub fn validate(&self) -> Result<(), String> {
+        if self.shader.as_ref().is_none_or(|shader| shader.pixels.is_none()) {
+            self.validate_grid()?;
+        } else if !is_absent(&self.groups) || !is_absent(&self.group_size) {
+            return Err("a pixel shader has no `groups` and no `group_size`".into());
+        }
+        self.shader.as_ref().map_or(Ok(()), |shader| shader.validate(self))?;
         if self.dims.is_some_and(|dims| !(1..=3).contains(&dims)) {
             return Err("`dims` must be 1, 2 or 3".into());
         }
         if self.dynamic_lds > MAX_LDS_BYTES {
             return Err(format!("no processor has {} bytes of LDS", self.dynamic_lds));
         }
-        if self.args.len() > MAX_ARGUMENTS {
+        if self.buffers().count() > MAX_ARGUMENTS {
             return Err(format!("a launch has at most {MAX_ARGUMENTS} arguments"));
         }
-        let mut args = self.args.iter().enumerate();
+        let mut args = self.buffers().enumerate();
         args.try_for_each(|(index, arg)| {
-            arg.validate().map_err(|problem| format!("argument {index}: {problem}"))
+            arg.validate(index, self.shader.is_some())
+                .map_err(|problem| format!("argument {index}: {problem}"))
         })
     }
 

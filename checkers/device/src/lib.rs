@@ -1,5 +1,6 @@
 //! What the simulator and the IR interpreter both need of a GPU: launch files, memory with
-//! undefined bits, the runtime's hidden arguments, and the arithmetic of single lanes.
+//! undefined bits, the runtime's hidden arguments, the arithmetic of single lanes, images, and the
+//! fixed stages around a shader.
 //!
 //! Internal to wavec: this interface may change in any release.
 
@@ -10,6 +11,8 @@ pub mod float;
 pub mod lanes;
 pub mod launch;
 pub mod memory;
+pub mod resource;
+pub mod shader;
 
 /// The low `bits` bits set, for `bits` up to 64.
 #[inline]

@@ -138,6 +138,12 @@ pub const SHARED_APERTURE: u32 = 0x1000_0000;
 pub const PRIVATE_APERTURE: u32 = 0x2000_0000;
 
 const SLOT_BITS: u32 = 36;
+/// A table has a slot of this many bits among the 32-bit addresses, and starts in its middle.
+const TABLE_BITS: u32 = 24;
+pub const MAX_TABLES: usize = (1 << (32 - TABLE_BITS)) - 1;
+pub const MAX_TABLE_BYTES: u64 = 1 << (TABLE_BITS - 2);
+/// The size of the global data share, which starts each launch as zeros.
+pub const GDS_BYTES: usize = 4 << 10;
 
 /// What a region of global memory holds. It also settles the region's address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,6 +153,8 @@ pub enum Slot {
     Kernarg,
     Packet,
     Queue,
+    /// The table that a shader finds scratch through.
+    Rings,
     Argument(usize),
 }
 
@@ -157,6 +165,7 @@ impl Slot {
             Self::Kernarg => 2,
             Self::Packet => 3,
             Self::Queue => 4,
+            Self::Rings => 5,
             Self::Argument(index) => 16 + index,
         }
     }
@@ -179,6 +188,7 @@ impl std::fmt::Display for Slot {
             Self::Kernarg => f.write_str("the kernel arguments"),
             Self::Packet => f.write_str("the dispatch packet"),
             Self::Queue => f.write_str("the queue"),
+            Self::Rings => f.write_str("the table of rings"),
             Self::Argument(index) => write!(f, "the buffer of argument {index}"),
         }
     }
@@ -194,6 +204,8 @@ pub struct Region {
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
     regions: Vec<Option<Region>>,
+    /// The high half of the tables' addresses.
+    window: Option<u32>,
 }
 
 impl Memory {
@@ -207,6 +219,16 @@ impl Memory {
         base
     }
 
+    /// Maps the `index`th argument where a 32-bit pointer reaches it, and returns that pointer.
+    pub fn map_table(&mut self, index: usize, high: u32, bytes: Bytes) -> u32 {
+        let (slot, low) = (Slot::Argument(index), (2 * index as u32 + 3) << (TABLE_BITS - 1));
+        self.map(slot, Bytes::default());
+        self.regions[slot.index()] =
+            Some(Region { slot, base: u64::from(high) << 32 | u64::from(low), bytes });
+        self.window = Some(high);
+        low
+    }
+
     pub fn unmap(&mut self, slot: Slot) -> Bytes {
         self.regions
             .get_mut(slot.index())
@@ -218,7 +240,11 @@ impl Memory {
     /// The region whose slot has `address`. The address may still lie outside its bytes.
     #[inline]
     pub fn near(&mut self, address: u64) -> Option<&mut Region> {
-        self.regions.get_mut((address >> SLOT_BITS) as usize)?.as_mut()
+        let index = match self.window == Some((address >> 32) as u32) {
+            true => Slot::Argument((address as u32 as usize >> TABLE_BITS).checked_sub(1)?).index(),
+            false => (address >> SLOT_BITS) as usize,
+        };
+        self.regions.get_mut(index)?.as_mut()
     }
 
     /// Says where an access that lies outside every region went.

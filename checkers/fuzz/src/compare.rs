@@ -1,9 +1,11 @@
-//! Compares what compiled code leaves in memory with what the interpreter does.
+//! Compares what compiled code leaves in memory and exports with what the interpreter does.
 
 use std::fmt;
 
-use wavec_device::expect::{Buffers, ElementType, Expectation};
+use wavec_device::expect::{ElementType, Expectation};
 use wavec_device::launch::{Argument, Launch};
+use wavec_device::memory::Bytes;
+use wavec_device::shader::Exports;
 use wavec_interp::{Interpreter, Outcome};
 use wavec_sim::Simulator;
 use wavec_target::Subtarget;
@@ -18,7 +20,8 @@ pub enum Disagreement {
     Fault(wavec_sim::Fault),
     /// The first byte in which a bit that the interpreter defines is different or undefined.
     Byte {
-        argument: usize,
+        /// The argument or the export.
+        place: String,
         offset: usize,
         found: Option<u8>,
         expected: u8,
@@ -44,13 +47,10 @@ impl fmt::Display for Disagreement {
         match self {
             Self::Compiler(message) => write!(f, "does not compile: {message}"),
             Self::Fault(fault) => fault.fmt(f),
-            Self::Byte { argument, offset, found, expected } => {
+            Self::Byte { place, offset, found, expected } => {
                 let found =
                     found.map_or("undefined bits".to_owned(), |byte| format!("{byte:#04x}"));
-                write!(
-                    f,
-                    "wrong result: byte {offset} of argument {argument} has {found}, not {expected:#04x}"
-                )
+                write!(f, "wrong result: byte {offset} of {place} has {found}, not {expected:#04x}")
             }
         }
     }
@@ -85,19 +85,60 @@ const STEP_LIMIT: u64 = 1_000_000;
 const CHOICES: u64 = 4;
 
 /// `launch` with the interpreter's results as expectations, for another emulator to check.
-pub fn with_results(
-    text: &str,
-    mut launch: Launch,
-    subtarget: Subtarget,
-) -> Result<Launch, String> {
-    let buffers = interpret(text, &launch, subtarget, STEP_LIMIT, CHOICES)?.buffers;
-    for (argument, bytes) in launch.args.iter_mut().zip(buffers.0) {
+pub fn with_results(text: &str, launch: Launch, subtarget: Subtarget) -> Result<Launch, String> {
+    let outcome = interpret(text, &launch, subtarget, STEP_LIMIT, CHOICES)?;
+    Ok(expect_results(launch, outcome))
+}
+
+/// `launch`, expecting every byte that `outcome` defines.
+pub(crate) fn expect_results(mut launch: Launch, outcome: Outcome) -> Launch {
+    let exactly = |bytes: Bytes| {
+        let skip = (0..bytes.len()).filter(|&at| bytes.undefined[at] != 0).collect();
+        Expectation { skip, ..Expectation::exact(ElementType::U8, bytes.data) }
+    };
+    for (argument, bytes) in launch.args.iter_mut().chain(&mut launch.memory).zip(outcome.buffers.0)
+    {
         if let Argument::Buffer { expect, .. } = argument {
-            let skip = (0..bytes.len()).filter(|&at| bytes.undefined[at] != 0).collect();
-            *expect = Some(Expectation { skip, ..Expectation::exact(ElementType::U8, bytes.data) });
+            *expect = Some(exactly(bytes));
         }
     }
-    Ok(launch)
+    if let Some(shader) = &mut launch.shader {
+        shader.expect =
+            outcome.exports.0.into_iter().map(|(name, plane)| (name, exactly(plane))).collect();
+    }
+    launch
+}
+
+/// How much of a launch's results a comparison can see, in dwords that were exported or changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    pub defined: usize,
+    /// Those with bits that the IR leaves open.
+    pub undefined: usize,
+}
+
+impl Coverage {
+    pub(crate) fn of(launch: &Launch, outcome: &Outcome) -> Self {
+        let mut coverage = Self::default();
+        let exported = outcome.exports.0.iter().filter(|(name, _)| Exports::holds_values(name));
+        let stored = outcome.buffers.0.iter().zip(launch.buffers()).enumerate();
+        // A buffer that holds descriptors differs from its contents without any store.
+        let stored =
+            stored.filter(|(index, _)| launch.descriptors.iter().all(|it| it.holder != *index));
+        let stored = stored.map(|(_, (bytes, argument))| (bytes, argument.contents()));
+        for (bytes, before) in
+            exported.map(|(_, plane)| (plane, vec![0; plane.len()])).chain(stored)
+        {
+            for ((data, undefined), before) in
+                bytes.data.chunks(4).zip(bytes.undefined.chunks(4)).zip(before.chunks(4))
+            {
+                let is_open = undefined.iter().any(|&bits| bits != 0);
+                coverage.undefined += usize::from(is_open);
+                coverage.defined += usize::from(!is_open && data != before);
+            }
+        }
+        coverage
+    }
 }
 
 /// Leaves undefined the bits that differ between `choices` of frozen poison.
@@ -166,6 +207,10 @@ impl<'a> Judge<'a> {
         }
     }
 
+    pub fn coverage(&self, text: &str, launch: &Launch) -> Result<Coverage, String> {
+        Ok(Coverage::of(launch, &self.interpret(text, launch)?))
+    }
+
     pub(crate) fn interpret(&self, text: &str, launch: &Launch) -> Result<Outcome, String> {
         interpret(text, launch, self.subtarget, self.step_limit, 1)
     }
@@ -190,28 +235,39 @@ impl<'a> Judge<'a> {
             .map_err(unloadable)?
             .run(launch, &options)
             .map_err(Disagreement::Fault)?;
-        compare(&found.buffers, &expected.buffers)?;
+        for (index, (found, expected)) in
+            found.buffers.0.iter().zip(&expected.buffers.0).enumerate()
+        {
+            compare(format!("argument {index}"), found, expected)?;
+        }
+        // Masks first, since a pixel that should not be there explains its values.
+        let mut names: Vec<_> = expected.exports.0.keys().chain(found.exports.0.keys()).collect();
+        names.sort_by_key(|name| Exports::holds_values(name));
+        for name in names {
+            let [found, expected] = [&found.exports, &expected.exports]
+                .map(|all| all.0.get(name).cloned().unwrap_or_default());
+            compare(name.clone(), &found, &expected)?;
+        }
+        let wave64 = launch.shader.as_ref().is_some_and(|shader| shader.wave_size == 64);
         let on_other_paths =
-            wavec_sim::check_allowing(&object, self.allowed).map_err(unloadable)?;
+            wavec_sim::check_functions(&object, wave64, self.allowed).map_err(unloadable)?;
         on_other_paths.into_iter().next().map_or(Ok(()), |fault| Err(Disagreement::Fault(fault)))
     }
 }
 
-fn compare(found: &Buffers, expected: &Buffers) -> Result<(), Disagreement> {
-    for (argument, (found, expected)) in found.0.iter().zip(&expected.0).enumerate() {
-        let is_wrong = |&at: &usize| {
-            (found.data[at] ^ expected.data[at] | found.undefined[at]) & !expected.undefined[at]
-                != 0
-        };
-        if let Some(offset) = (0..found.len()).find(is_wrong) {
-            let found = Some(found.data[offset]).filter(|_| found.undefined[offset] == 0);
-            return Err(Disagreement::Byte {
-                argument,
-                offset,
-                found,
-                expected: expected.data[offset],
-            });
-        }
-    }
-    Ok(())
+/// Beyond its end, each side counts as zeros.
+fn compare(place: String, found: &Bytes, expected: &Bytes) -> Result<(), Disagreement> {
+    let pair =
+        |at: usize| [found, expected].map(|bytes| bytes.read(at as u64, 1).unwrap_or_default());
+    let is_wrong = |&at: &usize| {
+        let [found, expected] = pair(at);
+        (found.value ^ expected.value | found.undefined) & !expected.undefined != 0
+    };
+    let end = if found == expected { 0 } else { found.len().max(expected.len()) };
+    let wrong = (0..end).find(is_wrong);
+    wrong.map_or(Ok(()), |offset| {
+        let [found, expected] = pair(offset);
+        let found = Some(found.value as u8).filter(|_| found.undefined == 0);
+        Err(Disagreement::Byte { place, offset, found, expected: expected.value as u8 })
+    })
 }

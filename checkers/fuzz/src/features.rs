@@ -67,10 +67,21 @@ bitflags::bitflags! {
         const KERNELS = 1 << 43;
         /// Endless loops, traps and `unreachable`, on paths that are never taken.
         const DEAD_ENDS = 1 << 44;
+        /// Only pixel shaders have this and those below.
+        const KILLS = 1 << 45;
+        const DEMOTES = 1 << 46;
+        /// Differences within a quad, and the intrinsics of whole-quad mode.
+        const DERIVATIVES = 1 << 47;
+        const IMAGES = 1 << 48;
+        const INTERPOLATION = 1 << 49;
+        /// The shader returns its results in registers, and does not export them.
+        const EPILOGUE = 1 << 50;
     }
 }
 
 impl Features {
+    pub(crate) const OF_KERNELS: Self = Self::from_bits_truncate(Self::KILLS.bits() - 1);
+
     pub fn names() -> impl Iterator<Item = String> {
         Self::all().iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"))
     }

@@ -14,7 +14,11 @@ use wavec_interp::{FaultKind, Interpreter, Options, Outcome};
 use wavec_ir::{AddrSpace, Function, Module, Op, Type, Value};
 use wavec_target::Subtarget;
 
+use crate::compare::expect_results;
+use crate::discover::add_descriptors;
+use crate::invent_shader::invent_for_shader;
 use crate::random::Random;
+use crate::scene;
 
 const BUFFER_BYTES: usize = 32 << 10;
 const LOCAL_BYTES: u32 = 4 << 10;
@@ -196,13 +200,13 @@ fn with_expectations(
         fresh.clone().run(&launch, &options).map_err(|fault| fault.kind)
     };
     let mut runs: Vec<Outcome> = vec![run(None)?];
-    if !runs[0].stored_types.is_empty() {
+    if !runs[0].stored_types.is_empty() || !launch.memory.is_empty() {
         for seed in 0..6 {
             runs.push(run(Some(seed))?);
         }
     }
     let mut can_be_judged = false;
-    for (index, argument) in launch.args.iter_mut().enumerate() {
+    for (index, argument) in launch.args.iter_mut().chain(&mut launch.memory).enumerate() {
         if let Argument::Buffer { init, expect, .. } = argument {
             let buffers: Vec<_> = runs.iter().map(|run| &run.buffers.0[index]).collect();
             *expect = expectation(
@@ -220,9 +224,17 @@ fn with_expectations(
     if can_be_judged { Ok(launch) } else { Err(FaultKind::Launch) }
 }
 
-/// At most one launch for each kernel of `module`. Each expects the module's initial variables.
+/// At most one launch for each kernel and shader of `module`. Each expects the module's initial variables.
 pub fn invent(module: &Module, subtarget: Subtarget) -> Result<Vec<Launch>, wavec_interp::Fault> {
     let fresh = Interpreter::new(module)?;
+    let takes_descriptors =
+        module.intrinsic_names().any(|name| name.contains(".image.") || name.contains(".format"));
+    let for_shader = |shader| {
+        let launch = invent_for_shader(module, shader, subtarget).ok()?;
+        let options = Options { open_choices: true, ..Options::new(subtarget) };
+        let outcome = fresh.clone().run(&launch, &options).ok()?;
+        Some(expect_results(launch, outcome))
+    };
     let for_kernel = |kernel| {
         let outcomes = (0..3 * SCALARS.len()).map(|attempt| {
             let mut inventor = Inventor {
@@ -231,7 +243,15 @@ pub fn invent(module: &Module, subtarget: Subtarget) -> Result<Vec<Launch>, wave
                 random: Random::new(attempt as u64),
                 scalars: SCALARS[attempt % SCALARS.len()],
             };
-            with_expectations(&fresh, inventor.launch(attempt), subtarget)
+            let mut launch = inventor.launch(attempt);
+            if takes_descriptors {
+                let options = Options { step_limit: STEP_LIMIT, ..Options::new(subtarget) };
+                let floats = |random: &mut Random| {
+                    scene::texels(random, scene::format("32_float"), BUFFER_BYTES as u64)
+                };
+                add_descriptors(&fresh, &mut launch, &options, &mut inventor.random, floats);
+            }
+            with_expectations(&fresh, launch, subtarget)
         });
         // Running into the step limit is slow, so a kernel gets few chances at that.
         let mut patience = 3;
@@ -245,7 +265,11 @@ pub fn invent(module: &Module, subtarget: Subtarget) -> Result<Vec<Launch>, wave
     Ok(module
         .functions
         .iter()
-        .filter(|function| function.is_kernel() && !function.is_declaration())
-        .filter_map(for_kernel)
+        .filter(|function| function.is_entry_point() && !function.is_declaration())
+        .filter_map(
+            |function| {
+                if function.is_kernel() { for_kernel(function) } else { for_shader(function) }
+            },
+        )
         .collect())
 }

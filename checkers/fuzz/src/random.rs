@@ -23,6 +23,11 @@ impl Random {
         least + self.below(most - least + 1)
     }
 
+    /// A float with all its bits random, from `least` up to `most`.
+    pub fn float(&mut self, least: f32, most: f32) -> f32 {
+        least + (most - least) * (self.below(1 << 24) as f32 / (1 << 24) as f32)
+    }
+
     pub fn percent(&mut self, chance: u32) -> bool {
         self.below(100) < chance
     }

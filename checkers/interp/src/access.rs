@@ -4,9 +4,11 @@ use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use wavec_device::memory::{Bytes, Slot};
 use wavec_ir::{AddrSpace, BinaryOp, Flags, IntPredicate, Intrinsic, Op, Ordering, RmwOp, Type};
+use wavec_target::Generation;
 
-use crate::compute::{Computation, reinterpret};
-use crate::memory::{Address, Item, Spaces};
+use crate::compute::Computation;
+use crate::memory::{Address, Item, Spaces, widen_narrow_pointer};
+use crate::texture::Purpose;
 use crate::value::{Scalar, Scalars, float_format, mask};
 use crate::{Fault, Result, integer};
 
@@ -26,17 +28,24 @@ pub struct Access<'a, 's> {
     pub spaces: &'a mut Spaces<'s>,
     pub item: Item<'a>,
     pub buffer: &'a mut Bytes,
+    pub generation: Generation,
+    /// The lanes whose operands a derivative may rely on.
+    pub active: u64,
     /// The scalar types that were stored in each argument's buffer.
     pub stored_types: &'a mut FxHashMap<usize, Vec<Type>>,
 }
 
 impl Access<'_, '_> {
     fn pointer(&self, operand: usize, alignment: u64) -> Result<Address> {
-        Address::new(
-            self.lane.operand(operand)[0],
-            self.lane.operand_type(operand).addr_space().unwrap_or(AddrSpace::FLAT),
-            alignment,
-        )
+        let pointer = self.lane.operand(operand)[0];
+        match self.lane.operand_type(operand).addr_space().unwrap_or(AddrSpace::FLAT) {
+            AddrSpace::CONSTANT_32 => Address::new(
+                widen_narrow_pointer(pointer, self.lane.frame.function),
+                AddrSpace::CONSTANT,
+                alignment,
+            ),
+            space => Address::new(pointer, space, alignment),
+        }
     }
 
     fn load(&mut self, address: Address, ty: Type) -> Result<Scalars> {
@@ -78,7 +87,7 @@ impl Access<'_, '_> {
         }
     }
 
-    fn modify(&mut self, address: Address, op: RmwOp, operand: usize) -> Result<Scalars> {
+    pub fn modify(&mut self, address: Address, op: RmwOp, operand: usize) -> Result<Scalars> {
         let ty = self.lane.ty();
         let old = self.load(address, ty)?;
         let new = old
@@ -136,7 +145,7 @@ impl Access<'_, '_> {
     }
 
     /// The old value, and whether it was the expected one.
-    fn exchange(&mut self, address: Address, expected: usize, new: usize) -> Result<Scalars> {
+    pub fn exchange(&mut self, address: Address, expected: usize, new: usize) -> Result<Scalars> {
         let ty = self.lane.operand_type(expected);
         let (old, new) = (self.load(address, ty)?[0], self.lane.operand(new)[0]);
         let matches = integer::compare(
@@ -167,16 +176,17 @@ impl Access<'_, '_> {
             Op::Intrinsic(
                 RawPtrBufferStore | RawBufferStore | StructPtrBufferStore | StructBufferStore,
             ) => self.buffer_store(),
-            Op::Intrinsic(
-                intrinsic @ (RawPtrBufferAtomic
-                | RawBufferAtomic
-                | RawPtrBufferAtomicCmpswap
-                | RawBufferAtomicCmpswap),
-            ) => {
+            Op::Intrinsic(intrinsic) if intrinsic.is_image() => self.image(),
+            Op::Intrinsic(_) if name.contains(".format") || name.contains(".tbuffer.") => {
+                self.formatted(name.contains(".store"), name.contains(".tbuffer."))
+            }
+            Op::Intrinsic(intrinsic @ (DsOrderedAdd | DsOrderedSwap)) => {
+                self.ordered(intrinsic == DsOrderedSwap)
+            }
+            Op::Intrinsic(_) if name.contains("buffer.atomic.") => {
                 self.item.accessor.atomic = true;
-                let exchanges =
-                    matches!(intrinsic, RawPtrBufferAtomicCmpswap | RawBufferAtomicCmpswap);
-                let (address, room) = self.in_buffer(1 + usize::from(exchanges))?;
+                let exchanges = name.contains(".cmpswap");
+                let (address, room) = self.in_plain_buffer(1 + usize::from(exchanges))?;
                 let layout = self.lane.image.layout(data.ty)?;
                 let word = name
                     .split("atomic.")
@@ -200,6 +210,9 @@ impl Access<'_, '_> {
                     _ if room < layout.bytes => {
                         Ok(smallvec![Scalar::default(); layout.leaves.len()])
                     }
+                    _ if !address.0.is_multiple_of(layout.bytes as u64) => {
+                        Err(Fault::undefined("a buffer atomic is not aligned"))
+                    }
                     _ if exchanges => self.exchange(address, 1, 0),
                     Some(op) => self.modify(address, op, 0),
                     None => Err(Fault::unsupported(format!("`llvm.{name}`"))),
@@ -207,6 +220,21 @@ impl Access<'_, '_> {
             }
             _ => Err(Fault::unsupported(format!("`llvm.{name}`"))),
         }
+    }
+
+    /// The pointer's high half is where the counters start in GDS.
+    fn ordered(&mut self, swaps: bool) -> Result<Scalars> {
+        let index = self.lane.operand(5)[0].bits;
+        if index >> 24 > 1 {
+            return Err(Fault::unsupported("ordered operations on several counters"));
+        }
+        let counter = self.lane.operand(0)[0].map(|pointer| pointer >> 16);
+        let address = Address::new(counter, AddrSpace::REGION, 4)?;
+        self.modify(
+            Address(address.0 + 4 * (index as u64 & 63)),
+            if swaps { RmwOp::Xchg } else { RmwOp::Add },
+            1,
+        )
     }
 
     fn copy_or_fill(&mut self, intrinsic: Intrinsic) -> Result<Scalars> {
@@ -234,15 +262,18 @@ impl Access<'_, '_> {
         self.spaces.write(self.lane.image, &mut self.item, to, self.buffer).map(|()| Scalars::new())
     }
 
-    /// The address that the resource at operand `first` and the offsets after it give, and how many
-    /// bytes from there are in range.
-    fn in_buffer(&self, first: usize) -> Result<(Address, usize)> {
+    fn in_plain_buffer(&mut self, first: usize) -> Result<(Address, usize)> {
+        let last = self.lane.frame.function.operands(self.lane.inst).len() - 1;
+        self.in_buffer(first, last).map(|(_, address, room)| (address, room))
+    }
+
+    /// The resource at operand `first`, the address that the offsets from there up to `end` give,
+    /// and how many bytes from that are in range.
+    pub fn in_buffer(&mut self, first: usize, end: usize) -> Result<(u128, Address, usize)> {
+        let dwords = self.descriptor(first, Purpose::Buffer { has_records: end - first == 4 })?;
+        let resource = dwords.iter().rev().fold(0, |all, &dword| all << 32 | u128::from(dword));
         let lane = &self.lane;
-        let resource =
-            reinterpret(lane.image, lane.operand_type(first), Type::I128, lane.operand(first))?[0]
-                .need("the buffer resource")?;
-        let last = lane.frame.function.operands(lane.inst).len() - 1;
-        let parts = (first + 1..last)
+        let parts = (first + 1..end)
             .map(|operand| Ok(lane.operand(operand)[0].need("a buffer offset")? as u64))
             .collect::<Result<Vec<_>>>()?;
         let (base, stride, records) = (
@@ -256,7 +287,7 @@ impl Access<'_, '_> {
             }
             _ => (parts.iter().sum(), records.saturating_sub(parts.iter().sum())),
         };
-        Ok((Address(base + offset), room as usize))
+        Ok((resource, Address(base + offset), room as usize))
     }
 
     /// Each dword is in range or not as a whole.
@@ -266,19 +297,20 @@ impl Access<'_, '_> {
 
     fn buffer_load(&mut self) -> Result<Scalars> {
         let ((address, room), layout) =
-            (self.in_buffer(0)?, self.lane.image.layout(self.lane.ty())?);
+            (self.in_plain_buffer(0)?, self.lane.image.layout(self.loaded_type())?);
         *self.buffer = Bytes::default();
         if let size @ 1.. = Self::bytes_in_range(room, layout.bytes) {
             self.spaces.read(self.lane.image, &mut self.item, address, size, self.buffer)?;
         }
         self.buffer.data.resize(layout.bytes, 0);
         self.buffer.undefined.resize(layout.bytes, 0);
-        Ok(layout.unpack(self.buffer))
+        let status = (self.loaded_type() != self.lane.ty()).then_some(Scalar::default());
+        Ok(layout.unpack(self.buffer).into_iter().chain(status).collect())
     }
 
     fn buffer_store(&mut self) -> Result<Scalars> {
         let ((address, room), layout) =
-            (self.in_buffer(1)?, self.lane.image.layout(self.lane.operand_type(0))?);
+            (self.in_plain_buffer(1)?, self.lane.image.layout(self.lane.operand_type(0))?);
         layout.pack(self.lane.operand(0), self.buffer);
         if let size @ 1.. = Self::bytes_in_range(room, layout.bytes) {
             self.buffer.data.truncate(size);

@@ -3,11 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 use wavec_device::memory::Bytes;
 use wavec_device::scramble;
-use wavec_ir::{BinaryOp, CastOp, Flags, GepStep, Inst, Intrinsic, Op, Type};
+use wavec_ir::{AddrSpace, BinaryOp, CastOp, Flags, GepStep, Inst, Intrinsic, Op, Type};
 
 use crate::float::Environment;
 use crate::image::Image;
-use crate::memory::cast_pointer;
+use crate::memory::{cast_pointer, widen_narrow_pointer};
 use crate::value::{Scalar, Scalars, float_format, mask, signed};
 use crate::wave::Frame;
 use crate::{Fault, Result, integer};
@@ -77,6 +77,7 @@ fn select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar {
 }
 
 /// One lane of one instruction.
+#[derive(Clone, Copy)]
 pub struct Computation<'a> {
     pub image: &'a Image<'a>,
     pub frame: &'a Frame<'a>,
@@ -100,6 +101,10 @@ impl Computation<'_> {
 
     pub fn ty(&self) -> Type {
         self.frame.function[self.inst].ty
+    }
+
+    pub fn poison(&self) -> Scalars {
+        smallvec![Scalar::POISON; self.frame.plan.slot(self.inst.into()).count]
     }
 
     /// The operands' `index`th elements. A scalar operand serves every element.
@@ -142,6 +147,11 @@ impl Computation<'_> {
             }
             (Op::FNeg, _) => {
                 self.each(|x| Ok(Scalar { bits: x[0].bits ^ 1 << (width - 1), ..x[0] }))
+            }
+            (Op::Cast(CastOp::AddrSpaceCast), _)
+                if source.addr_space() == Some(AddrSpace::CONSTANT_32) =>
+            {
+                self.each(|x| Ok(widen_narrow_pointer(x[0], self.frame.function)))
             }
             (Op::Cast(op), _) => cast(
                 self.image,

@@ -36,9 +36,7 @@ pub fn is_cross_lane(intrinsic: Intrinsic) -> bool {
             | DsPermute
             | DsBpermute
             | DsSwizzle
-            | SetInactive
-            | StrictWwm
-            | Wwm
+            | WqmVote
     )
 }
 
@@ -47,15 +45,18 @@ impl Computation<'_> {
         smallvec![scalar; self.frame.plan.slot(self.inst.into()).count]
     }
 
-    fn ballot(&self, active: u64, bit: impl Fn(usize) -> Scalar) -> Scalars {
-        let gathered = set_bits(active).map(|lane| (lane, bit(lane))).fold(
+    fn ballot_of(&self, active: u64, bit: impl Fn(usize) -> Scalar) -> Scalar {
+        set_bits(active).map(|lane| (lane, bit(lane))).fold(
             Scalar::default(),
             |all, (lane, bit)| Scalar {
                 bits: all.bits | (bit.bits & 1) << lane,
                 undefined: all.undefined | (bit.undefined & 1) << lane,
             },
-        );
-        smallvec![gathered.map(|bits| bits & mask(self.image.width(self.ty())))]
+        )
+    }
+
+    fn ballot(&self, active: u64, bit: impl Fn(usize) -> Scalar) -> Scalars {
+        smallvec![self.ballot_of(active, bit).map(|bits| bits & mask(self.image.width(self.ty())))]
     }
 
     /// `active` are the lanes that execute the call.
@@ -80,7 +81,7 @@ impl Computation<'_> {
         let (own, zero, poison) = (
             |operand| Scalars::from_slice(self.operand(operand)),
             || self.filled(Scalar::default()),
-            || self.filled(Scalar::POISON),
+            || self.poison(),
         );
         let span = if matches!(subtarget.generation(), Generation::Gfx10 | Generation::Gfx11) {
             32
@@ -90,7 +91,7 @@ impl Computation<'_> {
         let addressed = |lane: usize| {
             scalar(0, lane).get().map(|address| lane / span * span + address as usize / 4 % span)
         };
-        let permute = |select: usize, flags: usize| {
+        let permute = |select: usize, flags: usize| -> Result<Scalars> {
             let source =
                 permlane16(lane, select as u64, matches!(intrinsic, Permlanex16 | Permlanex16Var));
             let (fetch_inactive, reads_zero) = (number(flags)? != 0, number(flags + 1)? != 0);
@@ -174,8 +175,11 @@ impl Computation<'_> {
                 .last()
                 .and_then(|sender| from(1, sender))
                 .unwrap_or_else(zero),
-            SetInactive => own(usize::from(frame.active >> lane & 1 == 0)),
-            StrictWwm | Wwm => own(0),
+            WqmVote => {
+                let votes = self.ballot_of(active & 15 << (lane & !3), |lane| scalar(0, lane));
+                let is_open = votes.bits & !votes.undefined == 0 && votes.undefined != 0;
+                smallvec![Scalar { bits: (votes.bits != 0).into(), undefined: is_open.into() }]
+            }
             _ => poison(),
         })
     }

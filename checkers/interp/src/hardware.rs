@@ -99,6 +99,13 @@ pub fn operation(
     {
         return Operation::vector(&format!("cvt_scalef32_pk_{format}_f32"));
     }
+    if matches!(intrinsic, Intrinsic::SWqm | Intrinsic::SQuadmask) {
+        let stem = if intrinsic == Intrinsic::SWqm { "wqm" } else { "quadmask" };
+        return Operation::scalar(&format!(
+            "{stem}_b{}",
+            if source == Type::I64 { 64 } else { 32 }
+        ));
+    }
     let float = float_format(source)
         .filter(|_| source != Type::BF16)
         .map_or(String::new(), |format| format!("f{}", format.bits()));

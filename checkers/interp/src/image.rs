@@ -43,7 +43,7 @@ impl<'m> Image<'m> {
             global.space == AddrSpace::LOCAL && module.types.alloc_size(global.ty) > 0
         };
         let dynamic_lds = object_address(module.globals.iter().filter(is_static_lds).count());
-        let mut end = 0;
+        let (mut end, mut gds_end) = (0, 0);
         for global in &module.globals {
             let size = module.types.alloc_size(global.ty);
             if end + size > MAX_IMAGE_BYTES {
@@ -54,6 +54,9 @@ impl<'m> Image<'m> {
                 object_address(image.lds_sizes.len() - 1)
             } else if global.space == AddrSpace::LOCAL {
                 dynamic_lds
+            } else if global.space == AddrSpace::REGION {
+                gds_end = global.align.round_up(gds_end) + size;
+                gds_end - size
             } else {
                 let start = global.align.round_up(end + GAP).next_multiple_of(GAP);
                 end = start + size;
@@ -80,7 +83,7 @@ impl<'m> Image<'m> {
             .globals
             .iter()
             .zip(&self.addresses)
-            .filter(|(global, _)| global.space != AddrSpace::LOCAL)
+            .filter(|(global, _)| !matches!(global.space, AddrSpace::LOCAL | AddrSpace::REGION))
         {
             if let Some(initializer) = global.initializer {
                 let offset = (address - Slot::Image.base(0)) as usize;

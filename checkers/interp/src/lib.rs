@@ -1,4 +1,4 @@
-//! An interpreter for LLVM IR kernels. It runs whole waves, tracks poison and undefined bits, and
+//! An interpreter for LLVM IR kernels and shaders. It runs whole waves, tracks poison and undefined bits, and
 //! stops at undefined behaviour. It shares no analysis with the compiler.
 //!
 //! Internal to wavec: this interface may change in any release.
@@ -11,16 +11,22 @@ mod float;
 mod hardware;
 mod image;
 mod integer;
+mod interpolation;
+mod lane_modes;
 mod memory;
 mod plan;
 mod races;
+mod registers;
 mod run;
+mod texture;
 mod value;
 mod wave;
 
 use std::fmt;
 
-pub use run::{Interpreter, Outcome, kernel_interface};
+pub use registers::{argument_types, dwords_in_registers, returned_registers};
+pub use run::{Interpreter, Outcome, address_high, kernel_interface};
+pub use texture::{DescriptorUse, Purpose};
 use wavec_ir::Loc;
 use wavec_target::Subtarget;
 

@@ -3,13 +3,17 @@
 //! An LDS or private address is an object's number and an offset, so no overrun reaches another.
 
 use wavec_device::memory::{Bytes, Memory, PRIVATE_APERTURE, SHARED_APERTURE, Slot};
-use wavec_ir::AddrSpace;
+use wavec_ir::{AddrSpace, Function};
 
 use crate::image::Image;
 use crate::races::{Accessor, Races};
+use crate::run::address_high;
+use crate::texture::DescriptorUse;
 use crate::value::Scalar;
 use crate::{Fault, FaultKind, Result};
 
+/// No flat address reaches GDS. This only tells its addresses from others here.
+const GDS_APERTURE: u32 = 0x3000_0000;
 const OFFSET_BITS: u32 = 18;
 pub const MAX_OBJECT_BYTES: u64 = 1 << OFFSET_BITS;
 pub const MAX_OBJECTS: usize = (1 << (31 - OFFSET_BITS)) - 1;
@@ -22,8 +26,14 @@ fn aperture(space: AddrSpace) -> Option<u32> {
     match space {
         AddrSpace::LOCAL => Some(SHARED_APERTURE),
         AddrSpace::PRIVATE => Some(PRIVATE_APERTURE),
+        AddrSpace::REGION => Some(GDS_APERTURE),
         _ => None,
     }
+}
+
+/// The address that a 32-bit constant pointer stands for in `function`.
+pub fn widen_narrow_pointer(pointer: Scalar, function: &Function) -> Scalar {
+    Scalar { bits: pointer.bits | u128::from(address_high(function)) << 32, ..pointer }
 }
 
 /// `addrspacecast`. The null of LDS and of private memory is all ones.
@@ -42,7 +52,7 @@ pub struct Address(pub u64);
 
 impl Address {
     pub fn new(pointer: Scalar, space: AddrSpace, alignment: u64) -> Result<Self> {
-        if space.0 > AddrSpace::PRIVATE.0 || space == AddrSpace::REGION {
+        if space.0 > AddrSpace::PRIVATE.0 {
             return Err(Fault::unsupported(format!("address space {}", space.0)));
         }
         let address = cast_pointer(
@@ -77,6 +87,8 @@ pub struct Spaces<'a> {
     pub global: &'a mut Memory,
     /// The running work-group's LDS objects.
     pub lds: Vec<Bytes>,
+    pub gds: Bytes,
+    pub descriptor_uses: &'a mut Option<Vec<DescriptorUse>>,
     /// For global memory and for LDS.
     pub races: Option<[Races; 2]>,
 }
@@ -90,7 +102,7 @@ pub struct Item<'a> {
 
 fn find<'a>(
     image: &Image<'_>,
-    (global, lds): (&'a mut Memory, &'a mut [Bytes]),
+    (global, lds, gds): (&'a mut Memory, &'a mut [Bytes], &'a mut Bytes),
     item: &'a mut Item<'_>,
     address: Address,
     size: usize,
@@ -99,6 +111,8 @@ fn find<'a>(
     let (object, offset) = address.object();
     let (bytes, offset, name) = if address.is_in(AddrSpace::LOCAL) {
         (lds.get_mut(object), offset, "an LDS variable")
+    } else if address.is_in(AddrSpace::REGION) {
+        (Some(gds), address.0 & 0xffff_ffff, "GDS")
     } else if address.is_in(AddrSpace::PRIVATE) {
         (
             item.private.get_mut(object).and_then(|lanes| lanes.get_mut(item.lane)),
@@ -164,7 +178,7 @@ impl Spaces<'_> {
     ) -> Result<()> {
         let by = item.accessor;
         let (data, undefined) =
-            find(image, (self.global, &mut self.lds), item, address, size, false)?;
+            find(image, (self.global, &mut self.lds, &mut self.gds), item, address, size, false)?;
         (*data).clone_into(&mut out.data);
         (*undefined).clone_into(&mut out.undefined);
         match watcher(&mut self.races, address) {
@@ -184,8 +198,14 @@ impl Spaces<'_> {
         new: &Bytes,
     ) -> Result<()> {
         let by = item.accessor;
-        let (data, undefined) =
-            find(image, (self.global, &mut self.lds), item, address, new.len(), true)?;
+        let (data, undefined) = find(
+            image,
+            (self.global, &mut self.lds, &mut self.gds),
+            item,
+            address,
+            new.len(),
+            true,
+        )?;
         if let Some(races) = watcher(&mut self.races, address) {
             let changes = |byte: usize| {
                 data[byte] != new.data[byte] || undefined[byte] != new.undefined[byte]

@@ -7,10 +7,11 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
-use wavec_ir::{Block, Const, Function, Intrinsic, Op, Value, ValueKind};
+use wavec_ir::{Block, Const, Function, Value, ValueKind};
 
 use crate::Result;
 use crate::image::Image;
+use crate::lane_modes::LaneModes;
 use crate::value::Scalars;
 
 /// A value's scalars within a lane's share of the frame.
@@ -30,8 +31,7 @@ pub struct Plan {
     places: Vec<u32>,
     /// For the head of a cycle, the place after the cycle's last block.
     cycle_ends: Vec<u32>,
-    /// The instructions that feed a whole-wave value, and so run in every lane.
-    pub whole_wave: Vec<bool>,
+    pub modes: LaneModes,
 }
 
 impl Plan {
@@ -44,7 +44,7 @@ impl Plan {
             constants: FxHashMap::default(),
             places,
             cycle_ends,
-            whole_wave: whole_wave(function),
+            modes: LaneModes::new(image.module, function),
         };
         let arguments = function.params.iter().map(|param| param.ty).enumerate();
         for (index, ty) in arguments.chain(
@@ -135,27 +135,4 @@ fn order(function: &Function) -> (Vec<u32>, Vec<u32>) {
         }
     }
     (places, cycle_ends)
-}
-
-/// Empty if there is no such instruction.
-fn whole_wave(function: &Function) -> Vec<bool> {
-    let ends_section = |&inst: &_| {
-        matches!(function[inst].op, Op::Intrinsic(Intrinsic::StrictWwm | Intrinsic::Wwm))
-    };
-    let mut pending: Vec<Value> =
-        function.all_insts().filter(ends_section).map(|inst| function.operands(inst)[0]).collect();
-    let mut marked = vec![false; if pending.is_empty() { 0 } else { function.inst_count() }];
-    while let Some(value) = pending.pop() {
-        let Some(inst) = value.as_inst().filter(|inst| !marked[inst.index()]) else { continue };
-        match function[inst].op {
-            Op::Intrinsic(Intrinsic::SetInactive) => pending.push(function.operands(inst)[1]),
-            Op::Phi | Op::Load(_) | Op::Alloca(..) => {}
-            op if op.has_side_effects() => {}
-            _ => {
-                marked[inst.index()] = true;
-                pending.extend(function.operands(inst));
-            }
-        }
-    }
-    marked
 }

@@ -113,6 +113,8 @@ pub struct Leaf {
     pub width: u32,
     /// Its first bit in memory.
     pub at: u64,
+    /// Its index, if it is a vector's element.
+    pub in_vector_at: Option<u64>,
 }
 
 /// The scalars of a type, in order.
@@ -135,6 +137,7 @@ impl Layout {
                 ty,
                 width: types.bits(ty),
                 at,
+                in_vector_at: None,
             }));
             return (types.bits(ty) <= 128 && self.leaves.len() <= MAX_LEAVES).then_some(());
         }
@@ -150,7 +153,11 @@ impl Layout {
                 } else {
                     8 * offset
                 },
-            )
+            )?;
+            if types.is_vector(ty) {
+                self.leaves.last_mut()?.in_vector_at = Some(index);
+            }
+            Some(())
         })
     }
 

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use wavec_device::alu::Mode;
-use wavec_device::memory::Bytes;
-use wavec_device::set_bits;
-use wavec_ir::{Block, Function, Inst, Value};
+use wavec_device::lanes::whole_quads;
+use wavec_device::memory::{Bits, Bytes};
+use wavec_device::shader::WaveExports;
+use wavec_device::{low_mask, set_bits};
+use wavec_ir::{Block, Function, Inst, ParamFlags, Value};
 
+use crate::lane_modes::Reach;
 use crate::plan::Plan;
 use crate::value::{Scalar, Scalars};
 
@@ -90,16 +93,56 @@ impl<'m> Frame<'m> {
             .iter()
             .filter_map(|&phi| Some((phi, function.incoming_from(phi, self.block)?)))
             .collect();
+        // Where the wave moves as one, a phi of a whole-wave section moves in its inactive lanes too.
+        let place = self.plan.waiting_place(self.block, to);
+        let is_as_one = lanes == self.active && !self.waiting.contains_key(&place);
+        let moved: Vec<_> = moves
+            .iter()
+            .map(|&(phi, _)| if is_as_one { self.reached(phi) } else { lanes })
+            .collect();
         let mut incoming: Vec<Scalars> = Vec::new();
-        for lane in set_bits(lanes) {
+        for lane in set_bits(moved.iter().fold(0, |all, lanes| all | lanes)) {
             incoming
                 .extend(moves.iter().map(|&(_, value)| Scalars::from_slice(self.get(value, lane))));
-            moves
-                .iter()
-                .zip(incoming.drain(..))
-                .for_each(|(&(phi, _), scalars)| self.set(phi.into(), lane, &scalars));
+            for ((&(phi, _), scalars), moved) in moves.iter().zip(incoming.drain(..)).zip(&moved) {
+                if moved >> lane & 1 != 0 {
+                    self.set(phi.into(), lane, &scalars);
+                }
+            }
         }
-        self.waiting.entry(self.plan.waiting_place(self.block, to)).or_insert((to, 0)).1 |= lanes;
+        self.waiting.entry(place).or_insert((to, 0)).1 |= lanes;
+    }
+
+    /// The lanes in which `inst` runs.
+    #[inline]
+    pub fn reached(&self, inst: Inst) -> u64 {
+        match self.plan.modes.reach(inst) {
+            Reach::Active => self.active,
+            Reach::Quads => whole_quads(self.active),
+            Reach::Wave => low_mask(self.lanes as u32),
+        }
+    }
+
+    /// Makes poison of the values that a compiler need not keep for `lanes`, which have ended.
+    pub fn forget(&mut self, lanes: u64) {
+        let function = self.function;
+        let arguments = (0..function.params.len())
+            .filter(|&index| !function.params[index].attrs.flags.contains(ParamFlags::INREG));
+        let results =
+            function.all_insts().filter(|&inst| self.plan.modes.reach(inst) == Reach::Active);
+        for value in arguments.map(Value::arg).chain(results.map(Value::from)) {
+            let slot = self.plan.slot(value);
+            for lane in set_bits(lanes) {
+                self.values[slot.start * self.lanes + lane * slot.count..][..slot.count]
+                    .fill(Scalar::POISON);
+            }
+        }
+    }
+
+    /// Ends every lane, the waiting ones too.
+    pub fn abandon(&mut self) {
+        self.active = 0;
+        self.waiting.clear();
     }
 
     pub fn has_waiting_lanes(&self) -> bool {
@@ -114,6 +157,7 @@ impl<'m> Frame<'m> {
     }
 }
 
+#[derive(Default)]
 pub struct Wave<'m> {
     pub index: u32,
     /// The lanes that have a work-item.
@@ -125,4 +169,21 @@ pub struct Wave<'m> {
     pub mode: Mode,
     pub barrier_signals: u32,
     pub at_barrier: bool,
+    pub stage: Stage,
+}
+
+/// What only a shader's wave has.
+#[derive(Default)]
+pub struct Stage {
+    /// The lanes that have no effect: those without a pixel, and those that were demoted or killed.
+    pub helpers: u64,
+    /// The lanes that had a pixel at the start.
+    pub covered: u64,
+    /// The lanes that have ended early. A compiler may let them run on as helpers.
+    pub dropped: u64,
+    /// The attributes, as they lie in LDS.
+    pub parameters: Bytes,
+    pub sent: WaveExports,
+    /// The SGPRs and VGPRs of each lane that has returned.
+    pub returned: BTreeMap<usize, [Vec<Bits>; 2]>,
 }

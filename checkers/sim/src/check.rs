@@ -9,9 +9,12 @@ use rustc_hash::FxHashSet;
 use wavec_mc::Operand;
 use wavec_target::op;
 
-use crate::fault::Fault;
-use crate::object::{CodeObject, Function, Kernel, LoadError};
-use crate::ordering::{Facts, Flow, advance, at_function_entry, join, skip_callee, without_queue};
+use crate::fault::{Fault, FaultKind};
+use crate::object::{CodeObject, Function, Kernel, LoadError, Shader};
+use crate::ordering::{
+    Facts, Flow, advance, at_function_entry, at_shader_entry, check_epilogue, join, skip_callee,
+    without_queue,
+};
 use crate::program::{Program, site};
 use crate::rules::Rules;
 use crate::start::{PRELOAD_ENTRY_OFFSET, descriptor_fault, queue_for_trap, starts_with_queue};
@@ -31,9 +34,15 @@ pub fn check_in(bytes: &[u8], wave64: bool) -> Result<Vec<Fault>, LoadError> {
     check_functions(bytes, wave64, Rules::default())
 }
 
-fn check_functions(bytes: &[u8], wave64: bool, allowed: Rules) -> Result<Vec<Fault>, LoadError> {
+/// The most general form: `wave64` is as for [`check_in`].
+pub fn check_functions(
+    bytes: &[u8],
+    wave64: bool,
+    allowed: Rules,
+) -> Result<Vec<Fault>, LoadError> {
     let object = CodeObject::load(bytes)?;
     let mut faults = Vec::new();
+    let wave64 = wave64 || object.shaders.iter().any(|shader| shader.shows_wave64);
     for function in &object.functions {
         let kernel = object.kernels.iter().find(|kernel| kernel.entry == function.extent.start);
         // Only kernels record a wave size; a function has that of the kernels that could call it.
@@ -42,6 +51,8 @@ fn check_functions(bytes: &[u8], wave64: bool, allowed: Rules) -> Result<Vec<Fau
             .map_or(wave64, |kernel| kernel.descriptor.is_wave64());
         let program = Program::new(object.subtarget.with_wave64(wave64));
         let fault = kernel.and_then(|kernel| descriptor_fault(kernel, &program.subtarget, allowed));
+        let shader = object.shaders.iter().find(|shader| shader.extent == function.extent);
+        let fault = fault.or_else(|| Some(Fault::new(FaultKind::Launch, shader?.problem()?)));
         let named = |fault: Fault| Fault {
             message: format!("{}: {}", function.name, fault.message),
             ..fault
@@ -53,6 +64,7 @@ fn check_functions(bytes: &[u8], wave64: bool, allowed: Rules) -> Result<Vec<Fau
                     object: &object,
                     function,
                     kernel,
+                    shader,
                     program,
                     allowed,
                     faults: BTreeMap::new(),
@@ -68,6 +80,7 @@ struct Checker<'a> {
     object: &'a CodeObject,
     function: &'a Function,
     kernel: Option<&'a Kernel>,
+    shader: Option<&'a Shader>,
     program: Program,
     allowed: Rules,
     faults: BTreeMap<u64, Fault>,
@@ -77,9 +90,12 @@ impl Checker<'_> {
     fn run(mut self) -> impl Iterator<Item = Fault> {
         let start = self.function.extent.start;
         let subtarget = &self.program.subtarget;
-        let mut facts =
-            if self.kernel.is_some() { Facts::new() } else { at_function_entry(subtarget) };
-        if self.kernel.is_none_or(|kernel| !starts_with_queue(kernel)) {
+        let mut facts = match (self.kernel, self.shader) {
+            (Some(_), _) => Facts::new(),
+            (_, Some(_)) => at_shader_entry(),
+            _ => at_function_entry(subtarget),
+        };
+        if self.shader.is_none() && self.kernel.is_none_or(|kernel| !starts_with_queue(kernel)) {
             join(&mut facts, &without_queue(subtarget).into_iter().collect());
         }
         let mut entering = BTreeMap::from([(start, facts)]);
@@ -122,16 +138,20 @@ impl Checker<'_> {
 
     /// The next instruction and the branch target, each if it can follow within the function.
     fn successors(&self, index: usize) -> [Option<u64>; 2] {
+        self.targets(index)
+            .map(|offset| offset.filter(|offset| self.function.extent.contains(offset)))
+    }
+
+    fn targets(&self, index: usize) -> [Option<u64>; 2] {
         let effects = &self.program.effects[index];
         let next = Some(effects.offset + effects.decoded.size as u64);
-        let both = match effects.flow {
+        match effects.flow {
             Flow::Next | Flow::Call => [next, None],
             Flow::Jump(target) => [None, Some(target)],
             Flow::Either(target) => [next, Some(target)],
             Flow::Indirect => [None, self.long_branch(index)],
             Flow::Stop => [None, None],
-        };
-        both.map(|offset| offset.filter(|offset| self.function.extent.contains(offset)))
+        }
     }
 
     /// The target of `s_getpc`, an addition of a constant, and the `s_setpc` at `index`. They
@@ -174,9 +194,17 @@ impl Checker<'_> {
                 }
                 program[index].check_registers(kernel.descriptor.registers(subtarget), self.allowed)
             });
+            let counted = self.shader.map_or(counted, |shader| {
+                program[index].check_registers(shader.register_counts(subtarget), self.allowed)
+            });
             if program[index].flow == Flow::Call {
                 skip_callee(facts, subtarget);
             }
+            let leaves = self.shader.is_some()
+                && self.targets(index).contains(&Some(self.function.extent.end));
+            let left = if leaves { check_epilogue(facts, subtarget) } else { Ok(()) };
+            let ordered =
+                ordered.and(left.map_err(|violation| violation.into_fault(self.object, program)));
             if let Err(fault) = ordered.and(counted) {
                 self.report(offset, fault);
             }

@@ -19,6 +19,10 @@ pub enum FaultKind {
     BeyondDescriptor,
     OutOfBounds,
     Barrier,
+    /// A lane that only helps its quad has an effect.
+    HelperLane,
+    /// A pixel wave does not end with exactly one last export.
+    Export,
     Trap,
     StepLimit,
 }
@@ -35,6 +39,8 @@ impl fmt::Display for FaultKind {
             Self::BeyondDescriptor => "beyond the descriptor",
             Self::OutOfBounds => "out of bounds",
             Self::Barrier => "barrier",
+            Self::HelperLane => "helper lane",
+            Self::Export => "export",
             Self::Trap => "trap",
             Self::StepLimit => "step limit",
         })

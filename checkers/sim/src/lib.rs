@@ -6,6 +6,7 @@
 //! Internal to wavec: this interface may change in any release.
 
 mod check;
+mod draw;
 mod execute;
 mod fault;
 mod object;
@@ -17,7 +18,7 @@ mod start;
 mod stats;
 mod wave;
 
-pub use check::{check, check_allowing, check_in};
+pub use check::{check, check_allowing, check_functions, check_in};
 pub use fault::{Fault, FaultKind, Site};
 pub use object::LoadError;
 pub use rules::{Rule, Rules};
@@ -25,6 +26,7 @@ pub use run::{Options, Outcome, Simulator};
 pub use stats::Stats;
 pub use wavec_device::expect::{Buffers, ElementType, Expectation, Mismatch};
 pub use wavec_device::launch::{Argument, Launch, LaunchFile, LaunchFileError};
+pub use wavec_device::shader::Exports;
 
 /// Why [`verify`] did not pass.
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +45,10 @@ pub fn verify(object: &[u8], launches: &[Launch], options: &Options) -> Result<(
     for (index, launch) in launches.iter().enumerate() {
         let outcome =
             simulator.run(launch, options).map_err(|fault| Failure::Fault(index, fault))?;
-        if let Some(mismatch) = outcome.buffers.mismatches(launch).into_iter().next() {
+        let exported = outcome.exports.mismatches(launch);
+        if let Some(mismatch) =
+            outcome.buffers.mismatches(launch).into_iter().chain(exported).next()
+        {
             return Err(Failure::Mismatch(index, mismatch));
         }
     }

@@ -42,6 +42,9 @@ rules! {
     VskipDelay "vskip-delay" false "CDNA4 ISA 4.5",
     StaleState "stale-state" false "RDNA4 ISA 5.7.2",
     InvalidationAtBarrier "invalidation-at-barrier" false "llvm/llvm-project#135340",
+    HelperStore "helper-store" false "Vulkan, Helper Invocations",
+    HalfInterpolationM0 "half-interpolation-m0" false "Vega ISA 4.5",
+    ExportPriority "export-priority" true "required-export-priority in LLVM's GCNFeatures.td",
     SystemStoreOrder "system-store-order" true "LLVM's SIMemoryLegalizer.cpp",
     IgnoredTrap "ignored-trap" true "llvm/llvm-project#85854",
     TrapQueue "trap-queue" true "ROCm/amdgpu#72",
@@ -62,6 +65,11 @@ pub struct Rules(u32);
 impl Rules {
     /// The name for all the rules that llc 22's code breaks.
     const LLVM_22: &str = "llvm-22";
+
+    /// All the rules that llc 22's code breaks.
+    pub fn of_llvm_22() -> Self {
+        Rule::ALL.iter().copied().filter(|rule| !rule.is_kept_by_llvm_22()).collect()
+    }
 
     pub fn contains(self, rule: Rule) -> bool {
         self.0 >> rule as u32 & 1 != 0

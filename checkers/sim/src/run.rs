@@ -7,13 +7,15 @@ use wavec_device::expect::Buffers;
 use wavec_device::launch::Launch;
 use wavec_device::memory::{Bits, Bytes, Memory, Slot};
 use wavec_device::set_bits;
+use wavec_device::shader::Exports;
 use wavec_mc::Operand;
 use wavec_target::{Generation, PhysReg};
 
-use crate::execute::{Action, Machine, Stores, Workspace};
+use crate::draw;
+use crate::execute::{Action, Machine, Store};
 use crate::fault::{Fault, FaultKind};
 use crate::object::{CodeObject, Kernel, LoadError};
-use crate::ordering::Monitor;
+use crate::ordering::{Flow, Monitor, Violation};
 use crate::program::{Program, site};
 use crate::rules::{Rule, Rules};
 use crate::start::{Starter, descriptor_fault, launch_problem};
@@ -54,6 +56,7 @@ impl Default for Options {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub buffers: Buffers,
+    pub exports: Exports,
     pub stats: Stats,
 }
 
@@ -66,14 +69,14 @@ pub struct Simulator {
 }
 
 /// What is known of the instructions that have run, in one wave size.
-struct Prepared {
-    program: Program,
+pub(crate) struct Prepared {
+    pub program: Program,
     /// Parallel to the program's instructions.
     actions: Vec<Result<Action, Fault>>,
-    monitor: Monitor,
+    pub monitor: Monitor,
 }
 
-type Trace<'a> = Option<&'a mut dyn FnMut(&str)>;
+pub(crate) type Trace<'a> = Option<&'a mut dyn FnMut(&str)>;
 
 impl Simulator {
     /// Loads a relocatable (`.o`) or shared (`.hsaco`) code object.
@@ -122,11 +125,19 @@ impl Simulator {
         if let Some(name) = object.unresolved.first() {
             return Err(refusal(format!("the symbol `{name}` is not defined")));
         }
+        for prepared in programs.iter_mut().filter(|it| it.monitor.allowed != options.allowed) {
+            prepared.monitor = Monitor::new(options.allowed);
+        }
+        if let Some(shader) = &launch.shader {
+            let prepared = &mut programs[usize::from(shader.wave_size == 64)];
+            return draw::run((object, memory, prepared), (launch, shader), options, trace);
+        }
         let kernel = object.kernels.iter().find(|kernel| kernel.name == launch.kernel);
         let kernel = kernel.ok_or_else(|| refusal("the code object has no such kernel".into()))?;
         let prepared = &mut programs[usize::from(kernel.descriptor.is_wave64())];
         let subtarget = prepared.program.subtarget;
-        let dispatch = Dispatch::prepare(memory, launch, &kernel.interface).map_err(refusal)?;
+        let dispatch = Dispatch::prepare(memory, launch, &kernel.interface, subtarget.generation())
+            .map_err(refusal)?;
         if options.strict
             && let Some(fault) = descriptor_fault(kernel, &subtarget, options.allowed)
         {
@@ -134,31 +145,17 @@ impl Simulator {
         } else if let Some(problem) = launch_problem(kernel, &subtarget, launch, &dispatch) {
             return Err(refusal(problem));
         }
-        if prepared.monitor.allowed != options.allowed {
-            prepared.monitor = Monitor::new(options.allowed);
-        }
 
         let starter = Starter::new(kernel, launch, subtarget, &dispatch, memory);
-        let machine = Machine {
-            object,
-            subtarget,
-            options: *options,
-            memory,
-            group: [0; 3],
-            lds: Bytes::default(),
-            scratch_bytes: scratch_bytes(kernel),
-            undefined_stores: Stores::default(),
-            workspace: Workspace::default(),
-        };
-        let mut run =
-            Run { machine, prepared, queue: dispatch.queue, stats: Stats::default(), trace };
+        let machine = Machine::new(object, subtarget, *options, memory, scratch_bytes(kernel));
+        let mut run = Run::new(machine, prepared, dispatch.queue, trace);
         let fresh_lds = Bytes::uninitialised(dispatch.lds_bytes as usize);
         for id in launch.group_ids() {
             run.machine.group = id;
             run.machine.lds.clone_from(&fresh_lds);
             run.group(&mut starter.group(id))?;
         }
-        run.finish(launch)
+        run.finish(launch, Exports::default())
     }
 }
 
@@ -169,21 +166,30 @@ fn scratch_bytes(kernel: &Kernel) -> u64 {
         .min(1 << 21)
 }
 
-struct Run<'a, 't> {
-    machine: Machine<'a>,
+pub(crate) struct Run<'a, 't> {
+    pub machine: Machine<'a>,
     prepared: &'a mut Prepared,
     queue: u64,
     stats: Stats,
     trace: Trace<'t>,
 }
 
-impl Run<'_, '_> {
+impl<'a, 't> Run<'a, 't> {
+    pub fn new(
+        machine: Machine<'a>,
+        prepared: &'a mut Prepared,
+        queue: u64,
+        trace: Trace<'t>,
+    ) -> Self {
+        Self { machine, prepared, queue, stats: Stats::default(), trace }
+    }
+
     fn locate(&self, fault: Fault, wave: &Wave, offset: u64) -> Fault {
         let site = Some(Box::new(site(self.machine.object, &self.machine.subtarget, offset)));
         Fault { site, wave: Some((self.machine.group, wave.index)), ..fault }
     }
 
-    fn group(&mut self, waves: &mut [Wave]) -> Result<(), Fault> {
+    pub fn group(&mut self, waves: &mut [Wave]) -> Result<(), Fault> {
         while waves.iter().any(|wave| wave.status != Status::Ended) {
             for wave in waves.iter_mut() {
                 for _ in 0..TURN {
@@ -242,6 +248,8 @@ impl Run<'_, '_> {
         }
         let exec = wave.exec();
         if strict {
+            let explain =
+                |violation: Violation| violation.into_fault(self.machine.object, &program.effects);
             effects.check_registers(wave.counts, allowed)?;
             if effects.aborts()
                 && program.subtarget.generation() == Generation::Gfx8
@@ -251,9 +259,12 @@ impl Run<'_, '_> {
                 let message = "the kernel traps without the queue's address in s[0:1]";
                 return Err(Fault::new(FaultKind::Hazard, message).breaking(Rule::TrapQueue));
             }
+            if let Ok(Action::Image(access)) = &actions[index] {
+                let unnamed = self.machine.unnamed_address(access, wave);
+                monitor.check_reads(wave.ordering, unnamed, &program.subtarget).map_err(explain)?;
+            }
             let next = monitor.advance(wave.ordering, &program.effects, index, &program.subtarget);
-            wave.ordering = next
-                .map_err(|violation| violation.into_fault(self.machine.object, &program.effects))?;
+            wave.ordering = next.map_err(explain)?;
         }
         self.stats.count(effects, &mut wave.clock);
         wave.pc += effects.decoded.size as u64;
@@ -269,10 +280,25 @@ impl Run<'_, '_> {
             )
             .in_lane(lane));
         }
+        // A function may start where the shader ends.
+        let may_leave =
+            self.machine.shader.is_some() && !matches!(effects.flow, Flow::Call | Flow::Indirect);
         if self.trace.is_some() {
             self.trace(index, wave, exec);
         }
-        Ok(())
+        if may_leave { self.leave_if_at_epilogue(wave) } else { Ok(()) }
+    }
+
+    pub fn leave_if_at_epilogue(&mut self, wave: &mut Wave) -> Result<(), Fault> {
+        if wave.status == Status::Ended
+            || self.machine.shader.is_none_or(|shader| shader.epilogue != wave.pc)
+        {
+            return Ok(());
+        }
+        let Prepared { program, monitor, .. } = &self.prepared;
+        let waited = monitor.check_epilogue(wave.ordering, &program.subtarget);
+        waited.map_err(|violation| violation.into_fault(self.machine.object, &program.effects))?;
+        self.machine.return_to_epilogue(wave)
     }
 
     /// Shows the instruction, and what it left in its defs, for the lanes in `exec`.
@@ -300,22 +326,24 @@ impl Run<'_, '_> {
         self.trace.iter_mut().for_each(|trace| trace(&line));
     }
 
-    fn finish(self, launch: &Launch) -> Result<Outcome, Fault> {
-        let Machine { object, subtarget, options, memory, undefined_stores, .. } = self.machine;
+    pub fn finish(self, launch: &Launch, mut exports: Exports) -> Result<Outcome, Fault> {
+        let Machine { object, subtarget, options, memory, undefined, .. } = self.machine;
         let mut buffers = Dispatch::collect(memory, launch);
         if !options.strict {
-            buffers.0.iter_mut().for_each(|buffer| buffer.undefined.fill(0));
+            buffers
+                .0
+                .iter_mut()
+                .chain(exports.0.values_mut())
+                .for_each(|bytes| bytes.undefined.fill(0));
         } else if !options.allow_undefined_results
-            && let Some((argument, byte, store)) =
-                undefined_stores.first_that_matters(launch, &buffers)
+            && let Some((message, Store { offset, group, wave, lane })) =
+                undefined.first_that_matters(launch, &buffers, &exports)
         {
-            let message =
-                format!("undefined bits are stored to byte {byte} of argument {argument}");
-            let site = Some(Box::new(site(object, &subtarget, store.offset)));
-            let fault = Fault::new(FaultKind::UndefinedValue, message).in_lane(store.lane);
-            return Err(Fault { site, wave: Some((store.group, store.wave)), ..fault });
+            let site = Some(Box::new(site(object, &subtarget, offset)));
+            let fault = Fault::new(FaultKind::UndefinedValue, message).in_lane(lane);
+            return Err(Fault { site, wave: Some((group, wave)), ..fault });
         }
-        Ok(Outcome { buffers, stats: self.stats })
+        Ok(Outcome { buffers, exports, stats: self.stats })
     }
 }
 

@@ -51,7 +51,7 @@ impl Stats {
         let info = effects.decoded.inst.opcode.info();
         let (kind, issue, latency) = match info.unit {
             _ if info.has(Flags::BRANCH) => (7, 8, 0),
-            _ if effects.waits.iter().any(Option::is_some) => (8, 1, 0),
+            _ if !effects.is_valu() && effects.waits.iter().any(Option::is_some) => (8, 1, 0),
             Unit::Salu => (0, 1, 0),
             Unit::Valu => (1, effects.passes * if info.has(Flags::DOUBLE) { 16 } else { 1 }, 0),
             Unit::Trans => (2, effects.passes * 4, 0),

@@ -2,6 +2,7 @@
 
 use wavec_device::alu::Mode;
 use wavec_device::memory::{Bits, Bytes};
+use wavec_device::shader::WaveExports;
 use wavec_device::{low_mask, scramble};
 use wavec_target::{Bank, PhysReg};
 
@@ -61,6 +62,9 @@ pub struct Wave {
     pub scratch: Vec<Bytes>,
     pub ordering: StateId,
     pub clock: Clock,
+    /// The lanes of a pixel wave that have no pixel.
+    pub helpers: u64,
+    pub sent: WaveExports,
     scalars: [Cell; 128],
     /// VGPRs, then accumulator registers; the lanes of each are adjacent.
     vectors: Vec<Cell>,
@@ -81,6 +85,8 @@ impl Wave {
             scratch: vec![Bytes::default(); lanes],
             ordering: StateId::default(),
             clock: Clock::default(),
+            helpers: 0,
+            sent: WaveExports::default(),
             scalars: std::array::from_fn(Cell::noise),
             vectors: (0..(counts.0[1] + counts.0[2]) as usize * lanes).map(Cell::noise).collect(),
         }

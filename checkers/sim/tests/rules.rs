@@ -123,7 +123,10 @@ fn the_static_check_reports_each_rule_with_its_source() {
         assert_eq!(check_allowing(&faulty, others).unwrap(), faults);
         assert_eq!(check_allowing(&faulty, [rule].into_iter().collect()).unwrap(), []);
     }
-    assert!(Rule::ALL.iter().all(|rule| CASES.iter().any(|case| case.0 == *rule)));
+    // These need a shader, and are in `shaders.rs`.
+    let of_shaders = [Rule::HelperStore, Rule::HalfInterpolationM0, Rule::ExportPriority];
+    let is_tested = |rule| of_shaders.contains(rule) || CASES.iter().any(|case| case.0 == *rule);
+    assert!(Rule::ALL.iter().all(is_tested));
 }
 
 #[test]

@@ -26,8 +26,8 @@ pub fn launch_file(launches: Vec<Launch>) -> Result<String, String> {
     LaunchFile { launches }.to_json().map_err(|error| format!("error: {error}"))
 }
 
-pub fn write(path: &Path, contents: &str) -> Result<(), String> {
-    crate::common::write(path, contents.as_bytes()).map_err(|error| about(path, error))
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), String> {
+    crate::common::write(path, contents.as_ref()).map_err(|error| about(path, error))
 }
 
 /// `path`, with the line and column of `loc` if it has any.

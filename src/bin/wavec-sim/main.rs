@@ -1,12 +1,15 @@
-//! `wavec-sim`: runs kernels on the CPU and checks them, and tests compilers against the results.
+//! `wavec-sim`: runs kernels and shaders on the CPU and checks them, and tests compilers against the results.
 //!
 //! The exit status is 0 if everything held, 1 if a kernel or a file is at fault, and 2 if the
 //! command line is.
 
 #[path = "../common/files.rs"]
 mod common;
+mod compare;
+mod compiler;
 mod files;
 mod fuzz;
+mod picture;
 mod run;
 
 use std::io::Write;
@@ -15,8 +18,8 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use wavec_target::Subtarget;
 
-/// Runs the kernels of an AMD GPU code object, or of LLVM IR, on the CPU, and compares their
-/// buffers with what the launch file expects.
+/// Runs the kernels and shaders of an AMD GPU code object, or of LLVM IR, on the CPU, and compares
+/// their results with what the launch file expects.
 #[derive(Parser)]
 #[command(
     name = "wavec-sim",
@@ -39,8 +42,10 @@ enum Command {
     Generate(fuzz::Generate),
     /// Shrink IR on which the compiler disagrees with the interpreter
     Shrink(fuzz::Shrink),
-    /// Print launches for the kernels of IR, with the interpreter's results as expectations
+    /// Print launches for the kernels and shaders of IR, with the interpreter's results as expectations
     Invent(fuzz::Invent),
+    /// Compare the compiled shaders of IR with the interpreter, on invented launches
+    Compare(compare::Compare),
 }
 
 #[derive(Args)]
@@ -79,6 +84,7 @@ fn main() -> ExitCode {
     let held = match command_line.command {
         None => command_line.run.run(),
         Some(Command::Fuzz(command)) => command.run(),
+        Some(Command::Compare(command)) => command.run(),
         Some(Command::Generate(command)) => command.run().map(|()| true),
         Some(Command::Shrink(command)) => command.run().map(|()| true),
         Some(Command::Invent(command)) => command.run().map(|()| true),

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use wavec_interp::{FaultKind, Interpreter};
-use wavec_sim::{Buffers, Launch, Options, Rules, Simulator};
+use wavec_sim::{Buffers, Exports, Launch, Options, Rules, Simulator};
 
-use crate::files::{about, parse, position, read, read_launches};
-use crate::{Target, complain, print};
+use crate::files::{about, parse, position, read, read_launches, write};
+use crate::{Target, complain, picture, print};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -39,6 +39,9 @@ pub struct Arguments {
     /// The most instructions that one launch may execute
     #[arg(long, value_name = "N", default_value_t = Options::default().step_limit)]
     step_limit: u64,
+    /// Write the colours that the last launch's pixel shader exports
+    #[arg(long, value_name = "FILE.png", requires = "launches")]
+    draw: Option<PathBuf>,
     /// In IR, report data races
     #[arg(long)]
     races: bool,
@@ -46,29 +49,42 @@ pub struct Arguments {
     target: Target,
 }
 
-/// Runs each launch with `run`, and reports how what it leaves differs from the expectations.
-fn judge(
-    input: &Path,
-    launches: &[Launch],
-    mut run: impl FnMut(&str, &Launch) -> Result<Buffers, String>,
-) -> bool {
-    let mut held = true;
-    for (index, launch) in launches.iter().enumerate() {
-        let label = format!(
-            "launch {index} ({})",
-            if launch.name.is_empty() { &launch.kernel } else { &launch.name }
-        );
-        let problems = match run(&label, launch) {
-            Ok(buffers) => buffers.mismatches(launch).iter().map(ToString::to_string).collect(),
-            Err(fault) => vec![fault],
-        };
-        problems.iter().for_each(|problem| complain(about(input, format!("{label}: {problem}"))));
-        held &= problems.is_empty();
-    }
-    held
-}
-
 impl Arguments {
+    /// Runs each launch with `run`, and reports how what it leaves differs from the expectations.
+    fn judge(
+        &self,
+        input: &Path,
+        launches: &[Launch],
+        mut run: impl FnMut(&str, &Launch) -> Result<(Buffers, Exports), String>,
+    ) -> Result<bool, String> {
+        let mut held = true;
+        for (index, launch) in launches.iter().enumerate() {
+            let label = format!(
+                "launch {index} ({})",
+                if launch.name.is_empty() { &launch.kernel } else { &launch.name }
+            );
+            let problems = match run(&label, launch) {
+                Ok((buffers, exports)) => {
+                    if let Some(path) = self.draw.as_deref().filter(|_| index + 1 == launches.len())
+                    {
+                        write(
+                            path,
+                            picture::png(launch, &exports).map_err(|error| about(path, error))?,
+                        )?;
+                    }
+                    let wrong = [buffers.mismatches(launch), exports.mismatches(launch)];
+                    wrong.iter().flatten().map(ToString::to_string).collect()
+                }
+                Err(fault) => vec![fault],
+            };
+            problems
+                .iter()
+                .for_each(|problem| complain(about(input, format!("{label}: {problem}"))));
+            held &= problems.is_empty();
+        }
+        Ok(held)
+    }
+
     /// Whether everything held.
     pub fn run(&self) -> Result<bool, String> {
         let path = self.input.as_deref().ok_or("error: no input")?;
@@ -81,11 +97,17 @@ impl Arguments {
         if !is_object && (self.check || self.trace) {
             return Err(about(path, "--check and --trace need a code object"));
         }
+        if self.draw.is_some() && launches.is_empty() {
+            return Err(about(path, "there is no launch to draw"));
+        }
         if !is_object {
             return self.interpret(path, &input, &launches);
         }
         let faults = if self.check {
-            wavec_sim::check_allowing(&input, self.allow.unwrap_or_default())
+            let mut shaders = launches.iter().filter_map(|launch| launch.shader.as_ref());
+            let wave64 =
+                self.target.subtarget()?.is_wave64() || shaders.any(|it| it.wave_size == 64);
+            wavec_sim::check_functions(&input, wave64, self.allow.unwrap_or_default())
                 .map_err(|error| about(path, error))?
         } else {
             Vec::new()
@@ -103,7 +125,7 @@ impl Arguments {
             allowed: self.allow.unwrap_or_default(),
             ..Options::default()
         };
-        Ok(judge(path, launches, |label, launch| {
+        self.judge(path, launches, |label, launch| {
             let mut out = BufWriter::new(std::io::stdout().lock());
             let mut show = |line: &str| drop(writeln!(out, "{line}"));
             let outcome = simulator.run_traced(
@@ -115,8 +137,8 @@ impl Arguments {
             if self.stats {
                 show(&format!("{label}\n{}", outcome.stats));
             }
-            Ok(outcome.buffers)
-        }))
+            Ok((outcome.buffers, outcome.exports))
+        })
     }
 
     fn interpret(&self, path: &Path, text: &[u8], launches: &[Launch]) -> Result<bool, String> {
@@ -129,7 +151,7 @@ impl Arguments {
             ..wavec_interp::Options::new(self.target.subtarget()?)
         };
         let mut interpreter = Interpreter::new(&module).map_err(|fault| about(path, fault))?;
-        Ok(judge(path, launches, |label, launch| {
+        self.judge(path, launches, |label, launch| {
             let mut unspent = interpreter.clone();
             let mut result = interpreter.run(launch, &options);
             // Math libraries rely on wrapped sums and saturated conversions that the IR calls poison.
@@ -159,7 +181,7 @@ impl Arguments {
             if self.stats {
                 print(format!("{label}\n{:>12}  instructions", outcome.steps));
             }
-            Ok(outcome.buffers)
-        }))
+            Ok((outcome.buffers, outcome.exports))
+        })
     }
 }

@@ -94,6 +94,12 @@ impl Type {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mode(pub u32);
 
+impl Default for Mode {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
 impl Mode {
     pub const CLAMP_NAN_TO_ZERO: u32 = 1 << 8;
     pub const IEEE: u32 = 1 << 9;

@@ -92,7 +92,8 @@ struct Generator {
 pub fn generate(seed: u64, features: Features, subtarget: Subtarget) -> Program {
     let mut random = Random::new(seed);
     let share = random.of(&[30, 50, 50, 80]);
-    let features = features.iter().filter(|_| random.percent(share)).collect();
+    let features =
+        (features & Features::OF_KERNELS).iter().filter(|_| random.percent(share)).collect();
     let group_size = random.of(&[32, 32, 64, 64, 64, 5, 40, 96]);
     let mut generator = Generator {
         random,

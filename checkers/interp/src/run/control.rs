@@ -7,6 +7,7 @@ use wavec_ir::{AddrSpace, Block, CallId, Inst, Op, Type, Value};
 use super::Run;
 use super::step::within;
 use crate::memory::{Address, MAX_OBJECT_BYTES, MAX_OBJECTS, cast_pointer, object_address};
+use crate::registers::to_registers;
 use crate::value::{Scalar, Scalars};
 use crate::wave::{Frame, Wave};
 use crate::{Fault, Result};
@@ -50,6 +51,15 @@ pub fn push_call<'m>(wave: &mut Wave<'m>, caller: Frame<'m>, mut callee: Frame<'
     wave.frames.push(callee);
 }
 
+/// Puts `frame` back at the next block where lanes wait, if there is one.
+pub fn resume<'m>(wave: &mut Wave<'m>, mut frame: Frame<'m>) {
+    if frame.resume() {
+        wave.frames.push(frame);
+    } else {
+        wave.private.truncate(frame.stack_mark);
+    }
+}
+
 /// Sends each active lane on from the terminator `inst`.
 fn branch(frame: &mut Frame<'_>, inst: Inst) -> Result<()> {
     let (op, targets) = (frame.function[inst].op, frame.function.targets(inst));
@@ -88,25 +98,37 @@ impl<'m> Run<'_, 'm> {
         mut frame: Frame<'m>,
         inst: Inst,
     ) -> Result<()> {
+        if wave.stage.helpers != 0
+            && matches!(frame.function[inst].op, Op::CondBr | Op::Switch | Op::Unreachable)
+        {
+            // A helper may lack a condition that only the live lanes need.
+            let is_lost = |&lane: &usize| frame.operand(inst, 0, lane).get().is_none();
+            let lost = set_bits(frame.active & wave.stage.helpers)
+                .filter(is_lost)
+                .fold(0, |all, lane| all | 1 << lane);
+            wave.drop_lanes(&mut frame, lost);
+        }
         match (
             frame.function[inst].op,
             frame.function.operands(inst).first(),
             wave.frames.last_mut(),
         ) {
+            _ if frame.active == 0 => {}
             (Op::Unreachable, ..) => return Err(Fault::undefined("`unreachable` is reached")),
             (Op::Ret, Some(&value), Some(caller)) => {
                 set_bits(frame.active).for_each(|lane| {
                     caller.set(caller.current().into(), lane, frame.get(value, lane))
                 });
             }
+            (Op::Ret, Some(&value), None) => {
+                let (types, ty) = (&self.image.module.types, frame.function.result);
+                let registers = |lane| (lane, to_registers(types, ty, frame.get(value, lane)));
+                wave.stage.returned.extend(set_bits(frame.active).map(registers));
+            }
             (Op::Ret, ..) => {}
             _ => branch(&mut frame, inst)?,
         }
-        if frame.resume() {
-            wave.frames.push(frame);
-        } else {
-            wave.private.truncate(frame.stack_mark);
-        }
+        resume(wave, frame);
         Ok(())
     }
 

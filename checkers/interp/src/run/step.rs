@@ -2,17 +2,20 @@
 
 use smallvec::smallvec;
 use wavec_device::alu::{Mode, Settings};
+use wavec_device::lanes::whole_quads;
 use wavec_device::memory::Bits;
 use wavec_device::{low_mask, set_bits};
 use wavec_ir::{AddrSpace, BinaryOp, CastOp, Inst, IntRange, Intrinsic, Op, Type};
 use wavec_target::Isa;
 
 use super::Run;
-use super::control::{allocate, push_call};
+use super::control::{allocate, push_call, resume};
+use super::pixels::{has_outer_effect, within_bounds};
 use crate::access::{Access, touches_memory};
 use crate::compute::Computation;
 use crate::cross_lane::is_cross_lane;
 use crate::float::Environment;
+use crate::interpolation::is_interpolation;
 use crate::memory::{Address, Item, object_address};
 use crate::races::Accessor;
 use crate::value::{Scalar, Scalars, mask};
@@ -41,11 +44,18 @@ fn has_no_effect(intrinsic: Intrinsic) -> bool {
             | SNop
             | SSetprio
             | SSendmsg
+            | InitExec
+            | InitExecFromInput
             | SDcacheInv
             | SDcacheWb
             | BufferWbinvl1
             | BufferWbinvl1Vol
     )
+}
+
+fn only_sets_lane_mode(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    matches!(intrinsic, Wqm | Softwqm | StrictWqm | Wwm | StrictWwm)
 }
 
 /// Of the operations that may round, only sums and products follow the wave's rounding mode here.
@@ -110,12 +120,19 @@ impl<'m> Run<'_, 'm> {
                 wave.frames.clear();
                 return Ok(());
             }
+            Op::Intrinsic(intrinsic @ (Intrinsic::Kill | Intrinsic::WqmDemote)) => {
+                self.discard(wave, &mut frame, inst, intrinsic == Intrinsic::Kill)?;
+                if frame.active == 0 {
+                    resume(wave, frame);
+                    return Ok(());
+                }
+            }
             Op::Fence(_) => {}
             Op::Alloca(ty, _) => {
                 let mut counts = set_bits(frame.active)
                     .map(|lane| frame.operand(inst, 0, lane).need("the size of an alloca"));
                 let count = counts
-                    .try_fold(0, |most, count| Ok(count?.max(most)))?
+                    .try_fold(0, |most, count| count.map(|count| count.max(most)))?
                     .min(u32::MAX.into()) as u64;
                 let size = self.image.module.types.alloc_size(ty).saturating_mul(count);
                 let address =
@@ -162,6 +179,15 @@ impl<'m> Run<'_, 'm> {
                     wave.barrier_signals.wrapping_add(u32::from(intrinsic != SBarrierWait));
                 wave.at_barrier = intrinsic != SBarrierSignal;
             }
+            Export | ExportCompr => self.export(wave, frame, inst, intrinsic == ExportCompr)?,
+            SSendmsg if self.launch.shader.is_some() => {
+                let m0 = frame.operand(inst, 1, frame.active.trailing_zeros() as usize).narrow(32);
+                wave.stage.sent.message(
+                    uniform(0)? as u32,
+                    m0,
+                    self.options.subtarget.generation(),
+                );
+            }
             Stackrestore => wave.private.truncate(
                 ((uniform(0)? as u32 / object_address(0) as u32) as usize).saturating_sub(1),
             ),
@@ -199,7 +225,15 @@ impl<'m> Run<'_, 'm> {
                 1,
             ))
         };
+        let has = |lanes: u64| lanes >> lane.lane & 1;
         Some(Scalar::known(match intrinsic {
+            WorkitemIdX | WorkitemIdY | WorkitemIdZ if self.launch.shader.is_some() => return None,
+            // A compiler may ask before or after a demotion.
+            PsLive if has(wave.stage.helpers & wave.stage.covered) != 0 => {
+                return Some(Scalar::undef(1));
+            }
+            PsLive | LiveMask => has(!wave.stage.helpers),
+            ImplicitBufferPtr => self.rings,
             WorkitemIdX => item()[0].into(),
             WorkitemIdY => item()[1].into(),
             WorkitemIdZ => item()[2].into(),
@@ -261,16 +295,40 @@ impl<'m> Run<'_, 'm> {
             unsigned_zero_fp8: options.subtarget.isa() == Isa::Gfx942,
             ..Settings::default()
         };
-        let is_whole_wave = frame.plan.whole_wave.get(inst.index()) == Some(&true)
-            || intrinsic == Some(Intrinsic::SetInactive);
-        let active = if is_whole_wave { low_mask(frame.lanes as u32) } else { frame.active };
-        let (range, reversed) = (function.ranges.get(&inst), self.is_reversed());
+        let bounds = wave.lane_bounds(frame, inst);
+        let active = match intrinsic {
+            Some(Intrinsic::SetInactive) => low_mask(frame.lanes as u32),
+            Some(Intrinsic::LdsParamLoad | Intrinsic::LdsDirectLoad) => whole_quads(frame.active),
+            _ => frame.reached(inst),
+        };
+        // Undefined behaviour is harmless in a lane whose result only other lanes could want.
+        let idle = wave.stage.helpers | !frame.active;
+        // The first lane acts for the wave.
+        let leader = matches!(intrinsic, Some(Intrinsic::DsOrderedAdd | Intrinsic::DsOrderedSwap))
+            .then_some((active & !idle).trailing_zeros() as usize);
+        let (range, reversed) =
+            (function.ranges.get(&inst), self.is_reversed() && leader.is_none());
         for lane in set_bits(if reversed { active.reverse_bits() } else { active })
             .map(|lane| if reversed { 63 - lane } else { lane })
         {
             let computation =
                 Computation { image, frame, floats: &floats, inst, lane, frozen: options.frozen };
             let result: Result<Scalars> = match (intrinsic, hardware) {
+                _ if idle >> lane & 1 != 0 && has_outer_effect(&computation) => {
+                    Ok(computation.poison())
+                }
+                _ if leader.is_some_and(|leader| leader != lane) => {
+                    Ok(Scalars::from_slice(frame.get(inst.into(), leader.unwrap_or(lane))))
+                }
+                (Some(intrinsic), _) if is_interpolation(intrinsic) => {
+                    computation.interpolate(intrinsic, &wave.stage.parameters, wave.mode, bounds[0])
+                }
+                (Some(Intrinsic::SetInactive), _) => Ok(Scalars::from_slice(
+                    computation.operand(usize::from(frame.active >> lane & 1 == 0)),
+                )),
+                (Some(intrinsic), _) if only_sets_lane_mode(intrinsic) => {
+                    Ok(Scalars::from_slice(computation.operand(0)))
+                }
                 _ if touches_memory(data.op) => {
                     let item = self.item(wave, lane);
                     Access {
@@ -278,6 +336,8 @@ impl<'m> Run<'_, 'm> {
                         spaces: &mut self.spaces,
                         item,
                         buffer: &mut self.buffer,
+                        generation: options.subtarget.generation(),
+                        active: bounds[0],
                         stored_types: &mut self.stored_types,
                     }
                     .execute()
@@ -286,7 +346,9 @@ impl<'m> Run<'_, 'm> {
                     computation.hardware(intrinsic, operation, settings)
                 }
                 (Some(intrinsic), _) if is_cross_lane(intrinsic) => {
-                    computation.cross_lane(intrinsic, active, &options.subtarget)
+                    within_bounds(&computation, bounds, |active| {
+                        computation.cross_lane(intrinsic, active, &options.subtarget)
+                    })
                 }
                 _ => {
                     match intrinsic.and_then(|intrinsic| self.query(wave, &computation, intrinsic))
@@ -296,7 +358,13 @@ impl<'m> Run<'_, 'm> {
                     }
                 }
             };
-            let mut value = result.map_err(|fault| fault.in_lane(lane))?;
+            let mut value = match result {
+                Err(Fault {
+                    kind: FaultKind::UndefinedBehaviour | FaultKind::PoisonAddress,
+                    ..
+                }) if idle >> lane & 1 != 0 => computation.poison(),
+                result => result.map_err(|fault| fault.in_lane(lane))?,
+            };
             if let Some(&range) = range {
                 value
                     .iter_mut()

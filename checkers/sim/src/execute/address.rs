@@ -22,6 +22,7 @@ pub enum Location {
     /// In a buffer, of which this many bytes remain. Past them, loads give zero and stores nothing.
     Buffer(u64, u64),
     Lds(u64),
+    Gds(u64),
     Scratch(u64),
 }
 
@@ -33,6 +34,7 @@ impl Location {
                 Self::Buffer(address.wrapping_add(bytes), room.saturating_sub(bytes))
             }
             Self::Lds(address) => Self::Lds(address.wrapping_add(bytes) & 0xffff_ffff),
+            Self::Gds(address) => Self::Gds(address.wrapping_add(bytes) & 0xffff_ffff),
             Self::Scratch(address) => Self::Scratch(address.wrapping_add(bytes)),
         }
     }
@@ -63,6 +65,17 @@ impl Machine<'_> {
                 ));
             }
             Format::Mubuf => return self.locate_in_buffer(inst, wave, lane),
+            Format::Ds if inst.mods.switches.contains(Switches::GDS) => {
+                let m0 = self.defined(wave.scalar(PhysReg::M0, 1), "the GDS window in m0")?;
+                let address = Location::Gds(part(first)?).advance(offset as u64);
+                return match address {
+                    Location::Gds(within) if within >= m0 & 0xffff => Err(Fault::new(
+                        FaultKind::OutOfBounds,
+                        format!("offset {within} of GDS, of which m0 allows {} bytes", m0 & 0xffff),
+                    )),
+                    _ => Ok(address.advance(m0 >> 16)),
+                };
+            }
             Format::Ds => Location::Lds(part(first)?),
             // The aperture is chosen before the offset is added.
             Format::Flat => match part(first)? {
@@ -97,7 +110,7 @@ impl Machine<'_> {
         Ok(Location::Scratch(widen(vector).wrapping_add(widen(scalar))))
     }
 
-    fn resource(&self, operand: Operand, wave: &Wave) -> Result<u128, Fault> {
+    pub(super) fn resource(&self, operand: Operand, wave: &Wave) -> Result<u128, Fault> {
         (0..4).try_fold(0, |resource, dword| {
             Ok(resource
                 | u128::from(
@@ -106,7 +119,12 @@ impl Machine<'_> {
         })
     }
 
-    fn locate_in_buffer(&self, inst: &Inst, wave: &Wave, lane: usize) -> Result<Location, Fault> {
+    pub(super) fn locate_in_buffer(
+        &self,
+        inst: &Inst,
+        wave: &Wave,
+        lane: usize,
+    ) -> Result<Location, Fault> {
         let [vector, resource, scalar, ..] = inst.srcs;
         let resource = self.resource(resource, wave)?;
         let (indexed, has_offset) = (

@@ -143,7 +143,7 @@ impl Atomic {
                         format.value(old >> shift & 0xffff) + format.value(data >> shift & 0xffff),
                     )
                 };
-                sum(0) | sum(16) << 16
+                (0..self.bits).step_by(16).fold(0, |all, shift| all | sum(shift) << shift)
             }
         };
         new & low_mask(self.bits)

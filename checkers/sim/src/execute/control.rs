@@ -20,6 +20,7 @@ const HW_REG_SHADER_CYCLES_HI: u16 = 30;
 pub enum Control {
     Nothing,
     End,
+    Message,
     Trap,
     Illegal,
     Branch,
@@ -56,6 +57,7 @@ impl Control {
         let name = inst.opcode.name();
         Some(match name {
             "s_endpgm" | "s_endpgm_saved" => Self::End,
+            "s_sendmsg" => Self::Message,
             "s_trap" | "s_sethalt" | "s_sendmsghalt" => Self::Trap,
             "s_code_end" | "v_illegal" => Self::Illegal,
             "s_branch" => Self::Branch,
@@ -104,7 +106,7 @@ impl Control {
 
 /// Waits, hints and cache control: memory here is coherent, and results are immediate.
 fn changes_no_value(name: &str) -> bool {
-    const NAMES: [&str; 22] = [
+    const NAMES: [&str; 21] = [
         "s_nop",
         "v_nop",
         "ds_nop",
@@ -112,7 +114,6 @@ fn changes_no_value(name: &str) -> bool {
         "s_clause",
         "s_delay_alu",
         "s_setprio",
-        "s_sendmsg",
         "s_version",
         "s_wakeup",
         "s_incperflevel",
@@ -158,13 +159,15 @@ impl Machine<'_> {
         control: Control,
         inst: &Inst,
         wave: &mut Wave,
+        offset: u64,
     ) -> Result<(), Fault> {
         let (def, imm) = (inst.defs[0], inst.mods.imm);
         let target = wave.pc.wrapping_add_signed(4 * i64::from(imm as i16));
         let next = Bits::known(image_base() + wave.pc);
         match control {
             Control::Nothing => {}
-            Control::End => wave.status = Status::Ended,
+            Control::End => self.end(wave)?,
+            Control::Message => self.send_message(inst, wave, offset),
             // Without a debugger, the debug trap returns at once.
             Control::Trap if inst.opcode.name() == "s_trap" && imm == 3 => {}
             Control::Trap => return Err(Fault::new(FaultKind::Trap, "the kernel traps or halts")),

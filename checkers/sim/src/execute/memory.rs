@@ -3,21 +3,19 @@
 //! A load that starts inside a buffer may run on to the end of its 64-byte line, as compilers
 //! widen aligned loads; the bytes past the buffer are undefined.
 
-use rustc_hash::FxHashMap;
 use wavec_device::alu::Mode;
-use wavec_device::expect::Buffers;
-use wavec_device::launch::Launch;
 use wavec_device::memory::{Bits, Slot};
 use wavec_device::{set_bits, sign_extend};
 use wavec_mc::{Inst, Operand};
 use wavec_target::{Flags, Format, PhysReg, Switches};
 
-use super::Machine;
 use super::address::Location;
 use super::atomic::Atomic;
 use super::element::{read_field, write_field};
 use super::operand::{read_dword, write};
+use super::{Machine, Store};
 use crate::fault::{Fault, FaultKind};
+use crate::rules::Rule;
 use crate::wave::{UNDEFINED, Wave};
 
 const LINE_BYTES: u64 = 64;
@@ -38,6 +36,10 @@ enum Kind {
     },
     /// `ds_append` and `ds_consume`: adds this much for each active lane.
     Count(i64),
+    /// `ds_ordered_count`: adds the first active lane's value to a counter, or puts it there.
+    Ordered {
+        swaps: bool,
+    },
     /// An LDS load whose elements of this many bits are then transposed within 16 lanes.
     Transposed(u32),
 }
@@ -52,50 +54,6 @@ pub struct Access {
     offsets: Vec<i64>,
     /// What is stored, for each address; or the operands of an atomic.
     data: [Operand; 2],
-}
-
-/// Who stored an undefined byte.
-#[derive(Clone, Copy, Debug)]
-pub struct Store {
-    pub offset: u64,
-    pub group: [u32; 3],
-    pub wave: u32,
-    pub lane: usize,
-}
-
-/// The last store of undefined bits to each byte of global memory.
-#[derive(Default)]
-pub struct Stores(FxHashMap<u64, Store>);
-
-impl Stores {
-    /// The first byte that ends up undefined, unless the launch's expectation leaves it out.
-    pub fn first_that_matters(
-        &self,
-        launch: &Launch,
-        buffers: &Buffers,
-    ) -> Option<(usize, usize, Store)> {
-        if self.0.is_empty() {
-            return None;
-        }
-        launch.args.iter().zip(&buffers.0).enumerate().find_map(|(index, (argument, buffer))| {
-            let is_undefined = |&byte: &usize| buffer.undefined[byte] != 0;
-            let byte = match argument.expectation() {
-                Some(expect) => {
-                    let size = expect.element.bytes();
-                    expect
-                        .compared()
-                        .flat_map(|element| element * size..(element + 1) * size)
-                        .find(is_undefined)
-                }
-                None => (0..buffer.len()).find(is_undefined),
-            }?;
-            Some((
-                index,
-                byte,
-                *self.0.get(&(Slot::Argument(index).base(buffer.len()) + byte as u64))?,
-            ))
-        })
-    }
 }
 
 /// The size and signedness in a word such as `b128`, `i8` or `ushort`.
@@ -114,9 +72,6 @@ fn element(word: &str) -> Option<(u32, bool)> {
 impl Access {
     pub fn new(inst: &Inst) -> Option<Self> {
         let (name, format) = (inst.opcode.name(), inst.opcode.info().format);
-        if inst.mods.switches.intersects(Switches::GDS | Switches::TFE) {
-            return None;
-        }
         let is_buffer = name.contains("buffer_");
         let mut words: Vec<_> = name
             .split('_')
@@ -145,6 +100,10 @@ impl Access {
             }
             ["append"] => (Kind::Count(1), 4),
             ["consume"] => (Kind::Count(-1), 4),
+            // The top two bits ask for several counters at once.
+            ["ordered", "count"] if inst.mods.offset >> 14 == 0 => {
+                (Kind::Ordered { swaps: inst.mods.offset >> 12 & 1 != 0 }, 4)
+            }
             ["read", size, "tr", word] => {
                 (Kind::Transposed(word[1..].parse().ok()?), element(size)?.0)
             }
@@ -165,6 +124,13 @@ impl Access {
             (_, data) => [data; 2],
         };
         Some(Self { inst: *inst, kind, bytes, is_buffer, offsets, data })
+    }
+}
+
+pub(super) fn write_undefined(def: Operand, wave: &mut Wave, lane: usize) {
+    if let Operand::Reg(reg, bytes) = def {
+        (0..u32::from(bytes).div_ceil(4))
+            .for_each(|dword| wave.set_dword(reg, dword, lane, UNDEFINED));
     }
 }
 
@@ -190,8 +156,8 @@ impl Machine<'_> {
         {
             self.defined(wave.scalar(PhysReg::M0, 1), "the LDS limit in m0")?;
         }
-        if let Kind::Count(step) = access.kind {
-            return self.count_lanes(access, step, wave, offset);
+        if matches!(access.kind, Kind::Count(_) | Kind::Ordered { .. }) {
+            return self.count(access, wave, offset);
         }
         for lane in set_bits(wave.exec()) {
             let store = Store { offset, group: self.group, wave: wave.index, lane };
@@ -212,6 +178,7 @@ impl Machine<'_> {
         let (Location::Global(address)
         | Location::Buffer(address, _)
         | Location::Lds(address)
+        | Location::Gds(address)
         | Location::Scratch(address)) = location;
         let misalignment = address % u64::from(access.bytes.min(4));
         if misalignment != 0 && self.options.strict {
@@ -227,19 +194,30 @@ impl Machine<'_> {
         self.load_registers(access, aligned, 0, wave, 0)
     }
 
-    fn count_lanes(
-        &mut self,
-        access: &Access,
-        step: i64,
-        wave: &mut Wave,
-        offset: u64,
-    ) -> Result<(), Fault> {
+    /// The operations that change one counter once for the whole wave.
+    fn count(&mut self, access: &Access, wave: &mut Wave, offset: u64) -> Result<(), Fault> {
         let Some(lane) = set_bits(wave.exec()).next() else { return Ok(()) };
-        let location = Location::Lds(self.lds_base(wave)?).advance(access.offsets[0] as u64);
+        let in_gds = || {
+            self.defined(wave.scalar(PhysReg::M0, 1).field(16, 16), "the GDS address in m0")
+                .map(Location::Gds)
+        };
+        let within = access.offsets[0] as u64;
+        let location = match access.kind {
+            Kind::Ordered { .. } => in_gds()?.advance(within & 0xfc),
+            _ if access.inst.mods.switches.contains(Switches::GDS) => in_gds()?.advance(within),
+            _ => Location::Lds(self.lds_base(wave)?).advance(within),
+        };
         let old = self.load(location, 4, false, wave, lane)?;
-        let new = Bits {
-            value: old.value.wrapping_add_signed(step * i64::from(wave.exec().count_ones())),
-            ..old
+        let operand = match access.kind {
+            Kind::Count(step) => Bits::known((step * i64::from(wave.exec().count_ones())) as u64),
+            _ => read_dword(wave, access.inst.srcs[0], 0, lane),
+        };
+        let new = match access.kind {
+            Kind::Ordered { swaps: true } => operand,
+            _ => Bits {
+                value: old.value.wrapping_add(operand.value),
+                undefined: old.undefined | operand.undefined,
+            },
         };
         self.store(
             location,
@@ -256,7 +234,13 @@ impl Machine<'_> {
         let (inst, lane, bytes) = (&access.inst, store.lane, access.bytes);
         let dwords = bytes.div_ceil(4);
         // Everything is read before a result may overwrite it.
-        let first = self.locate(inst, access.is_buffer, access.offsets[0], wave, lane)?;
+        let first = match self.locate(inst, access.is_buffer, access.offsets[0], wave, lane) {
+            Err(fault) if self.is_stray_load(inst, &fault) => {
+                write_undefined(inst.defs[0], wave, lane);
+                return Ok(());
+            }
+            located => located?,
+        };
         let operand = |data| {
             (0..dwords.min(2)).fold(Bits::default(), |bits, i| {
                 bits.with_field(32 * i, 32, read_dword(wave, data, i, lane))
@@ -333,6 +317,16 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// A helper lane may run a load whose address only live lanes computed. That is harmless where
+    /// the hardware checks the range, and only the result is undefined.
+    pub(super) fn is_stray_load(&self, inst: &Inst, fault: &Fault) -> bool {
+        let info = inst.opcode.info();
+        fault.kind == FaultKind::UndefinedValue
+            && self.shader.is_some_and(|shader| shader.is_pixel)
+            && !info.has(Flags::STORES)
+            && matches!(info.format, Format::Mubuf | Format::Mtbuf | Format::Scratch | Format::Ds)
+    }
+
     fn check_alignment(&self, location: Location, bytes: u32) -> Result<(), Fault> {
         match location {
             Location::Global(address) | Location::Buffer(address, 1..) | Location::Lds(address)
@@ -401,7 +395,7 @@ impl Machine<'_> {
 
     /// `continues` says that this is a later part of a load whose start was in bounds.
     #[inline]
-    fn load(
+    pub(super) fn load(
         &mut self,
         location: Location,
         bytes: u32,
@@ -435,6 +429,12 @@ impl Machine<'_> {
             Location::Lds(address) => {
                 self.beyond("LDS", address, bytes, self.lds.len() as u64).map(|()| Bits::default())
             }
+            Location::Gds(address) => match self.gds.read(address, size) {
+                Some(bits) => Ok(bits),
+                None => self
+                    .beyond("GDS", address, bytes, self.gds.len() as u64)
+                    .map(|()| Bits::default()),
+            },
             Location::Scratch(address) if may_overrun(address, self.scratch_bytes) => {
                 Ok(wave.scratch[lane].read_padded(address, size))
             }
@@ -445,7 +445,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn store(
+    pub(super) fn store(
         &mut self,
         location: Location,
         bytes: u32,
@@ -457,8 +457,15 @@ impl Machine<'_> {
         match location {
             Location::Buffer(_, room) if room < bytes.into() => Ok(()),
             Location::Global(address) | Location::Buffer(address, _) => {
+                if wave.helpers >> store.lane & 1 != 0 {
+                    self.store_by_helper(location)?;
+                }
                 self.store_global(address, bytes, bits, store)
             }
+            Location::Gds(address) => match self.gds.write(address, size, bits) {
+                Some(()) => Ok(()),
+                None => self.beyond("GDS", address, bytes, self.gds.len() as u64),
+            },
             Location::Lds(address) => match self.lds.write(address, size, bits) {
                 Some(()) => Ok(()),
                 None => self.beyond("LDS", address, bytes, self.lds.len() as u64),
@@ -474,6 +481,17 @@ impl Machine<'_> {
             Location::Scratch(address) => {
                 self.beyond("scratch", address, bytes, self.scratch_bytes)
             }
+        }
+    }
+
+    /// llc keeps helpers from buffers and images, but not from plain addresses.
+    fn store_by_helper(&self, location: Location) -> Result<(), Fault> {
+        let fault = Fault::new(FaultKind::HelperLane, "a lane without a pixel stores");
+        match location {
+            _ if !self.options.strict => Ok(()),
+            Location::Global(_) if self.options.allowed.contains(Rule::HelperStore) => Ok(()),
+            Location::Global(_) => Err(fault.breaking(Rule::HelperStore)),
+            _ => Err(fault),
         }
     }
 
@@ -502,9 +520,7 @@ impl Machine<'_> {
         }
         if bits.undefined != 0 {
             let undefined = (0..bytes).filter(|byte| bits.field(8 * byte, 8).undefined != 0);
-            self.undefined_stores
-                .0
-                .extend(undefined.map(|byte| (address + u64::from(byte), store)));
+            self.undefined.stores.extend(undefined.map(|byte| (address + u64::from(byte), store)));
         }
         Ok(())
     }

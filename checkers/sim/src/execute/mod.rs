@@ -9,14 +9,20 @@ mod atomic;
 mod control;
 mod cross_lane;
 mod element;
+mod export;
+mod image;
+mod image_address;
+mod interpolate;
 mod matrix;
 mod memory;
 mod operand;
 mod scaled;
+mod texel;
+mod undefined;
 
-use wavec_device::memory::{Bits, Bytes, Memory};
+use wavec_device::memory::{Bits, Bytes, GDS_BYTES, Memory};
 use wavec_mc::{Decoded, Inst};
-use wavec_target::{Generation, Subtarget, Unit};
+use wavec_target::{Format, Generation, Subtarget, Unit};
 
 use crate::fault::{Fault, FaultKind};
 use crate::object::CodeObject;
@@ -24,8 +30,8 @@ use crate::run::Options;
 use crate::wave::Wave;
 
 pub use address::SCRATCH_RESOURCE;
-pub use alu::Workspace;
-pub use memory::Stores;
+pub use export::ShaderState;
+pub use undefined::Store;
 
 pub enum Action {
     Alu(Box<alu::Alu>),
@@ -35,6 +41,10 @@ pub enum Action {
     Matrix(matrix::Product, Inst),
     Scaled(scaled::Conversion, Inst),
     Memory(Box<memory::Access>),
+    Formatted(Box<texel::Formatted>),
+    Image(Box<image::ImageAccess>),
+    Interpolation(Box<interpolate::Interpolation>),
+    Export(Inst),
 }
 
 impl Action {
@@ -56,7 +66,17 @@ impl Action {
         if let Some(conversion) = scaled::Conversion::new(&inst, subtarget) {
             return Ok(Self::Scaled(conversion, inst));
         }
+        if let Some(interpolation) = interpolate::Interpolation::new(&inst) {
+            return Ok(Self::Interpolation(Box::new(interpolation)));
+        }
+        if let Some(access) = texel::Formatted::new(&inst, subtarget.d16_loads_preserve()) {
+            return Ok(Self::Formatted(Box::new(access)));
+        }
         let action = match inst.opcode.info().unit {
+            Unit::Export => Some(Self::Export(inst)),
+            Unit::Vmem if inst.opcode.info().format == Format::Image => {
+                image::ImageAccess::new(&inst).map(Box::new).map(Self::Image)
+            }
             Unit::Matrix => {
                 matrix::Product::new(&inst, subtarget).map(|product| Self::Matrix(product, inst))
             }
@@ -77,20 +97,45 @@ pub struct Machine<'a> {
     pub memory: &'a mut Memory,
     pub group: [u32; 3],
     pub lds: Bytes,
+    gds: Bytes,
     /// The scratch of each lane.
-    pub scratch_bytes: u64,
-    pub undefined_stores: Stores,
-    pub workspace: Workspace,
+    scratch_bytes: u64,
+    /// Absent for a kernel.
+    pub shader: Option<ShaderState>,
+    pub undefined: undefined::Undefined,
+    workspace: alu::Workspace,
 }
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
+    pub fn new(
+        object: &'a CodeObject,
+        subtarget: Subtarget,
+        options: Options,
+        memory: &'a mut Memory,
+        scratch_bytes: u64,
+    ) -> Self {
+        Self {
+            object,
+            subtarget,
+            options,
+            memory,
+            group: [0; 3],
+            lds: Bytes::default(),
+            gds: Bytes::defined(vec![0; GDS_BYTES]),
+            scratch_bytes,
+            shader: None,
+            undefined: Default::default(),
+            workspace: Default::default(),
+        }
+    }
+
     /// `offset` is the instruction's; the wave's `pc` is already past it.
     #[inline]
     pub fn execute(&mut self, action: &Action, wave: &mut Wave, offset: u64) -> Result<(), Fault> {
         match action {
             Action::Alu(alu) => self.alu(std::slice::from_ref(&**alu), wave),
             Action::Dual(pair) => self.alu(&pair[..], wave),
-            Action::Control(control, inst) => self.control(*control, inst, wave),
+            Action::Control(control, inst) => self.control(*control, inst, wave, offset),
             Action::CrossLane(cross_lane, inst) => {
                 // On gfx10 and gfx11 the LDS crossbar serves each half of a wave64 apart.
                 let halves =
@@ -104,6 +149,10 @@ impl Machine<'_> {
                 Ok(())
             }
             Action::Memory(access) => self.access(access, wave, offset),
+            Action::Formatted(access) => self.formatted(access, wave, offset),
+            Action::Image(access) => self.image(access, wave, offset),
+            Action::Interpolation(interpolation) => self.interpolate(interpolation, wave),
+            Action::Export(inst) => self.export(inst, wave, offset),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Loads a relocatable or shared code object as a runtime does.
 //!
-//! Leaves one relocated image, the functions in it, and each kernel's descriptor and arguments.
+//! Leaves one relocated image, the functions in it, and each kernel's descriptor and arguments,
+//! or each shader's settings.
 
+mod config;
 mod descriptor;
 mod metadata;
 
@@ -13,11 +15,19 @@ use wavec_device::dispatch::Interface;
 use wavec_device::memory::Slot;
 use wavec_target::Subtarget;
 
+pub use config::{Shader, Stage};
 pub use descriptor::Descriptor;
 
 /// Above the 256 MiB of variables that the compiler allows. A launch holds three such images.
 const MAX_IMAGE_BYTES: u64 = 320 << 20;
+const OS_ABI_NONE: u8 = 0;
 const OS_ABI_HSA: u8 = 64;
+const OS_ABI_MESA: u8 = 66;
+/// The section of a symbol in LDS that the driver places. Its value is its alignment.
+const SHN_LDS: u16 = 0xff00;
+/// Such symbols go above any LDS that a compiler is likely to have placed itself.
+const FIRST_LDS_SYMBOL: u64 = 16 << 10;
+const LDS_ADDRESSES: u64 = 64 << 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -61,6 +71,11 @@ pub struct CodeObject {
     pub writable: Vec<Range<u64>>,
     pub functions: Vec<Function>,
     pub kernels: Vec<Kernel>,
+    pub shaders: Vec<Shader>,
+    /// Shaders start with the address of the driver's rings in `s[0:1]`, before their arguments.
+    pub has_ring_pointer: bool,
+    /// The end of the LDS that the loader has placed.
+    pub lds_symbols_end: u32,
     /// The symbols that relocations need and the object does not define.
     pub unresolved: Vec<String>,
 }
@@ -82,8 +97,9 @@ impl CodeObject {
     pub fn load(bytes: &[u8]) -> Result<Self, LoadError> {
         let file = ElfFile64::<Le>::parse(bytes)?;
         let header = file.elf_header();
-        if header.e_machine(Le) != elf::EM_AMDGPU || header.e_ident.os_abi != OS_ABI_HSA {
-            return refuse("not a code object for amdgcn-amd-amdhsa");
+        let is_known = matches!(header.e_ident.os_abi, OS_ABI_NONE | OS_ABI_HSA | OS_ABI_MESA);
+        if header.e_machine(Le) != elf::EM_AMDGPU || !is_known {
+            return refuse("not a code object for amdgcn-amd-amdhsa or amdgcn-mesa-mesa3d");
         }
         let flags = header.e_flags(Le);
         let Some(subtarget) = Subtarget::from_elf_flags(flags) else {
@@ -104,6 +120,9 @@ impl CodeObject {
             writable: Vec::new(),
             functions: Vec::new(),
             kernels: Vec::new(),
+            shaders: Vec::new(),
+            has_ring_pointer: header.e_ident.os_abi != OS_ABI_NONE,
+            lds_symbols_end: 0,
             unresolved: Vec::new(),
         };
         let mut loader = Loader { file, shared, placed: Vec::new(), object };
@@ -111,12 +130,23 @@ impl CodeObject {
         loader.relocate()?;
         loader.read_functions()?;
         loader.read_kernels()?;
+        loader.read_shaders()?;
         Ok(loader.object)
     }
 
     pub fn function_at(&self, offset: u64) -> Option<&Function> {
         self.functions[..self.functions.partition_point(|function| function.extent.start <= offset)]
             .last()
+    }
+
+    /// A symbol that is aligned to the whole of LDS lies at its start.
+    fn place_in_lds(&mut self, symbol: &elf::Sym64<Le>) -> u64 {
+        let free = u64::from(self.lds_symbols_end).max(FIRST_LDS_SYMBOL);
+        let start =
+            free.next_multiple_of(symbol.st_value(Le).clamp(1, LDS_ADDRESSES)) % LDS_ADDRESSES;
+        let end = start.saturating_add(symbol.st_size(Le)).min(LDS_ADDRESSES);
+        self.lds_symbols_end = self.lds_symbols_end.max(end as u32);
+        start
     }
 
     fn place(
@@ -198,8 +228,14 @@ impl Loader<'_> {
     fn relocate(&mut self) -> Result<(), LoadError> {
         let (sections, data) = (*self.file.elf_section_table(), self.file.data());
         let mut table = rustc_hash::FxHashMap::default();
+        let mut in_lds = rustc_hash::FxHashMap::default();
         for section in sections.iter().filter(|section| section.sh_size(Le) > 0) {
-            let Some((relocations, link)) = section.rela(Le, data)? else { continue };
+            // Objects of shaders keep each addend in the place that it is for.
+            let implicit = section.rel(Le, data)?;
+            let widened: Vec<elf::Rela64<Le>> =
+                implicit.iter().flat_map(|it| it.0).map(|&it| it.into()).collect();
+            let listed = section.rela(Le, data)?.or(implicit.map(|(_, link)| (&widened[..], link)));
+            let Some((relocations, link)) = listed else { continue };
             let is_loaded = !self.shared || section.sh_flags(Le) & u64::from(elf::SHF_ALLOC) != 0;
             let Some(origin) = self.origin(section.sh_info(Le) as usize).filter(|_| is_loaded)
             else {
@@ -217,7 +253,17 @@ impl Loader<'_> {
                         let symbol = symbols.symbol(SymbolIndex(index as usize))?;
                         match self.offset_of(symbol) {
                             _ if symbol.st_shndx(Le) == elf::SHN_ABS => symbol.st_value(Le),
+                            _ if symbol.st_shndx(Le) == SHN_LDS => *in_lds
+                                .entry(index)
+                                .or_insert_with(|| self.object.place_in_lds(symbol)),
                             Some(offset) => image_base().wrapping_add(offset),
+                            // Scratch starts at address 0.
+                            None if symbols
+                                .symbol_name(Le, symbol)?
+                                .starts_with(b"SCRATCH_RSRC_DWORD") =>
+                            {
+                                0
+                            }
                             None if symbol.is_weak() => 0,
                             None => {
                                 let name =
@@ -229,13 +275,13 @@ impl Loader<'_> {
                     }
                 };
                 let offset = origin.wrapping_add(relocation.r_offset(Le));
-                self.apply(
-                    relocation.r_type(Le, false),
-                    offset,
-                    symbol,
-                    relocation.r_addend(Le),
-                    &mut table,
-                )?;
+                let in_place =
+                    self.object.image.get(offset as usize..).and_then(<[u8]>::first_chunk);
+                let addend = match in_place.filter(|_| implicit.is_some()) {
+                    Some(&bytes) => i32::from_le_bytes(bytes).into(),
+                    None => relocation.r_addend(Le),
+                };
+                self.apply(relocation.r_type(Le, false), offset, symbol, addend, &mut table)?;
             }
         }
         Ok(())
@@ -300,6 +346,16 @@ impl Loader<'_> {
         }
         self.object.functions.sort_by_key(|function| function.extent.start);
         self.object.functions.dedup_by_key(|function| function.extent.start);
+        Ok(())
+    }
+
+    fn read_shaders(&mut self) -> Result<(), LoadError> {
+        if let Some((_, section)) =
+            self.file.elf_section_table().section_by_name(Le, b".AMDGPU.config")
+        {
+            let config = section.data(Le, self.file.data())?;
+            self.object.shaders = config::shaders(config, &self.object).map_err(LoadError)?;
+        }
         Ok(())
     }
 

@@ -2,7 +2,8 @@
 
 use wavec_device::set_bits;
 use wavec_mc::{Decoded, Inst, Operand};
-use wavec_target::{Bank, Flags, Format, Generation, Isa, PhysReg, Subtarget, Unit, op};
+use wavec_target::image::Image;
+use wavec_target::{Bank, Flags, Format, Generation, Isa, PhysReg, Subtarget, Switches, Unit, op};
 
 use crate::fault::{Fault, FaultKind};
 use crate::rules::{Rule, Rules};
@@ -66,21 +67,30 @@ pub fn register(dword: u32) -> PhysReg {
     PhysReg::new([Bank::Scalar, Bank::Vector, Bank::Accumulator][dword as usize / 256 % 3], dword)
 }
 
-/// Before gfx12, `Lds` and `Scalar` are one hardware counter; before gfx10, so are `Load` and `Store`.
+/// Before gfx12, `Lds` and `Scalar` are one hardware counter, and samples count as loads. Before
+/// gfx10, so do stores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Counter {
     Load,
     Store,
     Lds,
     Scalar,
+    Export,
+    Sample,
 }
 
 impl Counter {
-    pub const COUNT: usize = 4;
-    pub const ALL: [Self; Self::COUNT] = [Self::Load, Self::Store, Self::Lds, Self::Scalar];
+    pub const COUNT: usize = 6;
+    pub const ALL: [Self; Self::COUNT] =
+        [Self::Load, Self::Store, Self::Lds, Self::Scalar, Self::Export, Self::Sample];
 
     pub fn bit(self) -> u8 {
         1 << self as u8
+    }
+
+    /// With this many outstanding, the next access waits for the oldest.
+    pub fn capacity(self) -> u8 {
+        if self == Self::Export { 7 } else { 63 }
     }
 }
 
@@ -132,6 +142,11 @@ impl Effects {
         let mask_bytes = subtarget.mask_bytes();
         let implicit_reads = [
             implicit(Flags::READS_M0, PhysReg::M0, 4),
+            if inst.mods.switches.contains(Switches::GDS) {
+                Operand::Reg(PhysReg::M0, 4)
+            } else {
+                Operand::Off
+            },
             implicit(Flags::READS_VCC, PhysReg::VCC, mask_bytes),
             match aborts(&inst) && subtarget.generation() == Generation::Gfx8 {
                 true => Operand::Reg(PhysReg::sgpr(0), 8),
@@ -139,11 +154,15 @@ impl Effects {
             },
         ];
         let reads = Registers::of(sources.map(|(_, operand)| operand).chain(implicit_reads));
-        let writes = Registers::of(both().flat_map(|inst| inst.defs).chain([implicit(
-            Flags::WRITES_EXEC,
-            PhysReg::EXEC,
-            mask_bytes,
-        )]));
+        let has_no_channels =
+            info.format == Format::Image && Image::unpack(inst.mods.control).dmask == 0;
+        let writes = Registers::of(
+            both().flat_map(|inst| inst.defs).filter(|_| !has_no_channels).chain([implicit(
+                Flags::WRITES_EXEC,
+                PhysReg::EXEC,
+                mask_bytes,
+            )]),
+        );
         let mut extent = RegisterCounts::default();
         for reg in reads.iter().chain(writes.iter()).map(register) {
             if !reg.is_scalar() || reg.index() < subtarget.addressable_sgprs() {
@@ -180,6 +199,19 @@ impl Effects {
 
     pub fn is_valu(&self) -> bool {
         self.unit.is_vector_alu()
+    }
+
+    pub fn format(&self) -> Format {
+        self.decoded.inst.opcode.info().format
+    }
+
+    pub fn uses_gds(&self) -> bool {
+        self.inst().mods.switches.contains(Switches::GDS)
+    }
+
+    /// Whether it goes through the samplers, whose results may pass those of other loads.
+    pub fn is_sample(&self) -> bool {
+        is_sample(self.inst())
     }
 
     /// Whether it is the trap that stops the queue.
@@ -225,6 +257,11 @@ fn aborts(inst: &Inst) -> bool {
     inst.opcode == op::S_TRAP && inst.mods.imm == 2
 }
 
+fn is_sample(inst: &Inst) -> bool {
+    inst.opcode.info().format == Format::Image
+        && (!inst.srcs[2].is_off() || inst.opcode == op::IMAGE_MSAA_LOAD)
+}
+
 fn flow(inst: &Inst, next: u64, subtarget: &Subtarget) -> Flow {
     let target = next.wrapping_add_signed(4 * i64::from(inst.mods.imm as i16));
     match inst.opcode {
@@ -248,7 +285,12 @@ fn counters(inst: &Inst, subtarget: &Subtarget) -> u8 {
             Counter::Scalar.bit()
         }
         _ if inst.opcode == op::GLOBAL_INV => Counter::Load.bit(),
+        _ if is_sample(inst) && subtarget.has_split_counters() => Counter::Sample.bit(),
+        _ if matches!(info.format, Format::Exp | Format::Ldsdir) => Counter::Export.bit(),
         Unit::Smem => Counter::Scalar.bit(),
+        Unit::Lds if inst.mods.switches.contains(Switches::GDS) => {
+            Counter::Lds.bit() | Counter::Export.bit()
+        }
         Unit::Lds if inst.opcode != op::DS_NOP => Counter::Lds.bit(),
         Unit::Vmem if inst.srcs.iter().chain(&inst.defs).all(|operand| operand.is_off()) => 0,
         // Without global instructions, nothing shows which flat ones may reach LDS.
@@ -261,27 +303,32 @@ fn counters(inst: &Inst, subtarget: &Subtarget) -> u8 {
 }
 
 fn waits(inst: &Inst, generation: Generation) -> [Option<u8>; Counter::COUNT] {
+    use Counter::*;
     let field = |at: u32, bits: u32| Some((inst.mods.imm >> at & ((1 << bits) - 1)) as u8);
     let (low, high) = (field(0, 6), field(8, 6));
-    match inst.opcode {
+    let given: &[_] = match inst.opcode {
         op::S_WAITCNT => {
             let split_load = field(0, 4).zip(field(14, 2)).map(|(low, high)| high << 4 | low);
-            let (load, shared) = match generation {
-                Generation::Gfx8 => (field(0, 4), field(8, 4)),
-                Generation::Gfx9 => (split_load, field(8, 4)),
-                Generation::Gfx10 => (split_load, high),
-                _ => (field(10, 6), field(4, 6)),
+            let (load, shared, export) = match generation {
+                Generation::Gfx8 => (field(0, 4), field(8, 4), field(4, 3)),
+                Generation::Gfx9 => (split_load, field(8, 4), field(4, 3)),
+                Generation::Gfx10 => (split_load, high, field(4, 3)),
+                _ => (field(10, 6), field(4, 6), field(0, 3)),
             };
-            [load, None, shared, shared]
+            &[(Load, load), (Lds, shared), (Scalar, shared), (Export, export)]
         }
-        op::S_WAIT_IDLE => [Some(0); 4],
-        op::S_WAITCNT_VMCNT | op::S_WAIT_LOADCNT => [low, None, None, None],
-        op::S_WAITCNT_VSCNT | op::S_WAIT_STORECNT => [None, low, None, None],
-        op::S_WAITCNT_LGKMCNT => [None, None, low, low],
-        op::S_WAIT_DSCNT => [None, None, low, None],
-        op::S_WAIT_KMCNT => [None, None, None, low],
-        op::S_WAIT_LOADCNT_DSCNT => [high, None, low, None],
-        op::S_WAIT_STORECNT_DSCNT => [None, high, low, None],
-        _ => [None; 4],
-    }
+        op::S_WAIT_IDLE => return [Some(0); Counter::COUNT],
+        op::S_WAITCNT_VMCNT | op::S_WAIT_LOADCNT => &[(Load, low)],
+        op::S_WAITCNT_VSCNT | op::S_WAIT_STORECNT => &[(Store, low)],
+        op::S_WAITCNT_LGKMCNT => &[(Lds, low), (Scalar, low)],
+        op::S_WAIT_DSCNT => &[(Lds, low)],
+        op::S_WAIT_KMCNT => &[(Scalar, low)],
+        op::S_WAIT_SAMPLECNT => &[(Sample, low)],
+        op::S_WAIT_LOADCNT_DSCNT => &[(Load, high), (Lds, low)],
+        op::S_WAIT_STORECNT_DSCNT => &[(Store, high), (Lds, low)],
+        op::S_WAITCNT_EXPCNT | op::S_WAIT_EXPCNT => &[(Export, field(0, 3))],
+        opcode if opcode.info().format == Format::Vinterp => &[(Export, field(0, 3))],
+        _ => &[],
+    };
+    Counter::ALL.map(|counter| given.iter().find(|wait| wait.0 == counter).and_then(|wait| wait.1))
 }

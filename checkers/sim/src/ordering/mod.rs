@@ -4,8 +4,10 @@
 //! instruction against the facts and updates them. A running wave does that through [`Monitor`];
 //! the static check joins the facts of all paths. Nothing here is shared with the compiler.
 
+mod direct_loads;
 mod effects;
 mod errata;
+mod exports;
 mod legality;
 mod rdna;
 mod replay;
@@ -15,7 +17,7 @@ mod wait_states;
 mod waits;
 
 use rustc_hash::FxHashMap;
-use wavec_target::Subtarget;
+use wavec_target::{PhysReg, Subtarget};
 
 use crate::fault::{Fault, FaultKind};
 use crate::object::CodeObject;
@@ -32,6 +34,17 @@ enum Kind {
         counter: Counter,
         in_order: bool,
     },
+    /// An export that has yet to read the register `key`, with `age` younger ones in its queue.
+    Exporting(exports::Queue),
+    /// The last instruction was an export.
+    JustExported,
+    InShader,
+    /// The VALU instruction `key` was `age` such ago.
+    RecentValu {
+        is_unordered: bool,
+    },
+    /// The memory instruction `key` may not have read its VGPRs yet.
+    RecentAccess,
     StoringToScratch,
     Storing,
     /// An invalidation for the device or the system, with `age` younger loads.
@@ -88,9 +101,22 @@ pub fn at_function_entry(subtarget: &Subtarget) -> Facts {
     facts
 }
 
+pub fn at_shader_entry() -> Facts {
+    vec![Fact { kind: Kind::InShader, key: 0, age: 0, origin: None }]
+}
+
+/// An epilogue may use any register at once.
+pub fn check_epilogue(facts: &Facts, subtarget: &Subtarget) -> Result<(), Violation> {
+    const ACTION: &str = "goes to the epilogue";
+    let pending = |fact| {
+        waits::too_early(fact, ACTION, subtarget).or_else(|| exports::too_early(fact, ACTION))
+    };
+    facts.iter().find_map(pending).map_or(Ok(()), Err)
+}
+
 /// Leaves what holds after a callee that is not in view. It waits for its own work.
 pub fn skip_callee(facts: &mut Facts, subtarget: &Subtarget) {
-    facts.retain(|fact| matches!(fact.kind, Kind::ValuReadSgpr | Kind::Storing));
+    facts.retain(|fact| matches!(fact.kind, Kind::ValuReadSgpr | Kind::Storing | Kind::InShader));
     // These reads are the caller's own.
     facts.iter_mut().for_each(|fact| fact.age = 0);
     facts.extend(rdna::after_other_code(subtarget));
@@ -182,13 +208,17 @@ pub fn advance(
     });
     violation = violation.or_else(|| waits::check(facts, at));
     violation = violation.or_else(|| visibility::check(facts, at));
+    violation = violation.or_else(|| exports::check(facts, at));
     waits::update(facts, at);
+    exports::update(facts, at);
     visibility::update(facts, at);
     violation = violation.or_else(|| traps::check(facts, at));
     traps::update(facts, at);
     if subtarget.is_rdna() {
         violation = violation.or_else(|| rdna::check(facts, at));
         rdna::update(facts, at);
+        violation = violation.or_else(|| direct_loads::check(facts, at));
+        direct_loads::update(facts, at);
     }
     if subtarget.may_replay() {
         violation = violation.or_else(|| replay::check(facts, at));
@@ -203,6 +233,8 @@ pub fn advance(
             matches!(
                 fact.kind,
                 Kind::Loading { .. }
+                    | Kind::Exporting(_)
+                    | Kind::InShader
                     | Kind::StoringToScratch
                     | Kind::Storing
                     | Kind::Invalidating
@@ -233,6 +265,29 @@ impl Monitor {
         Self { states: vec![Facts::new()], ids, steps, allowed }
     }
 
+    pub fn state(&mut self, facts: Facts) -> StateId {
+        *self.ids.entry(facts).or_insert_with_key(|facts| {
+            self.states.push(facts.clone());
+            StateId(self.states.len() as u32 - 1)
+        })
+    }
+
+    pub fn check_epilogue(&self, state: StateId, subtarget: &Subtarget) -> Result<(), Violation> {
+        check_epilogue(&self.states[state.0 as usize], subtarget)
+    }
+
+    /// Checks reads of `registers` that the next instruction's bits do not show.
+    pub fn check_reads(
+        &self,
+        state: StateId,
+        registers: Vec<PhysReg>,
+        subtarget: &Subtarget,
+    ) -> Result<(), Violation> {
+        let is_read = |fact: &&Fact| registers.iter().any(|reg| reg.dword() as u32 == fact.key);
+        let mut read = self.states[state.0 as usize].iter().filter(is_read);
+        read.find_map(|fact| waits::too_early(fact, "is read", subtarget)).map_or(Ok(()), Err)
+    }
+
     #[inline]
     pub fn advance(
         &mut self,
@@ -246,10 +301,7 @@ impl Monitor {
         }
         let mut facts = self.states[state.0 as usize].clone();
         advance(&mut facts, program, index, subtarget, self.allowed)?;
-        let next = *self.ids.entry(facts).or_insert_with_key(|facts| {
-            self.states.push(facts.clone());
-            StateId(self.states.len() as u32 - 1)
-        });
+        let next = self.state(facts);
         self.steps.insert((state, index as u32), next);
         Ok(next)
     }

@@ -3,6 +3,7 @@
 use wavec_mc::Operand;
 use wavec_target::{Format, Generation, PhysReg, Subtarget, Type, Unit, op};
 
+use super::direct_loads::valu_left_outstanding;
 use super::effects::{Effects, Flow, Registers, register};
 use super::{Fact, Facts, Kind, Position, Violation};
 use crate::fault::FaultKind;
@@ -21,13 +22,16 @@ const BETWEEN_WRITES: u8 = 2;
 /// ...and between the second write and the read.
 const BEFORE_READ: u8 = 4;
 
-fn waits_for(this: &Effects, field: u16) -> bool {
+pub(super) fn waits_for(this: &Effects, field: u16) -> bool {
     this.inst().opcode == op::S_WAITCNT_DEPCTR && this.inst().mods.imm & field == 0
 }
 
 /// Memory instructions wait for every VALU result themselves.
-fn drains_valu(this: &Effects) -> bool {
-    waits_for(this, VA_VDST) || matches!(this.unit, Unit::Vmem | Unit::Lds | Unit::Export)
+pub(super) fn drains_valu(this: &Effects) -> bool {
+    match this.format() {
+        Format::Ldsdir => valu_left_outstanding(this) == 0,
+        _ => waits_for(this, VA_VDST) || matches!(this.unit, Unit::Vmem | Unit::Lds | Unit::Export),
+    }
 }
 
 fn is_salu(this: &Effects) -> bool {
@@ -239,8 +243,10 @@ pub(super) fn after_other_code(subtarget: &Subtarget) -> Facts {
 /// gfx12: once the VALU has read a pair of SGPRs, a later write to it must be waited for.
 fn sgpr_read(facts: &mut Facts, at: Position<'_>) {
     let this = at.this;
-    let flushes_all =
-        matches!(this.inst().opcode.info().format, Format::Smem | Format::Mubuf | Format::Mtbuf);
+    let flushes_all = matches!(
+        this.inst().opcode.info().format,
+        Format::Smem | Format::Mubuf | Format::Mtbuf | Format::Image
+    );
     // The SALU itself waits for VALU writes: of VCC, or of all other SGPRs.
     let salu_reads =
         |vcc: bool| is_salu(this) && ordinary_sgprs(this.reads).any(|reg| is_vcc(reg) == vcc);

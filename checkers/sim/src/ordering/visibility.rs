@@ -6,7 +6,6 @@
 use wavec_target::{Flags, Format, Generation, Unit, op};
 
 use super::effects::Counter;
-use super::waits::MOST_OUTSTANDING;
 use super::{Facts, Kind, Position, Violation};
 use crate::fault::FaultKind;
 use crate::rules::Rule;
@@ -26,9 +25,10 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
                 Rule::InvalidationAtBarrier,
                 "other waves may pass the barrier before the cache is invalid; it needs loadcnt(0)",
             ),
-            Kind::Storing | Kind::Loading { counter: Counter::Load | Counter::Scalar, .. }
-                if is_system_store =>
-            {
+            Kind::Storing
+            | Kind::Loading {
+                counter: Counter::Load | Counter::Scalar | Counter::Sample, ..
+            } if is_system_store => {
                 (Rule::SystemStoreOrder, "a store of system scope may overtake an earlier access")
             }
             _ => return None,
@@ -46,7 +46,7 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
         Kind::Storing => this.waits[Counter::Store as usize] != Some(0),
         Kind::Invalidating => {
             fact.age += u8::from(this.counters & Counter::Load.bit() != 0);
-            fact.age < this.waits[Counter::Load as usize].unwrap_or(MOST_OUTSTANDING)
+            fact.age < this.waits[Counter::Load as usize].unwrap_or(Counter::Load.capacity())
         }
         _ => true,
     });

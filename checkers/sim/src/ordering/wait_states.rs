@@ -66,7 +66,9 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
 fn is_float_atomic(this: &Effects) -> bool {
     this.unit == Unit::Vmem
         && this.inst().opcode.has(Flags::ATOMIC)
-        && (this.name().ends_with("f32") || this.name().ends_with("f64"))
+        && (this.name().ends_with("f32")
+            || this.name().ends_with("f64")
+            || this.name().starts_with("image_atomic_f"))
 }
 
 fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distance> {
@@ -90,7 +92,7 @@ fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distan
     rules
 }
 
-fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Rule, Distance); 3] {
+fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Rule, Distance); 4] {
     let inst = first.inst();
     let is_wide_buffer_store = matches!(inst.opcode.info().format, Format::Mubuf | Format::Mtbuf)
         && inst.opcode.has(Flags::STORES)
@@ -106,7 +108,12 @@ fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Ru
         && inst.opcode != second.inst().opcode
         && first.writes.meets(&addend(second));
     let mixed = if shares_sum { mixed_chain(first, second, subtarget) } else { 0 };
+    let interpolates_early = subtarget.generation() == Generation::Gfx9
+        && first.unit == Unit::Salu
+        && first.writes.holds(PhysReg::M0)
+        && second.name().starts_with("v_interp");
     [
+        (Rule::HalfInterpolationM0, (interpolates_early, 1, "m0 is read after the SALU wrote it")),
         (
             Rule::WideStoreOffset,
             (
@@ -157,10 +164,12 @@ fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Distance
         && (sets(b.opcode) || b.opcode == op::S_GETREG_B32)
         && (a.mods.imm ^ b.mods.imm) & 63 == 0;
     let loads_to_lds = b.mods.switches.contains(Switches::LDS) || second.name().contains("_lds_");
-    let reads_m0_early = b.opcode == op::S_SENDMSG
+    let reads_m0_early = matches!(b.opcode, op::S_SENDMSG | op::S_SENDMSGHALT)
+        || second.uses_gds()
         || (subtarget.generation() == Generation::Gfx9
             && (loads_to_lds
                 || second.name().starts_with("s_movrel")
+                || second.format() == Format::Vintrp
                 || second.name().contains("addtid")));
     [
         (

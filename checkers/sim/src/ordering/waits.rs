@@ -9,9 +9,6 @@ use super::effects::{Counter, register};
 use super::{Fact, Facts, Kind, Position, Violation};
 use crate::fault::FaultKind;
 
-/// No counter holds more.
-pub const MOST_OUTSTANDING: u8 = 63;
-
 /// A caller need not wait for the loads of its arguments.
 pub fn at_function_entry() -> Facts {
     let loading = |counter, reg: PhysReg| Fact {
@@ -28,16 +25,30 @@ pub fn at_function_entry() -> Facts {
 
 fn counter_name(counter: Counter, subtarget: &Subtarget) -> &'static str {
     let names = if subtarget.has_split_counters() {
-        ["loadcnt", "storecnt", "dscnt", "kmcnt"]
+        ["loadcnt", "storecnt", "dscnt", "kmcnt", "expcnt", "samplecnt"]
     } else {
-        ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt"]
+        ["vmcnt", "vscnt", "lgkmcnt", "lgkmcnt", "expcnt", "vmcnt"]
     };
     names[counter as usize]
 }
 
 fn returns_in_order(at: Position<'_>, counter: Counter) -> bool {
     let is_flat = at.this.counters.count_ones() > 1;
-    counter != Counter::Scalar && (!is_flat || at.subtarget.is_rdna())
+    match counter {
+        Counter::Scalar => false,
+        Counter::Export => at.this.format() == Format::Ldsdir,
+        _ => !at.this.uses_gds() && (!is_flat || at.subtarget.is_rdna()),
+    }
+}
+
+/// The report that the register of a `Loading` fact is used as `action` says.
+pub(super) fn too_early(fact: &Fact, action: &str, subtarget: &Subtarget) -> Option<Violation> {
+    let Kind::Loading { counter, .. } = fact.kind else { return None };
+    let (reg, name) = (register(fact.key), counter_name(counter, subtarget));
+    let whose = if fact.origin.is_some() { "its load" } else { "a load that the caller began" };
+    let message =
+        format!("{reg:?} {action} before a wait for {whose}; it needs {name}({})", fact.age);
+    Some(Violation { kind: FaultKind::MissingWait, message, origin: fact.origin, rule: None })
 }
 
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
@@ -47,6 +58,12 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
         && at.subtarget.generation() >= Generation::Gfx11;
     facts.iter().find_map(|fact| {
         let (counter, in_order) = match fact.kind {
+            // An interpolation waits before it reads.
+            Kind::Loading { counter, .. }
+                if this.waits[counter as usize].is_some_and(|most| fact.age >= most) =>
+            {
+                return None;
+            }
             Kind::Loading { counter, in_order } => (counter, in_order),
             Kind::StoringToScratch if releases_vgprs => {
                 return Some(Violation::hazard(
@@ -56,21 +73,24 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
             }
             _ => return None,
         };
-        // From gfx12 on, vector loads are counted in order but may write their registers out of order.
-        let queues_behind = in_order
-            && this.counters == counter.bit()
-            && !(counter == Counter::Load && at.subtarget.has_split_counters());
+        // From gfx12 on, vector loads are counted in order but may write their registers out of
+        // order. Before that, only a sample and another load may.
+        let queues_behind = || {
+            let is_vector = matches!(counter, Counter::Load | Counter::Sample);
+            let follows_sample =
+                fact.origin.is_some_and(|load| at.program[load as usize].is_sample());
+            in_order
+                && this.counters == counter.bit()
+                && !(is_vector
+                    && (at.subtarget.has_split_counters() || follows_sample != this.is_sample()))
+        };
         let action = match () {
             () if this.reads.has(fact.key) => "is read",
-            () if this.writes.has(fact.key) && !queues_behind => "is overwritten",
+            () if this.writes.has(fact.key) && !queues_behind() => "is overwritten",
             () if this.returns() && fact.origin.is_some() => "goes back to the caller",
             () => return None,
         };
-        let (reg, name) = (register(fact.key), counter_name(counter, at.subtarget));
-        let whose = if fact.origin.is_some() { "its load" } else { "a load that the caller began" };
-        let message =
-            format!("{reg:?} {action} before a wait for {whose}; it needs {name}({})", fact.age);
-        Some(Violation { kind: FaultKind::MissingWait, message, origin: fact.origin, rule: None })
+        too_early(fact, action, at.subtarget)
     })
 }
 
@@ -81,12 +101,14 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
             fact.age += u8::from(
                 in_order && this.counters & counter.bit() != 0 && returns_in_order(at, counter),
             );
-            fact.age < this.waits[counter as usize].unwrap_or(MOST_OUTSTANDING)
+            fact.age < this.waits[counter as usize].unwrap_or(counter.capacity())
         }
         Kind::StoringToScratch => this.waits[Counter::Store as usize] != Some(0),
         _ => true,
     });
-    for counter in Counter::ALL.into_iter().filter(|counter| this.counters & counter.bit() != 0) {
+    // GDS counts as an export only until it has read its operands.
+    let loading = this.counters & !(Counter::Export.bit() * u8::from(this.uses_gds()));
+    for counter in Counter::ALL.into_iter().filter(|counter| loading & counter.bit() != 0) {
         let kind = Kind::Loading { counter, in_order: returns_in_order(at, counter) };
         facts.extend(this.writes.iter().map(|reg| at.fact(kind, reg)));
     }

@@ -1,0 +1,76 @@
+//! An export reads its VGPRs and exec only when the hardware grants it, and so does a GDS access.
+//! Until `expcnt` says that it has, neither may change.
+
+use wavec_target::{Format, Isa, PhysReg, op};
+
+use super::effects::{Counter, Effects, register};
+use super::{Fact, Facts, Kind, Position, Violation};
+use crate::fault::FaultKind;
+use crate::rules::Rule;
+
+/// Those of one queue are granted in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Queue {
+    Pixels,
+    Positions,
+    Parameters,
+    Gds,
+}
+
+fn queue(this: &Effects) -> Option<Queue> {
+    match this.inst().mods.imm {
+        _ if this.format() != Format::Exp => this.uses_gds().then_some(Queue::Gds),
+        12..=16 => Some(Queue::Positions),
+        32.. => Some(Queue::Parameters),
+        _ => Some(Queue::Pixels),
+    }
+}
+
+/// The report that the register of an `Exporting` fact is used as `action` says.
+pub(super) fn too_early(fact: &Fact, action: &str) -> Option<Violation> {
+    matches!(fact.kind, Kind::Exporting(_)).then(|| {
+        let (reg, most) = (register(fact.key), fact.age);
+        let message =
+            format!("{reg:?} {action} before an export has read it; it needs expcnt({most})");
+        Violation { kind: FaultKind::MissingWait, message, origin: fact.origin, rule: None }
+    })
+}
+
+pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
+    let (this, inst) = (at.this, at.this.inst());
+    let is_awaited =
+        |fact: &Fact| this.waits[Counter::Export as usize].is_some_and(|most| fact.age >= most);
+    facts.iter().find_map(|fact| match fact.kind {
+        Kind::Exporting(_) if is_awaited(fact) => None,
+        Kind::Exporting(_) if this.writes.has(fact.key) => too_early(fact, "is overwritten"),
+        Kind::Exporting(_) if this.returns() => too_early(fact, "goes back to the caller"),
+        Kind::JustExported
+            if this.format() != Format::Exp
+                && (inst.opcode, inst.mods.imm) != (op::S_SETPRIO, 0) =>
+        {
+            let message = "the last of a run of exports needs s_setprio 0 after it";
+            at.breaks(Rule::ExportPriority, FaultKind::Hazard, message, fact.origin)
+        }
+        _ => None,
+    })
+}
+
+pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
+    let (this, own) = (at.this, queue(at.this));
+    facts.retain_mut(|fact| match fact.kind {
+        Kind::Exporting(queue) => {
+            fact.age += u8::from(own == Some(queue));
+            fact.age < this.waits[Counter::Export as usize].unwrap_or(Counter::Export.capacity())
+        }
+        Kind::JustExported => false,
+        _ => true,
+    });
+    let Some(own) = own else { return };
+    let exec = (0..at.subtarget.wave_size() / 32).map(|half| PhysReg::EXEC.dword() as u32 + half);
+    facts.extend(
+        this.reads.vectors().iter().chain(exec).map(|reg| at.fact(Kind::Exporting(own), reg)),
+    );
+    if own != Queue::Gds && at.subtarget.isa() == Isa::Gfx115 {
+        facts.push(at.fact(Kind::JustExported, 0));
+    }
+}
