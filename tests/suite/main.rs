@@ -3,6 +3,7 @@
 mod assembler;
 mod crowded_flow;
 mod division;
+mod drawing;
 mod driver;
 mod files;
 mod hardware_rules;
