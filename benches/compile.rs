@@ -102,9 +102,12 @@ fn benchmarks(c: &mut Criterion) {
         ("select", &|it| wavec_isel::select(&dag, &mut Default::default(), it, None).unwrap()),
         ("forward-copies", &wavec_opt::forward_copies),
         ("remove-dead-code", &wavec_opt::remove_dead_code),
-        ("split-tuples", &wavec_regalloc::split_tuples),
-        ("schedule", &wavec_sched::schedule),
-        ("regalloc", &|it| _ = wavec_regalloc::allocate(it, &Default::default()).unwrap()),
+        ("split-tuples", &|it| _ = wavec_regalloc::split_tuples(it)),
+        ("schedule", &|it| {
+            let mut liveness = wavec_mir::Liveness::new(it);
+            wavec_sched::schedule(it, &mut liveness)
+        }),
+        ("regalloc", &|it| _ = wavec_regalloc::allocate(it, None, &Default::default()).unwrap()),
         ("expand-pseudos", &wavec_finish::expand_pseudos),
         ("insert-waits", &wavec_finish::insert_waits),
         ("mend-hazards", &|it| wavec_finish::mend_hazards(it, &[])),

@@ -55,10 +55,11 @@ pub(crate) const PIPELINE: &[Step] = &[
     optional("hoist-moves", Machine(opt::hoist_invariant_moves)),
     optional("hoist-edge-copies", Machine(opt::hoist_edge_copies)),
     optional("read-in-tuples", Machine(opt::read_in_tuples)),
-    optional("split-tuples", Machine(wavec_regalloc::split_tuples)),
-    optional("schedule", Machine(wavec_sched::schedule)),
     needed("obey-operand-rules", Machine(opt::obey_operand_rules)),
     needed("set-lds-limit", Machine(opt::set_lds_limit)),
+    // These three share one liveness analysis, which any pass between them would discard.
+    optional("split-tuples", Unit(|unit| unit.split_tuples())),
+    optional("schedule", Unit(|unit| unit.schedule())),
     needed("regalloc", Unit(|unit| unit.allocate())),
     // On registers. Once waits are placed nothing moves, and once hazards are mended nothing goes.
     needed("set-up-scratch", Unit(|unit| unit.set_up_scratch())),

@@ -4,7 +4,7 @@ use wavec_finish::{EmitError, Encoded};
 use wavec_ir::{FuncId, InlineAsm, Loc, Module, SourcePlace};
 use wavec_lower::{InitialRegisters, KernelArguments};
 use wavec_mir::{Function, FunctionKind};
-use wavec_regalloc::Allocation;
+use wavec_regalloc::{Allocation, Survey};
 use wavec_target::Bank;
 
 use super::{Job, Subject, timed};
@@ -19,6 +19,7 @@ pub(crate) struct MachineUnit<'a> {
     options: &'a Options,
     asms: &'a [InlineAsm],
     registers: InitialRegisters,
+    survey: Option<Survey>,
     /// Absent while the function is in SSA form.
     pub allocation: Option<Allocation>,
     sets_up_flat_scratch: bool,
@@ -31,13 +32,15 @@ fn error_at(loc: Option<u32>, message: impl ToString) -> Error {
 impl<'a> MachineUnit<'a> {
     pub fn new(function: Function, options: &'a Options) -> Self {
         let (asms, registers) = (&[], InitialRegisters::default());
-        Self { function, options, asms, registers, allocation: None, sets_up_flat_scratch: false }
+        let (survey, allocation) = (None, None);
+        Self { function, options, asms, registers, survey, allocation, sets_up_flat_scratch: false }
     }
 
     /// Does nothing for a pass that is not on machine IR.
     pub fn run(&mut self, step: &Step, recorder: &mut Recorder) -> Result<(), Halt> {
         match step.action {
             Action::Machine(pass) => recorder.run(step.pass.name, self, |unit| {
+                unit.survey = None;
                 pass(&mut unit.function);
                 Ok(())
             }),
@@ -46,11 +49,22 @@ impl<'a> MachineUnit<'a> {
         }
     }
 
+    pub fn split_tuples(&mut self) -> Result<(), Error> {
+        self.survey = Some(wavec_regalloc::split_tuples(&mut self.function));
+        Ok(())
+    }
+
+    pub fn schedule(&mut self) -> Result<(), Error> {
+        let survey = self.survey.get_or_insert_with(|| Survey::new(&mut self.function));
+        wavec_sched::schedule(&mut self.function, &mut survey.liveness);
+        Ok(())
+    }
+
     pub fn allocate(&mut self) -> Result<(), Error> {
         let Options { max_vgprs, max_sgprs, verify, explain: find_peaks, .. } = *self.options;
         let limits =
             wavec_regalloc::Options { max_vgprs, max_sgprs, verify, find_peaks, stress: false };
-        let allocation = wavec_regalloc::allocate(&mut self.function, &limits);
+        let allocation = wavec_regalloc::allocate(&mut self.function, self.survey.take(), &limits);
         self.allocation = Some(allocation.map_err(|error| error_at(error.loc, error.message))?);
         Ok(())
     }

@@ -22,7 +22,14 @@ impl Edits {
     }
 
     /// Makes the insertions in place, moving each instruction once, and forgets them.
+    #[inline]
     pub fn apply(&mut self, insts: &mut Vec<Inst>) {
+        if !self.0.is_empty() {
+            self.spread(insts);
+        }
+    }
+
+    fn spread(&mut self, insts: &mut Vec<Inst>) {
         let mut unmoved = insts.len();
         wavec_mir::make_room(insts, self.0.len());
         insts.resize_with(unmoved + self.0.len(), || Inst::with_imm(op::S_NOP, 0));

@@ -30,7 +30,8 @@ pub fn run(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
     module[id].all_insts().for_each(|inst| writes.note(module, &module[id], inst));
     let mut order = flow.cfg.rpo().to_vec();
     order.sort_unstable_by_key(|&block| flow.dominators.preorder_index(block));
-    let (latest, known, replacements) = Default::default();
+    let latest = FxHashMap::with_capacity_and_hasher(module[id].inst_count(), Default::default());
+    let (known, replacements) = Default::default();
     let mut pass = Numbering { flow, latest, known, replacements };
     // What was known at the end of each block above this one.
     let mut above: Vec<(Block, Vec<(Location, Value)>)> = Vec::new();

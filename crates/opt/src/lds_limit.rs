@@ -1,6 +1,6 @@
 //! Gives DS instructions the M0 that they check addresses against on gfx8: no limit at all.
 //!
-//! It runs last before allocation, so that no other pass meets the further source.
+//! It runs late, so that no pass that rewrites instructions meets the further source.
 
 use wavec_mir::{Function, Inst, Operand, RegClass};
 use wavec_target::{Flags, PhysReg, Unit, op};

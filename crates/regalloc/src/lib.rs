@@ -30,7 +30,7 @@ mod spill;
 use assign::Assignment;
 use budget::Budget;
 pub use report::{Allocation, Peak, Spill, SpillPlace};
-pub use reshape::split_tuples;
+pub use reshape::{Survey, split_tuples};
 use wavec_mir::{Function, Liveness};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,9 +71,17 @@ impl Error {
 const SLACKS: [i32; 5] = [0, 2, 4, 12, 32];
 
 /// Replaces a function's temporaries by registers.
-pub fn allocate(function: &mut Function, options: &Options) -> Result<Allocation, Error> {
-    let mut traits = reshape::normalize(function);
-    let mut liveness = Liveness::new(function);
+pub fn allocate(
+    function: &mut Function,
+    survey: Option<Survey>,
+    options: &Options,
+) -> Result<Allocation, Error> {
+    let survey = survey.filter(|it| it.still_suits(function));
+    let survey = survey.unwrap_or_else(|| Survey::new(function));
+    if options.verify {
+        survey.check(function)?;
+    }
+    let Survey { mut traits, mut liveness } = survey;
     let peaks =
         if options.find_peaks { report::find_peaks(function, &liveness) } else { Vec::new() };
     traits.demand = liveness.max_demand();

@@ -19,9 +19,10 @@ use self::region::{Region, Scratch};
 /// A shorter block has nothing to interleave.
 const LEAST_TO_INTERLEAVE: usize = 5;
 
-/// Needs tuples to have been split, so that demand is exact.
-pub fn schedule(function: &mut Function) {
-    let (subtarget, liveness) = (function.subtarget, Liveness::new(function));
+/// Needs tuples to have been split, so that demand is exact. Leaves `liveness` up to date.
+pub fn schedule(function: &mut Function, liveness: &mut Liveness) {
+    let subtarget = function.subtarget;
+    let mut has_changed = vec![false; function.blocks.len()];
     let mut scratch = Scratch::new(function);
     let (ample, mut most) = (budget::limits(function, function.max_waves), 0);
     for id in function.block_ids() {
@@ -33,7 +34,7 @@ pub fn schedule(function: &mut Function) {
             let region = Region::new(function, id, demand.start, &mut scratch);
             let (order, its_peak) = fewer_registers::order(&region, ample);
             peak = its_peak[File::Vector];
-            region.apply(&order, function, id);
+            has_changed[id.index()] = region.apply(&order, function, id);
         }
         most = most.max(peak);
     }
@@ -64,9 +65,11 @@ pub fn schedule(function: &mut Function) {
                 (region, order)
             }
         };
-        region.apply(&interleave::order(&region, order, insts, budget, &subtarget), function, id);
+        let order = interleave::order(&region, order, insts, budget, &subtarget);
+        has_changed[id.index()] |= region.apply(&order, function, id);
     }
     if subtarget.may_replay() {
-        replay::keep_addresses(function);
+        replay::keep_addresses(function, &mut has_changed);
     }
+    liveness.revisit(function, function.block_ids().filter(|id| has_changed[id.index()]));
 }

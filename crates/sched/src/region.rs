@@ -270,12 +270,12 @@ impl Region {
         self.profile(order.iter().copied()).fold(self.start, Demand::max)
     }
 
-    /// Puts the block's instructions in the order of their nodes.
-    pub fn apply(&self, order: &[u32], function: &mut Function, id: BlockId) {
-        let Some(first) = self.nodes.first().map(|node| node.insts.start) else { return };
+    /// Puts the block's instructions in the order of their nodes. Returns whether any moved.
+    pub fn apply(&self, order: &[u32], function: &mut Function, id: BlockId) -> bool {
         if order.is_sorted() {
-            return;
+            return false;
         }
+        let first = self.nodes[0].insts.start;
         let sources = order.iter().flat_map(|&node| self.nodes[node as usize].insts.clone());
         let mut sources: Vec<u32> = sources.map(|position| position - first).collect();
         let insts = &mut function.block_mut(id).insts[first as usize..];
@@ -291,6 +291,7 @@ impl Region {
                 at = from;
             }
         }
+        true
     }
 }
 

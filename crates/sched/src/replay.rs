@@ -12,13 +12,13 @@ use super::region::is_movable_load;
 /// Beyond this many dwords of addresses, a new run starts.
 pub(super) const MOST_KEPT: u32 = 8;
 
-pub(super) fn keep_addresses(function: &mut Function) {
+pub(super) fn keep_addresses(function: &mut Function, has_changed: &mut [bool]) {
     let is_member = |inst: &Inst| {
         inst.opcode.info().unit == Unit::Vmem
             && is_movable_load(inst)
             && inst.opcode.info().tied.is_none()
     };
-    for block in &mut function.blocks {
+    for (block, has_changed) in function.blocks.iter_mut().zip(has_changed) {
         if !block.insts.windows(2).any(|pair| pair.iter().all(is_member)) {
             continue;
         }
@@ -50,6 +50,6 @@ pub(super) fn keep_addresses(function: &mut Function) {
             }
             insts.push(inst);
         }
-        block.insts = insts;
+        (block.insts, *has_changed) = (insts, true);
     }
 }

@@ -104,7 +104,7 @@ pub fn compact(function: &mut Function) {
         }
     }
     let mut renamed = vec![BlockId(0); entries.len()];
-    let mut kept: Vec<Block> = Vec::new();
+    let mut kept: Vec<Block> = Vec::with_capacity(entries.len());
     for (index, mut block) in std::mem::take(&mut function.blocks).into_iter().enumerate() {
         renamed[index] = BlockId(kept.len() as u32);
         match (entries[index], kept.last_mut()) {

@@ -95,6 +95,20 @@ impl Liveness {
         liveness
     }
 
+    /// Sets the flags and the demand of `blocks` again, after changes that leave the same
+    /// temporaries live at their edges.
+    pub fn revisit(&mut self, function: &mut Function, blocks: impl Iterator<Item = BlockId>) {
+        let mut stamps = vec![NONE; function.temps.len()];
+        for block in blocks {
+            let results = function.block(block).phis().iter().flat_map(|phi| &phi.defs);
+            let start = (results.filter(|def| !def.dead).filter_map(|def| def.temp()))
+                .map(|temp| Demand::of(function.class(temp), &function.subtarget))
+                .fold(self.demand(block).start, |start, result| start - result);
+            self.demands[block.index()] = self.mark_block(function, block, start, &mut stamps);
+        }
+        self.max = self.demands.iter().fold(Demand::default(), |max, it| max.max(it.max));
+    }
+
     /// The temporaries that are live at the start of a block, without its phis' results.
     pub fn live_in(&self, block: BlockId) -> impl Iterator<Item = Temp> {
         self.live_in_on(block, false).chain(self.live_in_on(block, true))
@@ -279,6 +293,9 @@ impl Liveness {
         // Relative to the end of the block, until the start gives the base.
         let (mut demand, mut max) = (Demand::default(), Demand::default());
         for inst in body.iter_mut().rev() {
+            if inst.opcode == op::P_BRANCH {
+                continue;
+            }
             let (after, mut is_plain) =
                 (demand, !inst.has_constraints_by_table(&function.subtarget));
             for def in inst.defs.as_mut_slice() {

@@ -8,19 +8,49 @@ mod profile;
 mod recompute;
 mod tuples;
 
-pub use tuples::normalize;
 use wavec_mir::{File, Function, Liveness};
+use wavec_target::op;
 
 use crate::budget::{Budget, Traits};
-use crate::{Options, Spill};
+use crate::{Error, Options, Spill};
+
+/// What is known of a function whose operands are in the form that allocation needs. It holds for
+/// as long as instructions only move within their blocks, and `liveness` follows them.
+pub struct Survey {
+    pub(crate) traits: Traits,
+    pub liveness: Liveness,
+}
+
+impl Survey {
+    /// Brings the operands into that form.
+    pub fn new(function: &mut Function) -> Self {
+        Survey { traits: tuples::normalize(function), liveness: Liveness::new(function) }
+    }
+
+    /// A split that has moved above another reader of its tuple would have to copy the parts.
+    pub(crate) fn still_suits(&self, function: &Function) -> bool {
+        let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
+        !insts.any(|inst| inst.opcode == op::P_SPLIT_VECTOR && !inst.srcs[0].kill)
+    }
+
+    pub(crate) fn check(&self, function: &Function) -> Result<(), Error> {
+        let mut copy = function.clone();
+        let fresh = Liveness::new(&mut copy);
+        let is_same = |id| fresh.demand(id) == self.liveness.demand(id);
+        match copy == *function && function.block_ids().all(is_same) {
+            true => Ok(()),
+            false => Err(Error::new("internal error: liveness is out of date")),
+        }
+    }
+}
 
 /// Reads parts of tuples in place, and splits tuples whose parts die at different times. Allocation
 /// does this itself; doing it earlier makes demand exact. First, matrix results that phis carry in
 /// pieces are joined up, and halves that are packed are written in place.
-pub fn split_tuples(function: &mut Function) {
+pub fn split_tuples(function: &mut Function) -> Survey {
     matrix_phis::join(function);
     halves::write_in_place(function);
-    normalize(function);
+    Survey::new(function)
 }
 
 /// Lowers a demand for VGPRs that is above the budget, in the ways that cost less than spilling.

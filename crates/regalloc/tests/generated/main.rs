@@ -36,7 +36,7 @@ proptest! {
         let mut function = generate(seed);
         prop_assert_eq!(function.verify(), Ok(()));
         let options = Options { max_vgprs, max_sgprs, stress, verify: true, find_peaks: true };
-        let result = allocate(&mut function, &options);
+        let result = allocate(&mut function, None, &options);
         prop_assert!(result.is_ok(), "{:?} in\n{}", result, generate(seed));
     }
 
