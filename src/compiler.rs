@@ -76,6 +76,9 @@ pub(crate) fn compile_module(
 ) -> Result<Output, Error> {
     let subtarget = subtarget::of_module(&module, options)?;
     options.check_pass_names()?;
+    if let Some(triple) = &options.triple {
+        module.triple = Some(triple.as_str().into());
+    }
     if !options.line_table {
         module.lines = Default::default();
     }

@@ -21,14 +21,10 @@ pub fn processors() -> impl Iterator<Item = &'static str> {
 
 /// One code object is for one subtarget, so the module's kernels must agree on it.
 pub(crate) fn of_module(module: &Module, options: &Options) -> Result<Subtarget, Error> {
-    let mut triples = [options.triple.as_deref(), module.triple.as_deref()].into_iter().flatten();
-    if let Some(triple) = triples.find(|it| it.contains("-mesa3d")) {
-        return Err(Error::general(format!("code for '{triple}' is not supported")));
-    }
-    let has_kernels = module.functions.iter().any(Function::is_kernel);
+    let has_kernels = module.functions.iter().any(Function::is_entry_point);
     let mut deciding = module.functions.iter().filter(|function| {
         let attrs = &function.attrs;
-        (function.is_kernel() || !has_kernels && !function.linkage.is_local())
+        (function.is_entry_point() || !has_kernels && !function.linkage.is_local())
             && (attrs.target_cpu.is_some() || attrs.target_features.is_some())
     });
     let Some(first) = deciding.next() else { return of_function(module, None, options) };

@@ -106,7 +106,8 @@ impl Subject for MachineUnit<'_> {
 impl Job<'_> {
     pub(super) fn empty_unit(&self, id: FuncId) -> MachineUnit<'_> {
         let (source, subtarget) = (&self.module[id], self.subtarget);
-        let kind = if source.is_kernel() { FunctionKind::Kernel } else { FunctionKind::Callable };
+        let kind =
+            if source.is_entry_point() { FunctionKind::Kernel } else { FunctionKind::Callable };
         let mut function = Function::new(&source.name, kind, subtarget);
         let (least, most) = source.attrs.waves_per_eu.unwrap_or((1, None));
         let layout = &self.layout.functions[id.index()];

@@ -55,6 +55,10 @@ pub struct Block {
     /// The innermost loop, as an index of `Cfg::loops`.
     pub inner_loop: Option<u32>,
     pub exit: Exit,
+    /// Lanes may arrive by different edges, or at different times.
+    pub is_join: bool,
+    /// A quad's lanes are all active here, or none is.
+    pub has_whole_quads: bool,
 }
 
 /// The blocks from `header` to `latch`.
@@ -85,8 +89,14 @@ impl Cfg {
     /// One block that returns.
     pub fn single_block() -> Self {
         let entry = BlockId::ENTRY;
-        let block =
-            Block { parent: entry, last_descendant: entry, inner_loop: None, exit: Exit::Return };
+        let block = Block {
+            parent: entry,
+            last_descendant: entry,
+            inner_loop: None,
+            is_join: false,
+            has_whole_quads: false,
+            exit: Exit::Return,
+        };
         Self { blocks: vec![block], loops: Vec::new() }
     }
 

@@ -221,19 +221,19 @@ impl Dag {
                 let space = self.memory_at(imm).access.space;
                 space.overlaps(AddressSpace::Scratch) || from_operands()
             }
-            Op::Machine | Op::Convergent | Op::Effect => match self.machine_at(imm).divergence {
-                Divergence::FromOperands => from_operands(),
-                always => always == Divergence::Always,
-            },
+            Op::Machine | Op::Convergent | Op::Effect | Op::Fetch => {
+                match self.machine_at(imm).divergence {
+                    Divergence::FromOperands => from_operands(),
+                    always => always == Divergence::Always,
+                }
+            }
             _ => from_operands(),
         }
     }
 
     fn share(&mut self, node: Node, args: &[Value]) -> Value {
         let value = Value(self.graph.nodes.len() as u32);
-        let has_effects = node.op.is_chained()
-            && !(matches!(node.op, Op::Load | Op::BufferLoad)
-                && self.memory_at(node.imm).access.is_simple());
+        let has_effects = node.op.is_chained() && !self.is_simple_load(&node);
         if !has_effects && node.op != Op::Phi {
             let mut hasher = FxHasher::default();
             hasher.write_u64(node.imm ^ (node.op as u64) << 56 ^ u64::from(node.ty.bits()) << 44);
@@ -332,10 +332,15 @@ impl Dag {
         self.get_node(op, ty, args, index as u64, Flags::empty())
     }
 
-    /// A `Machine`, `Convergent` or `Effect` node.
+    /// A `Machine`, `Convergent`, `Effect` or `Fetch` node.
     pub fn machine_node(&mut self, op: Op, ty: Ty, args: &[Value], machine: Machine) -> Value {
         let index = self.machines.insert_full(machine).0;
         self.get_node(op, ty, args, index as u64, Flags::empty())
+    }
+
+    /// Whether any machine node has been made for an instruction of this format.
+    pub fn has_format(&self, format: wavec_target::Format) -> bool {
+        self.machines.iter().any(|it| it.opcode.info().format == format)
     }
 
     pub fn memory_at(&self, imm: u64) -> Memory {
@@ -356,7 +361,10 @@ impl Dag {
 
     /// A load that is only needed if its value is.
     pub fn is_simple_load(&self, node: &Node) -> bool {
-        matches!(node.op, Op::Load | Op::BufferLoad) && self.memory_at(node.imm).access.is_simple()
+        match node.op {
+            Op::Load | Op::BufferLoad => self.memory_at(node.imm).access.is_simple(),
+            op => op == Op::Fetch,
+        }
     }
 }
 

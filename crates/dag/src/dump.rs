@@ -100,7 +100,7 @@ pub fn describe(dag: &Dag, value: Value) -> String {
     if node.ty != Ty::TOKEN {
         _ = write!(out, ".{}", node.ty);
     }
-    if matches!(node.op, Op::Machine | Op::Convergent | Op::Effect) {
+    if matches!(node.op, Op::Machine | Op::Convergent | Op::Effect | Op::Fetch) {
         _ = write!(out, " {}", dag.machine(value).opcode.name());
     }
     if !dag.args(value).is_empty() {

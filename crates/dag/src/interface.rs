@@ -1,6 +1,8 @@
 //! Where a function's values meet fixed registers: on entry, on return, at calls and at inline
 //! assembly. Lowering decides this, and selection carries it out.
 
+use wavec_target::abi::Conventions;
+use wavec_target::shader::Shader;
 use wavec_target::{Bank, PhysReg};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +40,13 @@ pub struct Site {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
-    pub is_kernel: bool,
+    pub is_entry_point: bool,
+    pub shader: Option<Shader>,
+    pub conventions: Conventions,
+    /// It turns on its helper lanes when it starts.
+    pub starts_with_quads: bool,
+    /// It ends by going on into the code that is put after it.
+    pub falls_through: bool,
     /// Indexed by `Input` nodes.
     pub inputs: Vec<Place>,
     /// One for each exit value of the block that returns.

@@ -40,7 +40,8 @@ operations! {
     Register "register";
     /// `imm` indexes the DAG's phis.
     Phi "phi" PINNED;
-    /// The address of a global or function; `imm` is its number in the module.
+    /// The address of a global or function; `imm` is its number in the module. In `I32` it is
+    /// a value that a linker fills in.
     Symbol "symbol";
 
     /// The start of a block's chains.
@@ -73,6 +74,8 @@ operations! {
     Convergent "convergent" PINNED;
     /// The same for an instruction with side effects.
     Effect "effect" CHAINED PINNED;
+    /// The same for an instruction that only reads memory.
+    Fetch "fetch" CHAINED PINNED;
     /// The mask of the active lanes in which the operand holds.
     Ballot "ballot" PINNED;
     /// Holds in the lanes whose bit is set in a uniform mask.
@@ -83,7 +86,8 @@ operations! {
     Uniform "uniform";
     /// `active, inactive`: a dword from the one in the active lanes, and from the other elsewhere.
     SetInactive "set_inactive" PINNED;
-    /// The operand, with all that it needs computed in every lane.
+    /// The operand, with all that it needs computed in every lane; if `imm` is 1, in every lane of
+    /// the active quads.
     WholeWave "whole_wave" PINNED;
 
     /// The operand's bits, without the promises that flags make of how they came about.

@@ -56,6 +56,10 @@ pub struct Machine {
     pub divergence: Divergence,
     /// The first operand is no source: it is the value of the lanes that are not written.
     pub keeps_old_value: bool,
+    /// The memory of an image or buffer instruction, whose operands are not in the table's order.
+    /// An image's are the descriptor, the sampler, the data, and each register of the address. A
+    /// buffer's are those of `BufferStore`.
+    pub access: Option<Access>,
 }
 
 impl From<Opcode> for Machine {
@@ -66,6 +70,7 @@ impl From<Opcode> for Machine {
             modifiers: Modifiers::default(),
             divergence: Divergence::FromOperands,
             keeps_old_value: false,
+            access: None,
         }
     }
 }

@@ -43,6 +43,7 @@ pub fn run(function: &mut Function) {
             push(op::S_BRANCH, last);
         }
     }
+    crate::endings::add_blocks(function);
 }
 
 /// Moves a latch that only the exit test leads to in front of its header, so that a trip round

@@ -4,9 +4,10 @@ use wavec_ir::{InlineAsm, Loc, SourcePlace};
 use wavec_lower::InitialRegisters;
 use wavec_mc::elf::RelocationKind;
 use wavec_mc::module::Resources;
-use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError};
+use wavec_mc::{BranchError, Code, CodeBuilder, EncodeError, Scattered};
 use wavec_mir::{Function, Inst, OperandKind, Payload, SymbolPart};
-use wavec_target::{Flags, Form, Format, Modifiers, PhysReg, Subtarget, Type, op};
+use wavec_target::shader::Shader;
+use wavec_target::{Flags, Form, Format, Modifiers, PhysReg, Subtarget, Type, image, op};
 
 use crate::inline_asm;
 use crate::prologue::preload;
@@ -16,6 +17,7 @@ use crate::registers::Usage;
 pub struct Encoded {
     pub code: Code,
     pub resources: Resources,
+    pub shader: Option<Shader>,
 }
 
 /// Why a function has no machine code.
@@ -82,7 +84,7 @@ pub fn emit(
         scratch_bytes,
         ..Resources::default()
     };
-    Ok(Encoded { code: builder.finish()?, resources })
+    Ok(Encoded { code: builder.finish()?, resources, shader: function.shader })
 }
 
 fn set_line(builder: &mut CodeBuilder, place: Option<SourcePlace>) {
@@ -105,12 +107,15 @@ fn push(
         (Some(partner), _) => builder.push_dual(&machine, &machine_inst(partner, subtarget)),
         (None, Payload::Symbol(symbol, part)) => {
             let kind = match part {
+                SymbolPart::Absolute => RelocationKind::Abs32Lo,
                 SymbolPart::Low | SymbolPart::Whole => RelocationKind::Rel32Lo,
                 SymbolPart::High => RelocationKind::Rel32Hi,
                 SymbolPart::TableLow | SymbolPart::WholeFromTable => RelocationKind::GotPcRel32Lo,
                 SymbolPart::TableHigh => RelocationKind::GotPcRel32Hi,
             };
-            (machine.srcs[1], machine.mods) = (wavec_mc::Operand::Literal(0), Modifiers::default());
+            let literal = usize::from(part != SymbolPart::Absolute);
+            (machine.srcs[literal], machine.mods) =
+                (wavec_mc::Operand::Literal(0), Modifiers::default());
             builder.push_relative(&machine, kind, symbol, inst.mods.offset.into())
         }
         (None, _) => builder.push(&machine),
@@ -145,6 +150,9 @@ fn machine_inst(inst: &Inst, subtarget: &Subtarget) -> wavec_mc::Inst {
             _ => Operand::Reg(source.reg, source.bytes),
         };
     }
+    if info.format == Format::Image {
+        size_image_operands(&mut machine, inst, subtarget);
+    }
     // Any pass may move a constant, which before gfx10 only the 32-bit form can hold.
     if (inst.opcode, inst.form) == (op::V_MOV_B32, Form::Full)
         && machine.srcs[0].constant().is_some()
@@ -152,4 +160,18 @@ fn machine_inst(inst: &Inst, subtarget: &Subtarget) -> wavec_mc::Inst {
         machine.form = Form::E32;
     }
     machine
+}
+
+#[cold]
+fn size_image_operands(machine: &mut wavec_mc::Inst, inst: &Inst, subtarget: &Subtarget) {
+    const ROLES: usize = 4;
+    if let wavec_mc::Operand::Reg(_, bytes) = &mut machine.defs[0] {
+        *bytes = 4 * image::named_data_dwords(inst.opcode, &inst.mods, subtarget) as u8;
+    }
+    if let [first, _, _, _, _, ..] = &inst.srcs[..] {
+        let add = |list: Scattered, it: &wavec_mir::Operand| list.with(it.reg, it.bytes.into());
+        let list =
+            [first].into_iter().chain(&inst.srcs[ROLES..]).try_fold(Scattered::default(), add);
+        machine.srcs[0] = list.map_or(wavec_mc::Operand::Off, wavec_mc::Operand::Scattered);
+    }
 }

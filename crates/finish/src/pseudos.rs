@@ -1,30 +1,45 @@
 //! Replaces the pseudo-instructions that allocation leaves with real ones, but for branches,
 //! fences and inline assembly.
 
-use wavec_mir::{Def, Function, Inst, Operand, Payload, SymbolPart};
+use wavec_mir::{Def, Function, Inst, Masks, Operand, Payload, SymbolPart};
 use wavec_target::abi::{RETURN_ADDRESS, STACK_POINTER};
 use wavec_target::access::{Access, AddressSpace};
-use wavec_target::{PhysReg, Subtarget, op};
+use wavec_target::{Subtarget, op};
 
 use crate::edits::Edits;
 
 pub fn run(function: &mut Function) {
-    let mut edits = Edits::default();
+    let (mut edits, masks) = (Edits::default(), Masks::new(&function.subtarget));
+    let set_exec = |opcode, mask| Inst::new(opcode, &[masks.exec_def()], &[mask]);
     for block in &mut function.blocks {
         let mut has_leftovers = false;
         for (index, inst) in block.insts.iter_mut().enumerate() {
-            if let Some(saved) = inst.whole_wave_mask() {
-                let bytes = function.subtarget.mask_bytes();
-                let mov = if bytes == 8 { op::S_MOV_B64 } else { op::S_MOV_B32 };
-                let set_exec =
-                    |mask: &[Operand]| Inst::new(mov, &[Def::from_reg(PhysReg::EXEC, bytes)], mask);
-                edits.insert(index, set_exec(Operand::from_constant(u64::MAX, bytes).as_slice()));
-                inst.srcs.truncate(inst.srcs.len() - 2);
-                edits.insert(index + 1, set_exec(&[saved]));
+            let mut restored = None;
+            if let Some([lanes, saved]) = inst.own_lanes() {
+                edits.insert(index, set_exec(masks.mov, lanes));
+                inst.srcs.truncate(inst.srcs.len() - 3);
+                restored = Some(saved).filter(|_| inst.opcode != op::P_FALL_THROUGH);
                 has_leftovers = true;
             }
+            restored
+                .into_iter()
+                .for_each(|saved| edits.insert(index + 1, set_exec(masks.mov, saved)));
             match inst.opcode {
+                op::P_STARTPGM if inst.mods.imm == 1 => {
+                    for &live in inst.defs.iter().filter(|def| !def.fixed && !def.dead) {
+                        edits.insert(index, Inst::new(masks.mov, &[live], &[masks.exec()]));
+                    }
+                    edits.insert(index, set_exec(masks.whole_quads, masks.exec()));
+                    has_leftovers = true;
+                }
                 op::P_STARTPGM | op::P_SCHED_BARRIER => has_leftovers = true,
+                // Without a source, no pass takes it for a constant.
+                op::P_SYMBOL_ADDRESS
+                    if matches!(inst.payload, Payload::Symbol(_, SymbolPart::Absolute)) =>
+                {
+                    inst.opcode = op::S_MOV_B32;
+                    inst.srcs.push(Operand::OFF);
+                }
                 op::P_SYMBOL_ADDRESS => {
                     symbol_address(inst, &function.subtarget, |step| edits.insert(index, step));
                     has_leftovers = true;

@@ -15,7 +15,7 @@ use wavec_target::wait::{Counter, Wait};
 use wavec_target::{Flags, Form, Format, PhysReg, Subtarget, Switches, Unit, op};
 
 use crate::edits::Edits;
-use crate::registers::{FIRST_VECTOR, reads, writes};
+use crate::registers::{EXEC, FIRST_VECTOR, is_vector, reads, writes, writes_exec};
 use crate::{dataflow, memory_model};
 
 const COUNTERS: usize = Counter::ALL.len();
@@ -26,10 +26,16 @@ const LDS: usize = FIRST_VECTOR - 1;
 /// How much of a loop is searched for the values that it takes from outside.
 const LOOP_WINDOW: usize = 1024;
 
-/// A register waits on at most two counters: that of vector loads, and that of its bank's other
-/// loads.
+/// What a register can be waiting for: a vector load, or one of its bank's other loads; and in
+/// graphics code a sample, a parameter, or an export that has yet to read it.
 const FROM_MEMORY: usize = 0;
 const FROM_NEARBY: usize = 1;
+const FROM_SAMPLER: usize = 2;
+const FROM_PARAMETERS: usize = 3;
+const TO_EXPORT: usize = 4;
+const SOURCES: usize = 5;
+/// The message that ends a geometry shader.
+const GEOMETRY_DONE: u16 = 3;
 
 /// The furthest reach of the cache invalidations that may be outstanding. They have no numbers, so
 /// that no wait for a load relies on their finishing in order.
@@ -44,7 +50,7 @@ enum Invalidating {
 /// The outstanding operations at the edge of a block.
 #[derive(Clone, Default)]
 struct Boundary {
-    /// Twice a register's number plus its source, and the operations issued since. Sorted.
+    /// `SOURCES` times a register's number plus its source, and the operations issued since. Sorted.
     ages: SmallVec<[(u16, u8); 8]>,
     /// A bit for each counter that may not be zero, and for each that is out of order.
     busy: u8,
@@ -88,7 +94,9 @@ struct Tracker {
     issued: [u32; COUNTERS],
     finished: [u32; COUNTERS],
     disordered: u8,
-    stamps: [[u32; 2]; PhysReg::DWORDS],
+    stamps: [[u32; SOURCES]; PhysReg::DWORDS],
+    /// How many of the sources have been met.
+    sources: usize,
     /// The keys of the stamps set in this block.
     stamped: Vec<u16>,
     /// What the outstanding scalar loads read, if a store could change it.
@@ -102,7 +110,8 @@ pub fn run(function: &mut Function) {
         issued: [0; COUNTERS],
         finished: [0; COUNTERS],
         disordered: 0,
-        stamps: [[0; 2]; PhysReg::DWORDS],
+        stamps: [[0; SOURCES]; PhysReg::DWORDS],
+        sources: FROM_NEARBY + 1,
         stamped: Vec::new(),
         unsettled: None,
         invalidating: Invalidating::Nothing,
@@ -120,6 +129,11 @@ pub fn run(function: &mut Function) {
             .blocks
             .iter_mut()
             .for_each(|block| block.insts.retain(|inst| inst.opcode != op::P_WAIT));
+    }
+    if tracker.sources > FROM_PARAMETERS {
+        for block in &mut function.blocks {
+            fold_into_interpolations(&mut block.insts, &function.subtarget);
+        }
     }
     if let (FunctionKind::Callable, Some(first)) = (function.kind, function.blocks.first_mut()) {
         let (mut edits, mut wait) = (Edits::default(), tracker.all_loads());
@@ -144,6 +158,9 @@ impl Tracker {
         for (index, inst) in block.insts.iter().enumerate() {
             if inst.opcode == op::P_WAIT {
                 demanded = demanded.and(memory_model::demanded(inst));
+                if demanded[Counter::Load] == 0 {
+                    demanded.require(Counter::Sample.on(&subtarget), 0);
+                }
                 // LDS is not up to date while a load into it is outstanding.
                 if demanded[Counter::Lds] == 0 {
                     self.require(LDS..LDS + 1, false, &mut demanded);
@@ -171,6 +188,8 @@ impl Tracker {
     fn counter(&self, dword: usize, source: usize) -> Counter {
         match source {
             FROM_MEMORY => Counter::Load,
+            FROM_SAMPLER => Counter::Sample.on(&self.subtarget),
+            FROM_PARAMETERS | TO_EXPORT => Counter::Export,
             _ if dword < FIRST_VECTOR => Counter::Scalar.on(&self.subtarget),
             _ => Counter::Lds,
         }
@@ -182,7 +201,7 @@ impl Tracker {
             self.issued[counter] += MANY * u32::from(boundary.busy >> counter & 1);
         }
         for &(key, age) in &boundary.ages {
-            let (dword, source) = (usize::from(key / 2), usize::from(key % 2));
+            let (dword, source) = (usize::from(key) / SOURCES, usize::from(key) % SOURCES);
             self.stamps[dword][source] =
                 self.issued[self.counter(dword, source) as usize] - u32::from(age);
             self.stamped.push(key);
@@ -194,7 +213,7 @@ impl Tracker {
     fn leave(&mut self, boundary: &mut Boundary) {
         boundary.ages.clear();
         for &key in &self.stamped {
-            let (dword, source) = (usize::from(key / 2), usize::from(key % 2));
+            let (dword, source) = (usize::from(key) / SOURCES, usize::from(key) % SOURCES);
             let (counter, stamp) =
                 (self.counter(dword, source) as usize, self.stamps[dword][source]);
             if stamp > self.finished[counter] {
@@ -211,12 +230,17 @@ impl Tracker {
         boundary.invalidating = self.invalidating;
     }
 
-    /// Adds what makes the registers ready. A vector load that overwrites them may follow an
+    /// Adds what makes the registers ready to be read. A vector load that overwrites them may follow an
     /// earlier one without waiting, if `in_order`.
     #[inline]
     fn require(&self, dwords: Range<usize>, in_order: bool, wait: &mut Wait) {
+        self.require_of(usize::from(in_order)..self.sources.min(TO_EXPORT), dwords, wait);
+    }
+
+    #[inline]
+    fn require_of(&self, sources: Range<usize>, dwords: Range<usize>, wait: &mut Wait) {
         for dword in dwords {
-            for source in usize::from(in_order)..2 {
+            for source in sources.clone() {
                 let (counter, stamp) = (self.counter(dword, source), self.stamps[dword][source]);
                 if stamp > self.finished[counter as usize] {
                     let age = (self.issued[counter as usize] - stamp)
@@ -233,7 +257,7 @@ impl Tracker {
 
     fn all_loads(&self) -> Wait {
         let mut wait = Wait::NONE;
-        for counter in [Counter::Load, Counter::Lds, Counter::Scalar] {
+        for counter in [Counter::Load, Counter::Lds, Counter::Scalar, Counter::Sample] {
             wait.require(counter.on(&self.subtarget), 0);
         }
         wait
@@ -249,6 +273,7 @@ impl Tracker {
         let info = inst.opcode.info();
         let in_order = info.unit == Unit::Vmem
             && !may_reach_lds(inst)
+            && !is_sample(inst)
             && self.subtarget.loads_write_in_order()
             && !self.is_disordered(Counter::Load);
         // A `d16` load does not read the half that it keeps: an earlier load may still be filling it.
@@ -262,7 +287,18 @@ impl Tracker {
         reads(inst).for_each(|range| {
             self.require(range.clone(), kept.as_ref() == Some(&range) && !is_address(&range), wait)
         });
-        writes(inst).for_each(|range| self.require(range, in_order, wait));
+        writes(inst)
+            .for_each(|range| self.require_of(usize::from(in_order)..self.sources, range, wait));
+        // An export reads exec as late as its values.
+        if self.sources > TO_EXPORT && (writes_exec(inst) || inst.opcode == op::P_END_UNLESS_SCC) {
+            self.require_of(TO_EXPORT..SOURCES, EXEC, wait);
+        }
+        if inst.opcode == op::S_SENDMSG
+            && inst.mods.imm & 15 == GEOMETRY_DONE
+            && self.subtarget.has_legacy_geometry()
+        {
+            wait.require(Counter::Load, 0);
+        }
         if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES) || may_reach_lds(inst) {
             self.require(LDS..LDS + 1, false, wait);
         }
@@ -289,10 +325,11 @@ impl Tracker {
         if hands_on || refills {
             wait.require(Counter::Load, 0);
         }
-        if inst.opcode == op::S_SETPC_B64
+        if matches!(inst.opcode, op::S_SETPC_B64 | op::P_FALL_THROUGH)
             || inst.opcode == op::S_BARRIER && !self.subtarget.has_back_off_barrier()
         {
             *wait = wait.and(self.all_loads());
+            wait.require(Counter::Export, 0);
         }
     }
 
@@ -339,9 +376,10 @@ impl Tracker {
     }
 
     fn stamp(&mut self, dwords: Range<usize>, source: usize) {
+        self.sources = self.sources.max(source + 1);
         for dword in dwords {
             if self.stamps[dword][source] == 0 {
-                self.stamped.push((2 * dword + source) as u16);
+                self.stamped.push((SOURCES * dword + source) as u16);
             }
             self.stamps[dword][source] = self.issued[self.counter(dword, source) as usize];
         }
@@ -352,6 +390,10 @@ impl Tracker {
         let info = inst.opcode.info();
         match info.unit {
             Unit::Valu | Unit::Trans | Unit::Matrix | Unit::Pseudo => {}
+            Unit::Vmem if is_sample(inst) => {
+                self.count(Counter::Sample, true);
+                writes(inst).for_each(|range| self.stamp(range, FROM_SAMPLER));
+            }
             Unit::Vmem if info.has(Flags::LOADS | Flags::STORES) => {
                 // A flat access counts twice, and finishes at once in the memory that it misses.
                 let is_flat = may_reach_lds(inst);
@@ -380,13 +422,26 @@ impl Tracker {
                 self.count(Counter::Store, false);
             }
             Unit::Vmem => {}
-            Unit::Lds => {
-                self.count(Counter::Lds, true);
-                writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
+            Unit::Lds if info.format == Format::Ldsdir => {
+                self.count(Counter::Export, true);
+                writes(inst).for_each(|range| self.stamp(range, FROM_PARAMETERS));
             }
-            Unit::Export => self.count(Counter::Export, false),
+            Unit::Lds => {
+                let is_global = inst.mods.switches.contains(Switches::GDS);
+                self.count(Counter::Lds, !is_global);
+                writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));
+                if is_global {
+                    self.issue_export(inst);
+                }
+            }
+            Unit::Export => self.issue_export(inst),
             Unit::Smem | Unit::Salu | Unit::Control => self.issue_scalar(inst),
         }
+    }
+
+    fn issue_export(&mut self, inst: &Inst) {
+        self.count(Counter::Export, false);
+        reads(inst).filter(is_vector).chain([EXEC]).for_each(|range| self.stamp(range, TO_EXPORT));
     }
 
     fn issue_scalar(&mut self, inst: &Inst) {
@@ -414,6 +469,30 @@ impl Tracker {
     }
 }
 
+/// Whether it takes the sampler's path, whose results may overtake those of other loads.
+pub(crate) fn is_sample(inst: &Inst) -> bool {
+    let info = inst.opcode.info();
+    info.format == Format::Image
+        && (inst.srcs[2].register().is_some()
+            || info.has(Flags::MULTISAMPLED) && info.has(Flags::GATHERS))
+}
+
+/// An interpolation can wait for its parameters by itself.
+fn fold_into_interpolations(insts: &mut Vec<Inst>, subtarget: &Subtarget) {
+    let mut index = 1;
+    while let Some(inst) = insts.get(index) {
+        let mut wait = explicit_wait(&insts[index - 1], subtarget);
+        let count = std::mem::replace(&mut wait[Counter::Export], Wait::ANY);
+        if inst.opcode.info().format == Format::Vinterp && count != Wait::ANY && wait == Wait::NONE
+        {
+            insts[index].mods.imm = count.into();
+            insts[index - 1].opcode = op::P_WAIT;
+        }
+        index += 1;
+    }
+    insts.retain(|inst| inst.opcode != op::P_WAIT);
+}
+
 /// Without global instructions, flat ones stand in for them.
 fn may_reach_lds(inst: &Inst) -> bool {
     inst.opcode.info().format == Format::Flat
@@ -427,6 +506,7 @@ const SPLIT_WAITS: [(Counter, wavec_target::Opcode); COUNTERS] = [
     (Counter::Lds, op::S_WAIT_DSCNT),
     (Counter::Scalar, op::S_WAIT_KMCNT),
     (Counter::Export, op::S_WAIT_EXPCNT),
+    (Counter::Sample, op::S_WAIT_SAMPLECNT),
 ];
 
 /// What a wait that the program itself asks for guarantees.

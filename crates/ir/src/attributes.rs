@@ -141,6 +141,10 @@ bitflags::bitflags! {
         const DEVICE_FINI = 1 << 6;
         /// The float mode may change while it runs, so its float arithmetic stays where it is.
         const FOLLOWS_FLOAT_MODE = 1 << 7;
+        /// The compiler has found that it needs its helper lanes.
+        const WHOLE_QUADS = 1 << 8;
+        /// `"amdgpu-ieee"="true"`, which only a shader does not have anyway.
+        const IEEE = 1 << 9;
     }
 }
 

@@ -272,6 +272,14 @@ impl Function {
         self.is_kernel() || self.is_shader()
     }
 
+    /// Whether it asks for the mode in which signalling NaNs are quieted.
+    pub fn has_ieee_mode(&self) -> bool {
+        match self.is_shader() {
+            true => self.attrs.flags.contains(crate::FunctionFlags::IEEE),
+            false => !self.attrs.flags.contains(crate::FunctionFlags::NO_IEEE),
+        }
+    }
+
     pub fn is_declaration(&self) -> bool {
         self.blocks.is_empty()
     }

@@ -340,6 +340,7 @@ intrinsics! {
 
     // Shaders
     ImplicitBufferPtr "amdgcn.implicit.buffer.ptr" "p:" UNIFORM;
+    RelocConstant "amdgcn.reloc.constant" "w:?" UNIFORM;
     InitExec "amdgcn.init.exec" "v:#" EFFECT | CONVERGENT;
     InitExecFromInput "amdgcn.init.exec.from.input" "v:wW" EFFECT | CONVERGENT;
     InterpMov "amdgcn.interp.mov" "s:WWWw" DIVERGENT;
@@ -481,6 +482,16 @@ impl Intrinsic {
     /// Whether [`crate::image::ImageIntrinsic`] describes its calls.
     pub fn is_image(self) -> bool {
         (Self::ImageLoad as usize..=Self::ImageGetResInfo as usize).contains(&(self as usize))
+    }
+
+    /// Whether it takes lanes out of the shader, or makes helpers of them.
+    pub fn ends_lanes(self) -> bool {
+        matches!(self, Self::Kill | Self::WqmDemote)
+    }
+
+    /// Whether it interpolates between parameters that the lanes of a quad hold.
+    pub fn reads_quad_parameters(self) -> bool {
+        (Self::InterpInregP10 as usize..=Self::InterpP2RtzF16 as usize).contains(&(self as usize))
     }
 
     /// Touches no memory and has no effect. It may still be convergent.

@@ -29,7 +29,7 @@ fn rule(dag: &Dag, subtarget: &Subtarget, value: Value) -> Rule {
         Op::Ballot | Op::ReadFirstLane | Op::Uniform => Rule::Scalar,
         Op::Input => fixed(dag.interface.inputs[index].bank == Bank::Scalar),
         Op::Load | Op::BufferLoad => fixed(dag.memory(value).scalar),
-        Op::Machine | Op::Convergent | Op::Effect => of_machine(value, 0),
+        Op::Machine | Op::Convergent | Op::Effect | Op::Fetch => of_machine(value, 0),
         Op::Result => match dag.node(dag.arg(value, 0)) {
             site if matches!(site.op, Op::Call | Op::Asm) => {
                 fixed(dag.interface.sites[site.imm as usize].results[index].bank == Bank::Scalar)

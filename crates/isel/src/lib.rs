@@ -9,6 +9,7 @@
 mod banks;
 mod control_flow;
 mod float_pairs;
+mod graphics;
 mod memory;
 mod patterns;
 mod predicates;
@@ -43,6 +44,7 @@ pub fn select(
 ) -> Result<(), Error> {
     usage.count_uses(dag);
     function.frame_bytes = dag.interface.frame_bytes;
+    (function.shader, function.conventions) = (dag.interface.shader, dag.interface.conventions);
     let subtarget = function.subtarget;
     let blocks = Selector::new(dag, usage, function, &subtarget, whole_wave::mark(dag, usage)?)
         .run(observer)?;

@@ -64,6 +64,13 @@ const LDS: Family = family! {
 };
 const SCALAR_LOADS: [Opcode; 5] =
     [op::S_LOAD_B32, op::S_LOAD_B64, op::S_LOAD_B128, op::S_LOAD_B256, op::S_LOAD_B512];
+const SCALAR_BUFFER_LOADS: [Opcode; 5] = [
+    op::S_BUFFER_LOAD_B32,
+    op::S_BUFFER_LOAD_B64,
+    op::S_BUFFER_LOAD_B128,
+    op::S_BUFFER_LOAD_B256,
+    op::S_BUFFER_LOAD_B512,
+];
 
 type Sources = SmallVec<[Operand; 4]>;
 
@@ -78,7 +85,9 @@ impl Selector<'_> {
         let is_buffer = matches!(op, Op::BufferLoad | Op::BufferStore | Op::BufferAtomic);
         let (address, data) = args.split_at(if is_buffer { 3 } else { 1 });
         let mut mods = Modifiers { cache: Cache(memory.policy), ..Modifiers::default() };
-        let (family, prefix, mut sources) = if is_buffer {
+        let (family, prefix, mut sources) = if is_buffer && memory.scalar {
+            (&BUFFER, "s_buffer", self.scalar_buffer_address(address, &mut mods))
+        } else if is_buffer {
             (&BUFFER, "buffer", self.buffer_address(address, &mut mods))
         } else {
             let (base, offset) = dag.fold_offset(address[0], memory);
@@ -142,6 +151,9 @@ impl Selector<'_> {
             _ => {
                 def = Some(self.def(value));
                 match memory {
+                    Memory { scalar: true, .. } if is_buffer => {
+                        SCALAR_BUFFER_LOADS.get(bytes.ilog2() as usize - 2)
+                    }
                     Memory { scalar: true, .. } => SCALAR_LOADS.get(bytes.ilog2() as usize - 2),
                     Memory { signed: true, .. } => family.signed_loads.get(size),
                     _ => family.loads.get(size),
@@ -285,26 +297,48 @@ impl Selector<'_> {
         }
     }
 
-    fn buffer_address(&mut self, address: &[Value], mods: &mut Modifiers) -> Sources {
+    /// An offset's register part and constant, if the instruction can hold the constant.
+    fn split_buffer_offset(&self, offset: Value, format: Format) -> (Option<Value>, i32) {
+        let (dag, (base, constant)) = (self.dag, self.dag.split_offset(offset));
+        // The range check sees the sum without wrapping, so a negative base must keep its constant.
+        let stays_positive = base.is_none_or(|base| dag.is_non_negative(base))
+            || dag.node(offset).flags.contains(wavec_dag::Flags::NUW);
+        let fits = |it: &i32| {
+            *it >= 0 && self.subtarget.offset_range(format).contains(it) && stays_positive
+        };
+        i32::try_from(constant).ok().filter(fits).map_or((Some(offset), 0), |it| (base, it))
+    }
+
+    fn scalar_buffer_address(&mut self, address: &[Value], mods: &mut Modifiers) -> Sources {
+        let (mut base, constant) = self.split_buffer_offset(address[1], Format::Smem);
+        match constant % 4 == 0 && (base.is_none() || self.subtarget.has_two_scalar_offsets()) {
+            true => mods.offset = constant,
+            false => base = Some(address[1]),
+        }
+        if !self.subtarget.has_temporal_hints() {
+            mods.cache.0 &= Cache::GLC.0 | Cache::DLC.0;
+        }
+        smallvec![self.in_sgprs(address[0]), base.map_or(Operand::OFF, |it| self.in_sgprs(it))]
+    }
+
+    pub fn buffer_address(&mut self, address: &[Value], mods: &mut Modifiers) -> Sources {
         let dag = self.dag;
         let (resource, mut vector, scalar) = (address[0], Some(address[1]), address[2]);
         if dag.is_divergent(resource) || dag.is_divergent(scalar) {
             self.refusal = Some("the resource or scalar offset differs between lanes".into());
         }
         let is_indexed = dag.ty(address[1]) == Ty::I64;
-        mods.switches.set(Switches::IDXEN, is_indexed);
-        let (base, offset) = dag.split_offset(address[1]);
-        // The range check sees the sum without wrapping, so a negative base must keep its constant.
-        let stays_positive = base.is_none_or(|base| dag.is_non_negative(base))
-            || dag.node(address[1]).flags.contains(wavec_dag::Flags::NUW);
-        let fits = |offset: &i32| self.subtarget.offset_range(Format::Mubuf).contains(offset);
-        if let Some(offset) =
-            i32::try_from(offset).ok().filter(fits).filter(|_| stays_positive && !is_indexed)
+        let mut index = None;
+        if !is_indexed {
+            (vector, mods.offset) = self.split_buffer_offset(address[1], Format::Mubuf);
+        } else if let Some([low, high]) = dag.as_op(address[1], Op::Build)
+            && let (None, offset) = self.split_buffer_offset(high, Format::Mubuf)
         {
-            (vector, mods.offset) = (base, offset);
+            (index, vector, mods.offset) = (Some(self.in_vgprs(low)), None, offset);
         }
+        mods.switches.set(Switches::IDXEN, is_indexed);
         mods.switches.set(Switches::OFFEN, vector.is_some());
-        let vector = vector.map_or(Operand::OFF, |offset| self.in_vgprs(offset));
+        let vector = vector.map(|it| self.in_vgprs(it)).or(index).unwrap_or(Operand::OFF);
         let largest = if self.subtarget.has_inline_buffer_offset() { 64 } else { 0 };
         let inline = dag.as_constant(scalar).is_some_and(|offset| offset <= largest);
         let scalar = if inline { self.whole(scalar) } else { self.in_sgprs(scalar) };

@@ -5,10 +5,11 @@
 
 use rustc_hash::FxHashMap;
 use wavec_dag::{BlockId, Dag, Exit, Op, Ty, Usage, Value, dump};
-use wavec_mir::{Def, Function, Inst, Operand, RegClass, Temp};
+use wavec_mir::{Def, Function, Inst, Masks, Operand, RegClass, Temp};
 use wavec_target::{Bank, Opcode, PhysReg, Subtarget, op};
 
-use crate::control_flow::{Masks, Phi, PhiKind, SelectedBlock};
+use crate::control_flow::{Phi, PhiKind, SelectedBlock};
+use crate::whole_wave::Lanes;
 use crate::{Error, Observer, banks, patterns};
 
 pub(crate) struct Selector<'a> {
@@ -27,7 +28,7 @@ pub(crate) struct Selector<'a> {
     /// What the node being selected cannot be compiled for.
     pub refusal: Option<String>,
     pub buffer: Vec<Inst>,
-    pub whole_wave: Vec<bool>,
+    pub whole_wave: Vec<Lanes>,
     /// If there is an observer, the patterns that the node being selected has used.
     patterns: Option<Vec<&'static str>>,
     scalar: Vec<bool>,
@@ -40,7 +41,7 @@ impl<'a> Selector<'a> {
         usage: &'a Usage,
         function: &'a mut Function,
         subtarget: &'a Subtarget,
-        whole_wave: Vec<bool>,
+        whole_wave: Vec<Lanes>,
     ) -> Self {
         function.temps.reserve(dag.node_count());
         Self {
@@ -127,7 +128,7 @@ impl<'a> Selector<'a> {
                 }
             }
             Op::Call | Op::Asm => self.select_site(value),
-            Op::Machine | Op::Convergent | Op::Effect => self.select_machine(value),
+            Op::Machine | Op::Convergent | Op::Effect | Op::Fetch => self.select_machine(value),
             op if op.is_chained() => self.select_access(value),
             _ if self.select_structure(value) => {}
             op if op.is_compare() && self.is_scalar(value) => {
@@ -174,7 +175,8 @@ impl<'a> Selector<'a> {
     fn select_phi(&mut self, phi: Value, blocks: &mut [SelectedBlock]) {
         let (dag, cfg) = (self.dag, &self.dag.cfg);
         let node = dag.node(phi);
-        let kind = match self.is_scalar(phi) {
+        let is_linear = self.is_whole_wave(phi);
+        let kind = match self.is_scalar(phi) || is_linear {
             true => PhiKind::Scalar,
             false if node.ty == Ty::I1 => PhiKind::Mask,
             false => PhiKind::Vector,
@@ -186,6 +188,7 @@ impl<'a> Selector<'a> {
             let early = matches!(cfg.block(from).exit, Exit::Branch { .. })
                 && cfg.loop_depth(from) <= cfg.loop_depth(node.block);
             let operand = match dag.op(value) {
+                op if is_linear && op != Op::Undef => self.for_linear_phi(phi, value),
                 _ if kind != PhiKind::Vector => self.whole(value),
                 Op::Undef => self.whole(value),
                 Op::Const if !early && node.ty == Ty::I32 => self.whole(value),
@@ -208,7 +211,10 @@ impl<'a> Selector<'a> {
         match self.dag.ty(value) {
             Ty::I1 => self.masks.class,
             ty if self.is_scalar(value) => RegClass::new(Bank::Scalar, ty.bits() / 8),
-            ty => RegClass::new(Bank::Vector, ty.bits() / 8),
+            ty => RegClass {
+                linear_vgpr: self.is_whole_wave(value),
+                ..RegClass::new(Bank::Vector, ty.bits() / 8)
+            },
         }
     }
 

@@ -49,7 +49,11 @@ impl Selector<'_> {
             }
             (Op::Symbol, _) => {
                 let in_table = node.imm >> 32 != 0;
-                let way = if in_table { SymbolPart::WholeFromTable } else { SymbolPart::Whole };
+                let way = match node.ty {
+                    Ty::I32 => SymbolPart::Absolute,
+                    _ if in_table => SymbolPart::WholeFromTable,
+                    _ => SymbolPart::Whole,
+                };
                 self.push(op::P_SYMBOL_ADDRESS, &[def], &[]).payload =
                     Payload::Symbol(node.imm as u32, way);
             }
@@ -108,7 +112,11 @@ impl Selector<'_> {
             self.refusal = Some(format!("{processor} has no `{}`", machine.opcode));
             return;
         }
-        if machine.opcode.has(Flags::TO_LDS) {
+        if let Some(access) = machine.access {
+            return self.select_described_access(value, machine, access);
+        } else if machine.opcode == op::EXP {
+            return self.select_export(machine, args);
+        } else if machine.opcode.has(Flags::TO_LDS) {
             return self.select_load_to_lds(machine.opcode, machine.modifiers, args);
         }
         let def = (self.dag.ty(value) != Ty::TOKEN).then(|| self.def(value));
@@ -136,13 +144,13 @@ impl Selector<'_> {
             if matches!(inst.opcode, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32) {
                 (inst.defs[0], inst.defs[1]) = (inst.defs[0].tie_to(1), inst.defs[1].tie_to(0));
             }
-            // A load that transposes.
+            // A load that transposes, or that reads parameters. Nothing writes those.
             if inst.opcode.info().unit == Unit::Lds
                 && inst.opcode.has(Flags::LOADS)
                 && inst.access().is_none()
             {
-                inst.payload =
-                    Payload::Access(Access { space: AddressSpace::Lds, ..Access::default() });
+                let (space, invariant) = (AddressSpace::Lds, inst.opcode == op::LDS_PARAM_LOAD);
+                inst.payload = Payload::Access(Access { space, invariant, ..Access::default() });
             }
         }
     }

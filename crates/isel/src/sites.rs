@@ -1,7 +1,7 @@
 //! The instructions at which values meet fixed registers: entry, return, calls and inline assembly.
 
 use smallvec::SmallVec;
-use wavec_dag::{Op, Place, Value};
+use wavec_dag::{Interface, Op, Place, Value};
 use wavec_mir::{Def, Operand, Payload, RegClass};
 use wavec_target::{Bank, op};
 
@@ -16,13 +16,18 @@ impl Selector<'_> {
             Some(self.def_if_used(value)?.fixed_to(place.reg?))
         };
         let defs: SmallVec<[Def; 8]> = inputs.filter_map(placed).collect();
-        self.push(op::P_STARTPGM, &defs, &[]);
+        self.push(op::P_STARTPGM, &defs, &[]).mods.imm = dag.interface.starts_with_quads.into();
     }
 
     pub fn select_return(&mut self, values: &[Value]) {
         let interface = &self.dag.interface;
         let sources = self.placed(values, &interface.outputs);
-        self.push(if interface.is_kernel { op::S_ENDPGM } else { op::P_RETURN }, &[], &sources);
+        let opcode = match interface {
+            Interface { falls_through: true, .. } => op::P_FALL_THROUGH,
+            Interface { is_entry_point: true, .. } => op::S_ENDPGM,
+            _ => op::P_RETURN,
+        };
+        self.push(opcode, &[], &sources);
     }
 
     pub fn select_site(&mut self, value: Value) {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Def, Inst, Operand, OperandKind, RegClass};
 use wavec_target::{
-    Bank, Flags, Form, Kinds, Modifiers, Opcode, OperandInfo, PhysReg, Subtarget, Type, op,
+    Bank, Flags, Form, Format, Kinds, Modifiers, Opcode, OperandInfo, PhysReg, Subtarget, Type, op,
 };
 
 use crate::selector::Selector;
@@ -143,6 +143,11 @@ impl Selector<'_> {
             return self.float_pair(opcode, value, bit, mods);
         }
         let float = match slot.ty {
+            // The node's modifiers have chosen the half.
+            Type::F16 if opcode.info().format == Format::Vinterp => {
+                return self.whole(value).slice(0, 2);
+            }
+            _ if opcode.info().format == Format::Vinterp => Some(Ty::F32),
             _ if opcode.has(Flags::CROSS_LANE | Flags::DOT) => None,
             Type::F16 => Some(Ty::F16),
             Type::F32 => Some(Ty::F32),

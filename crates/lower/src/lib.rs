@@ -13,5 +13,6 @@ mod translate;
 pub use actions::{legalise, legalise_from_now};
 pub use module::{
     FunctionLayout, HiddenReads, InitialRegisters, Inputs, KernelArguments, ModuleLayout, Symbol,
+    is_placed_by_driver,
 };
 pub use translate::{AsmConstraint, Liberties, build};

@@ -135,7 +135,7 @@ impl CodeBuilder {
         symbol: u32,
         addend: i64,
     ) -> Result<(), EncodeError> {
-        let origin = self.program_counter;
+        let origin = self.program_counter.filter(|_| !kind.is_absolute());
         self.push(inst)?;
         let offset = self.position() - 4;
         let addend = addend + origin.map_or(0, |origin| i64::from(offset - origin));

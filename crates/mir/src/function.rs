@@ -1,6 +1,8 @@
 //! Functions and their blocks.
 
 use smallvec::SmallVec;
+use wavec_target::abi::Conventions;
+use wavec_target::shader::Shader;
 use wavec_target::{Flags, Subtarget, op};
 
 use crate::{Def, Inst, Operand, RegClass, Temp};
@@ -78,7 +80,7 @@ impl Block {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FunctionKind {
-    /// Its frame starts at scratch address zero.
+    /// A kernel or a shader. Its frame starts at scratch address zero.
     Kernel,
     /// Follows the calling convention.
     Callable,
@@ -88,6 +90,8 @@ pub enum FunctionKind {
 pub struct Function {
     pub name: String,
     pub kind: FunctionKind,
+    pub shader: Option<Shader>,
+    pub conventions: Conventions,
     pub subtarget: Subtarget,
     pub blocks: Vec<Block>,
     /// The class of each temporary.
@@ -107,6 +111,8 @@ impl Function {
         Self {
             name: name.to_owned(),
             kind,
+            shader: None,
+            conventions: Conventions::default(),
             subtarget,
             blocks: Vec::new(),
             temps: Vec::new(),
@@ -114,6 +120,11 @@ impl Function {
             min_waves: 1,
             max_waves: subtarget.max_waves(),
         }
+    }
+
+    /// Whether the scratch resource is given registers after allocation, if it is needed at all.
+    pub fn places_resource_last(&self) -> bool {
+        self.shader.is_some_and(|it| !it.has_stack) && !self.subtarget.has_architected_scratch()
     }
 
     pub fn new_temp(&mut self, class: RegClass) -> Temp {

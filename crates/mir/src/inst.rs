@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use wavec_target::access::Access;
 use wavec_target::{Flags, Form, Modifiers, Opcode, op};
 
-use crate::{Def, Operand, Payload, Temp};
+use crate::{Def, Operand, OperandKind, Payload, Temp};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Inst {
@@ -41,12 +41,17 @@ impl Inst {
         Self { mods: Modifiers::with_imm(imm), ..Self::new(opcode, &[], &[]) }
     }
 
-    /// For an instruction that runs in every lane, the mask that exec gets back afterwards.
+    /// For an instruction that runs in other lanes than its block: their mask, and the one that exec
+    /// gets back afterwards.
     #[inline]
-    pub fn whole_wave_mask(&self) -> Option<Operand> {
-        let [own @ .., saved, last] = &self.srcs[..] else { return None };
-        let is_extra = || !self.opcode.is_pseudo() && own.len() >= self.opcode.info().srcs().len();
-        (last.register() == Some(wavec_target::PhysReg::EXEC) && is_extra()).then_some(*saved)
+    pub fn own_lanes(&self) -> Option<[Operand; 2]> {
+        let [own @ .., lanes, saved, last] = &self.srcs[..] else { return None };
+        let is_extra = || match self.opcode {
+            op::P_INLINE_ASM | op::P_FALL_THROUGH => true,
+            opcode => !opcode.is_pseudo() && own.len() >= opcode.info().srcs().len(),
+        };
+        let is_exec = (last.kind, last.reg) == (OperandKind::Reg, wavec_target::PhysReg::EXEC);
+        (is_exec && is_extra()).then_some([*lanes, *saved])
     }
 
     #[inline]

@@ -14,7 +14,7 @@
 //!   predecessor ([`Block::end_of_body`]). A block with one predecessor has no phi of that graph.
 //! - A *logical* block runs under one exec mask from start to end. The others belong to the linear
 //!   graph alone: they hold only scalar instructions and nothing may add per-lane work to them.
-//!   Only they write exec.
+//!   Only they write exec, but for taking away lanes that will never need a value again.
 //! - A block that splits a divergent critical edge holds `p_edge_begin` and `p_edge_end`. It is
 //!   logical: between the two, exec is the lanes that take the edge. If nothing comes between
 //!   them, both vanish.
@@ -33,14 +33,17 @@
 //! A source may read a *slice* of a temporary: a dword of a tuple, or the low or high half of a
 //! dword. A 16-bit operation may define a whole dword, whose high half is then unspecified.
 //!
-//! An instruction whose sources end, beyond the table's, with a copy of exec and then exec itself
-//! runs in every lane of the wave. Its vector results are linear.
+//! An instruction whose sources end, beyond the table's, with a mask, a copy of exec and then exec
+//! itself runs in the lanes of that mask. If those are more than its block's, its vector results are
+//! linear.
+//!
+//! An image instruction has all four roles, and then the rest of a scattered address.
 //!
 //! # Pseudo-instructions
 //!
 //! | name | meaning |
 //! |---|---|
-//! | `p_startpgm` | the entry's first instruction: defines the inputs, in fixed registers |
+//! | `p_startpgm` | the entry's first instruction: defines the inputs, in fixed registers; if `mods.imm` is 1 it turns on whole quads, and leaves the exec that it found in its one other def |
 //! | `p_phi`, `p_linear_phi` | a source per predecessor: a temporary of the def's class, a constant or undefined |
 //! | `p_parallelcopy` | each def from its source, all at once; may go from scalar to vector |
 //! | `p_create_vector` | the concatenation of the sources, each as for `p_parallelcopy` |
@@ -56,6 +59,10 @@
 //! | `p_symbol_address` | the address of its payload's symbol |
 //! | `p_call` | calls its first source; the other sources and the defs are in the convention's registers |
 //! | `p_inline_asm` | its payload's text; defs are outputs, then clobbers |
+//! | `p_kill`, `p_demote` | ends the lanes that are not in its source, or makes helpers of them |
+//! | `p_end_helpers`, `p_live_mask` | ends the helper lanes; gives the others |
+//! | `p_end_unless_scc` | ends the wave if SCC is clear |
+//! | `p_fall_through` | a shader goes on into the code after it, with its results in the sources |
 //! | `p_return` | jumps to its first source, with the results, or the arguments of a tail call, in the others; a kernel ends with `s_endpgm` |
 //!
 //! # Memory
@@ -69,6 +76,7 @@ mod function;
 mod inst;
 mod liveness;
 mod loops;
+mod masks;
 mod operand;
 mod parse;
 mod payload;
@@ -80,6 +88,7 @@ pub use function::{Block, BlockId, Function, FunctionKind, make_room};
 pub use inst::Inst;
 pub use liveness::{BlockDemand, Liveness};
 pub use loops::{Loop, Loops};
+pub use masks::Masks;
 pub use operand::{Def, Operand, OperandKind, RegClass, Temp};
 pub use parse::ParseError;
 pub use payload::{Payload, SymbolPart};

@@ -35,6 +35,8 @@ pub enum SymbolPart {
     /// Or of the distance to the symbol's entry in the global offset table.
     TableLow,
     TableHigh,
+    /// Its value is a dword: the result of `p_symbol_address`, or the literal of an `s_mov_b32`.
+    Absolute,
 }
 
 impl fmt::Display for Payload {

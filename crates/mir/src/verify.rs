@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavec_target::{Bank, Flags, Form, Kinds, PhysReg, Type, op};
+use wavec_target::{Bank, Flags, Form, Format, Kinds, PhysReg, Switches, Type, op};
 
 use crate::*;
 
@@ -151,7 +151,7 @@ impl Function {
         let targets = match block.insts.last().map(|inst| inst.opcode) {
             Some(op::P_BRANCH) => 1,
             Some(op::P_CBRANCH_SCC | op::P_CBRANCH_EXECZ | op::P_CBRANCH_EXECNZ) => 2,
-            Some(op::P_RETURN | op::S_ENDPGM) => 0,
+            Some(op::P_RETURN | op::P_FALL_THROUGH | op::S_ENDPGM) => 0,
             _ => return Err("it does not end in a terminator"),
         };
         require(block.linear_succs.len() == targets, "its terminator does not match its successors")
@@ -281,6 +281,9 @@ impl Function {
     /// Holds a machine instruction against its row of the table.
     fn check_operands(&self, inst: &Inst) -> Check {
         let (info, subtarget) = (inst.opcode.info(), &self.subtarget);
+        // Their modifiers decide their sizes, which the encoder checks.
+        let has_any_size =
+            info.format == Format::Image || inst.mods.switches.contains(Switches::TFE);
         let kind_of = |bank| [Kinds::SGPR, Kinds::VGPR, Kinds::AGPR][bank as usize];
         for (def, row) in inst.defs.iter().zip(info.defs()) {
             let bank = def.temp().map_or(def.reg.bank(), |temp| self.class(temp).bank);
@@ -292,7 +295,8 @@ impl Function {
                 "a def is in the wrong bank",
             )?;
             require(
-                u32::from(def.bytes).div_ceil(4) == row.bytes(subtarget).div_ceil(4),
+                has_any_size
+                    || u32::from(def.bytes).div_ceil(4) == row.bytes(subtarget).div_ceil(4),
                 "a def has the wrong size",
             )?;
         }
@@ -315,6 +319,7 @@ impl Function {
                         || source.reg == PhysReg::NULL && source.temp().is_none();
                     require(
                         is_address
+                            || has_any_size
                             || dwords == info.src_bytes(index, &inst.mods, subtarget).div_ceil(4),
                         "a source has the wrong size",
                     )?;

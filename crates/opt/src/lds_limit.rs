@@ -3,11 +3,14 @@
 //! It runs late, so that no pass that rewrites instructions meets the further source.
 
 use wavec_mir::{Function, Inst, Operand, RegClass};
-use wavec_target::{Flags, PhysReg, Unit, op};
+use wavec_target::{Flags, PhysReg, Switches, Unit, op};
 
 fn checks_address(inst: &Inst) -> bool {
     let info = inst.opcode.info();
-    info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES) && !info.has(Flags::READS_M0)
+    info.unit == Unit::Lds
+        && info.has(Flags::LOADS | Flags::STORES)
+        && !info.has(Flags::READS_M0)
+        && !inst.mods.switches.contains(Switches::GDS)
 }
 
 pub fn set_lds_limit(function: &mut Function) {

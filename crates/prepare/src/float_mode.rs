@@ -23,7 +23,7 @@ fn sets_mode(module: &Module, function: &Function, inst: Inst) -> bool {
 /// A mode lasts across calls and returns, so if one function of a call graph sets it, all follow.
 pub fn mark_followers(module: &mut Module) -> Result<(), Error> {
     let makes_or_takes_calls = |function: &Function| {
-        !function.is_kernel()
+        !function.is_entry_point()
             || function.all_insts().any(|it| matches!(function[it].op, Op::Call(_)))
     };
     let sets = |function: &Function| {

@@ -35,7 +35,7 @@ pub fn inline_always(module: &mut Module) -> Result<(), Error> {
 
 /// Inlines the functions that ask for it, and the calls that `pays` picks.
 pub fn inline_where(module: &mut Module, pays: Policy) {
-    if module.functions.iter().all(|it| it.is_kernel() || it.is_declaration()) {
+    if module.functions.iter().all(|it| it.is_entry_point() || it.is_declaration()) {
         return;
     }
     let mut graph = DiGraph::<(), ()>::new();
@@ -81,7 +81,7 @@ fn may_be_inlined(function: &Function) -> bool {
     let grows_stack =
         |inst| matches!(function[inst].op, Op::Alloca(..)) && !is_static_alloca(function, inst);
     !(function.is_declaration()
-        || function.is_kernel()
+        || function.is_entry_point()
         || function.is_variadic
         || function.attrs.flags.contains(FunctionFlags::NOINLINE)
         || function.linkage.is_interposable()

@@ -15,7 +15,8 @@
 //! - Allocas are private, of constant size and outside loops. Flat pointers have a specific address
 //!   space where one is known.
 //! - There is no `frem`, `memcpy`, `memmove` or `memset`, and no atomic that the processor lacks.
-//! - An indirect callee, a buffer resource and a buffer's scalar offset are uniform.
+//! - An indirect callee, a descriptor and a buffer's scalar offset are uniform.
+//! - A `kill` or `wqm.demote` ends its block. Lanes that a join could bring back branch to the return.
 //! - There is no dead code, and no `lifetime`, `assume` or `expect` intrinsic.
 
 mod address_spaces;
@@ -30,6 +31,7 @@ mod generic;
 mod inline;
 mod lifetimes;
 mod passes;
+mod quads;
 mod simplify;
 mod survey;
 mod tail_calls;
@@ -43,7 +45,8 @@ pub use float_mode::mark_followers as mark_float_mode_followers;
 pub use generic::expand_generic_intrinsics;
 pub use inline::{CallSite, inline_always, inline_where};
 pub use passes::{
-    expand_block_memory, expand_operations, fold, note_lifetimes, shape_cfg, share_stack_slots,
+    expand_block_memory, expand_operations, fold, note_lifetimes, settle_quads, shape_cfg,
+    share_stack_slots,
 };
 pub use survey::Contents;
 pub use tail_calls::loop_cycles as loop_tail_calls;

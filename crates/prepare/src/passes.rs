@@ -1,7 +1,7 @@
 //! The passes that every function needs.
 
 use crate::lifetimes::Lifetimes;
-use crate::{Contents, Work, expand, flow, simplify};
+use crate::{Contents, Work, expand, flow, quads, simplify};
 
 pub fn note_lifetimes(work: &mut Work) {
     if work.contains(Contents::ALLOCAS) {
@@ -26,6 +26,17 @@ pub fn fold(work: &mut Work) {
 pub fn expand_block_memory(work: &mut Work) {
     if work.contains(Contents::BLOCK_MEMORY) {
         expand::block_memory(work.module, work.id);
+    }
+}
+
+pub fn settle_quads(work: &mut Work) {
+    if !work.contains(Contents::QUADS) {
+        return;
+    }
+    let has_edges = work.shaped(quads::settle);
+    work.forget_shape();
+    if has_edges {
+        work.shaped(|module, id, _| quads::end_killed_at_return(module, id));
     }
 }
 
@@ -64,5 +75,8 @@ pub fn shape_cfg(work: &mut Work) {
     match work.has_branches() {
         true => work.shaped(|_, _, _| ()),
         false => flow::unify_exits(work.module, work.id),
+    }
+    if work.contains(Contents::QUADS) {
+        quads::end_blocks_at_kills(work.module, work.id);
     }
 }

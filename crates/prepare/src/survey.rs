@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const SPECIAL_REGISTERS = 1 << 9;
         /// A `stackrestore`, or an `alloca` that may have no fixed place.
         const STACK_MOVES = 1 << 10;
+        /// It may have helper lanes, or lanes that are killed.
+        const QUADS = 1 << 11;
     }
 }
 
@@ -28,6 +30,7 @@ impl Contents {
     pub fn of(module: &Module, id: FuncId) -> Contents {
         let function = &module[id];
         let mut contents = Contents::empty();
+        contents.set(Contents::QUADS, function.is_shader());
         let of_type = |ty: Type| match ty {
             Type::FLAT_PTR => Contents::FLAT_POINTERS,
             // The types that are interned first are never fat.
@@ -46,12 +49,15 @@ impl Contents {
                 Op::Alloca(..) if is_static_alloca(function, inst) => (Contents::ALLOCAS, 0),
                 Op::Alloca(..) => (Contents::ALLOCAS | Contents::STACK_MOVES, 0),
                 Op::Intrinsic(Intrinsic::Stackrestore) => (Contents::STACK_MOVES, 0),
+                Op::Intrinsic(Intrinsic::Kill | Intrinsic::WqmDemote | Intrinsic::Wqm) => {
+                    (Contents::QUADS, 0)
+                }
                 op if is_special(op) => (Contents::SPECIAL_REGISTERS, 0),
                 Op::Binary(BinaryOp::FRem) => (Contents::FLOAT_REMAINDER, 0),
                 Op::Intrinsic(Intrinsic::Wavefrontsize) => (Contents::WAVE_SIZE, 0),
                 op if is_block_memory(op) => (Contents::BLOCK_MEMORY, 2),
                 Op::Call(_) | Op::Intrinsic(_)
-                    if scalar_operands(function, inst).next().is_some() =>
+                    if scalar_operands(module, function, inst).next().is_some() =>
                 {
                     (Contents::SCALAR_OPERANDS, 0)
                 }

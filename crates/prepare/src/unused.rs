@@ -3,7 +3,7 @@
 use wavec_ir::*;
 
 pub fn remove_unused_functions(module: &mut Module) -> Result<(), Error> {
-    if module.functions.iter().all(|it| it.is_kernel() || it.is_declaration()) {
+    if module.functions.iter().all(|it| it.is_entry_point() || it.is_declaration()) {
         return Ok(());
     }
     let mut is_needed = vec![false; module.functions.len()];
@@ -12,7 +12,8 @@ pub fn remove_unused_functions(module: &mut Module) -> Result<(), Error> {
     constants.extend(&module.used);
     constants
         .extend(module.aliases.iter().filter(|it| !it.linkage.is_local()).map(|it| it.address));
-    let is_root = |&id: &FuncId| module[id].is_kernel() || !module[id].linkage.is_discardable();
+    let is_root =
+        |&id: &FuncId| module[id].is_entry_point() || !module[id].linkage.is_discardable();
     let mut functions: Vec<FuncId> = module.function_ids().filter(is_root).collect();
     loop {
         if let Some(constant) = constants.pop() {

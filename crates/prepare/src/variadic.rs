@@ -9,7 +9,7 @@ const SLOT_ALIGN: Align = Align::new(4);
 
 pub fn expand_variadics(module: &mut Module) -> Result<(), Error> {
     for id in module.function_ids() {
-        if module[id].is_variadic && !module[id].is_kernel() {
+        if module[id].is_variadic && !module[id].is_entry_point() {
             receive(module, id);
         }
         if module[id].calls.iter().any(|site| site.fixed_args.is_some()) {

@@ -2,9 +2,9 @@
 
 use wavec_mir::{Demand, File, Function, FunctionKind};
 use wavec_target::Subtarget;
-use wavec_target::abi::STACK_POINTER;
+use wavec_target::abi::{Conventions, STACK_POINTER};
 
-use crate::convention::callee_saved;
+use crate::convention::{callee_saved, kept_by_callees, kept_for_caller};
 use crate::regset::RegSet;
 use crate::{Error, Options};
 
@@ -22,12 +22,17 @@ pub struct Traits {
 
 /// A pair of SGPRs is always kept free for lowered copies and spills.
 const SCRATCH_SGPRS: u32 = 2;
+/// Room for four SGPRs at a multiple of four, after all the others.
+const LATE_RESOURCE_SGPRS: u32 = 7;
 
 #[derive(Clone, Debug)]
 pub struct Budget {
     pub subtarget: Subtarget,
     pub traits: Traits,
     pub follows_convention: bool,
+    pub conventions: Conventions,
+    /// The scratch resource takes the first SGPRs.
+    holds_resource: bool,
     pub max_waves: u32,
     /// The numbered SGPRs.
     pub sgprs: u32,
@@ -49,8 +54,11 @@ impl Budget {
     pub fn new(function: &Function, options: &Options, traits: &Traits, slack: i32) -> Self {
         let subtarget = function.subtarget;
         let follows_convention = traits.has_calls || function.kind == FunctionKind::Callable;
-        let uncapped =
-            (subtarget.sgpr_budget(function.min_waves), subtarget.vgpr_budget(function.min_waves));
+        let resource = if function.places_resource_last() { LATE_RESOURCE_SGPRS } else { 0 };
+        let uncapped = (
+            subtarget.sgpr_budget(function.min_waves) - resource,
+            subtarget.vgpr_budget(function.min_waves),
+        );
         let capped = |most: u32, cap: Option<u32>| match follows_convention {
             true => most,
             false => most.min(cap.unwrap_or(most)),
@@ -66,6 +74,9 @@ impl Budget {
             subtarget,
             traits: *traits,
             follows_convention,
+            conventions: function.conventions,
+            holds_resource: !subtarget.has_architected_scratch()
+                && !function.places_resource_last(),
             max_waves: function.max_waves,
             sgprs: capped(uncapped.0, options.max_sgprs),
             vgprs,
@@ -121,11 +132,11 @@ impl Budget {
     }
 
     fn registers_within(&self, file: File, sgprs: u32, vgprs: u32) -> RegSet {
-        let resource = RegSet::below(if self.subtarget.has_architected_scratch() { 0 } else { 4 });
+        let resource = RegSet::below(if self.holds_resource { 4 } else { 0 });
         match file {
             File::Scalar if self.follows_convention => {
                 let all = RegSet::below(sgprs) - RegSet::range(STACK_POINTER.index(), 2) - resource;
-                let pairs = (all - callee_saved(file)).whole_groups(2);
+                let pairs = (all - kept_for_caller(self.conventions, file)).whole_groups(2);
                 all - RegSet::range(pairs.end().saturating_sub(SCRATCH_SGPRS), SCRATCH_SGPRS)
             }
             File::Scalar => {
@@ -174,7 +185,9 @@ impl Budget {
 
     /// The demand that may be live across a call.
     pub fn call_limit(&self, file: File) -> i32 {
-        (self.registers(file) & callee_saved(file)).whole_groups(8).len() as i32 - self.slack
+        (self.registers(file) & kept_by_callees(self.conventions, file)).whole_groups(8).len()
+            as i32
+            - self.slack
     }
 
     /// Raises a cap until spilling can leave `needed` registers of `file`. The budget that occupancy

@@ -20,7 +20,7 @@ pub fn addresses_halves(function: &Function, inst: &Inst, ty: Option<Type>) -> b
         && inst.form == Form::Full
         && inst.mods.op_sel == 0
         && !inst.has_constraints(subtarget)
-        && inst.whole_wave_mask().is_none()
+        && inst.own_lanes().is_none()
         && has_form()
 }
 

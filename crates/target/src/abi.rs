@@ -53,3 +53,17 @@ pub const fn callee_saved(bank: Bank) -> [u64; 4] {
         Bank::Accumulator => [u64::MAX << 32, u64::MAX, u64::MAX, u64::MAX],
     }
 }
+
+/// `amdgpu_gfx` passes no inputs of a dispatch, and has these registers for arguments.
+pub const GRAPHICS_SGPRS: Range<u32> = 4..30;
+pub const GRAPHICS_VGPRS: Range<u32> = 0..32;
+/// Its callee-saved SGPRs: s4 to s31, and s64 to s105. The vector registers are the usual ones.
+pub const GRAPHICS_CALLEE_SAVED: [u64; 4] = [0xffff_fff0, (1 << 42) - 1, 0, 0];
+
+/// Which of the two calling conventions a function has to do with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Conventions {
+    pub is_graphics: bool,
+    pub calls_graphics: bool,
+    pub calls_others: bool,
+}

@@ -179,6 +179,26 @@ features! {
     [- - -  - - -  - Y Y Y] has_store_clauses
 }
 
+// Shaders.
+features! {
+    /// Geometry and hull shaders run in one wave with the stage before them.
+    [- Y Y Y Y Y Y Y Y Y] merges_stages
+    /// A pixel shader without outputs still ends with an export.
+    [Y Y Y Y Y Y - - - -] always_exports
+    /// Exports have a null target, a valid mask and a compressed form. Later ones have rows instead.
+    [Y Y Y Y Y Y Y - - -] has_null_export
+    /// The message that ends a geometry shader must follow its vector accesses.
+    [Y Y Y Y Y Y Y - - -] has_legacy_geometry
+    /// `ds_ordered_count` can add to several counters.
+    [- - - - - - Y Y Y Y] counts_ordered_dwords
+    /// A wave must lower its priority after its exports, or they may be stuck behind others.
+    [- - - - - - - - Y -] needs_export_priority
+    /// A load of parameters can itself wait for vector memory to have read its sources.
+    [- - - - - - - - - Y] parameter_loads_await_memory
+    /// A pixel shader's extra LDS is counted in kibibytes, and not in halves of one.
+    [- - - - - - - Y Y Y] has_coarse_pixel_lds
+}
+
 // Images.
 features! {
     /// A `d16` access has two halves in each dword, and not one.

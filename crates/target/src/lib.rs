@@ -15,6 +15,7 @@ mod operand;
 mod processors;
 mod register;
 mod resources;
+pub mod shader;
 mod subtarget;
 pub mod wait;
 

@@ -48,6 +48,11 @@ impl Subtarget {
         ((1 << self.scratch_size_bits()) - 1) * self.scratch_size_unit() / self.wave_size()
     }
 
+    /// A wave's scratch in the units that a register counts, from the bytes of each lane.
+    pub const fn scratch_units(&self, bytes: u32) -> u32 {
+        (bytes * self.wave_size()).div_ceil(self.scratch_size_unit())
+    }
+
     /// The SIMDs that share one LDS, over which a work-group spreads.
     pub const fn simds_per_group(&self) -> u32 {
         if self.has_group_processors() && self.cumode() { 2 } else { 4 }

@@ -126,6 +126,12 @@ impl Subtarget {
         u32::from(self.row().machine) | (self.xnack as u32) << 8 | (self.sramecc as u32) << 10
     }
 
+    /// The same outside `amdhsa`, where one bit says whether a setting may be on.
+    pub fn shader_elf_flags(&self) -> u32 {
+        let bit = |setting| u32::from(matches!(setting, Setting::On | Setting::Any));
+        u32::from(self.row().machine) | bit(self.xnack) << 8 | bit(self.sramecc) << 9
+    }
+
     /// The same processor in the given wave size, if it has a choice.
     pub fn with_wave64(self, wave64: bool) -> Self {
         Self { wave64: wave64 || !self.has_wave32(), ..self }

@@ -17,16 +17,20 @@ pub enum Counter {
     Scalar,
     /// `expcnt`.
     Export,
+    /// Image instructions that go through a sampler.
+    Sample,
 }
 
 impl Counter {
-    pub const ALL: [Self; 5] = [Self::Load, Self::Store, Self::Lds, Self::Scalar, Self::Export];
+    pub const ALL: [Self; 6] =
+        [Self::Load, Self::Store, Self::Lds, Self::Scalar, Self::Export, Self::Sample];
 
     /// The counter that counts these operations on the processor.
     pub const fn on(self, subtarget: &Subtarget) -> Self {
         match self {
             Self::Store if !subtarget.has_store_counter() => Self::Load,
             Self::Scalar if !subtarget.has_split_counters() => Self::Lds,
+            Self::Sample if !subtarget.has_split_counters() => Self::Load,
             other => other,
         }
     }
@@ -38,19 +42,19 @@ impl Counter {
             Self::Load => subtarget.max_load_count() as u8,
             Self::Lds => subtarget.max_lds_count() as u8,
             Self::Scalar => 31,
-            Self::Store => 63,
+            Self::Store | Self::Sample => 63,
         }
     }
 }
 
 /// For each counter, how many operations may still be outstanding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Wait([u8; 5]);
+pub struct Wait([u8; Counter::ALL.len()]);
 
 impl Wait {
     /// The count that asks for no wait.
     pub const ANY: u8 = u8::MAX;
-    pub const NONE: Self = Self([Self::ANY; 5]);
+    pub const NONE: Self = Self([Self::ANY; Counter::ALL.len()]);
 
     /// Also waits until at most `count` operations of `counter` are outstanding.
     pub fn require(&mut self, counter: Counter, count: u8) {

@@ -18,6 +18,8 @@ const WINDOW: usize = 64;
 #[derive(Clone, Copy)]
 struct Candidate {
     value: Value,
+    /// For a scalar load from a buffer, within which `base` is an offset.
+    resource: Option<Value>,
     base: Option<Value>,
     offset: i64,
     memory: Memory,
@@ -29,9 +31,9 @@ impl Candidate {
     }
 
     /// What accesses must have in common to merge.
-    fn kind(&self) -> (Option<Value>, Memory) {
+    fn kind(&self) -> (Option<Value>, Option<Value>, Memory) {
         let access = Access { bytes: 0, align_log2: 0, ..self.memory.access };
-        (self.base, Memory { access, ..self.memory })
+        (self.resource, self.base, Memory { access, ..self.memory })
     }
 
     fn conflicts(&self, other: &Self) -> bool {
@@ -70,14 +72,17 @@ impl Plan {
                     .into_iter()
                     .for_each(|open| plan.close(dag, open));
             }
-            if !matches!(node.op, Op::Load | Op::Store) || !dag.memory(value).access.is_simple() {
+            let is_in_buffer = node.op == Op::BufferLoad && dag.memory(value).scalar;
+            let may_merge = is_in_buffer || matches!(node.op, Op::Load | Op::Store);
+            if !may_merge || !dag.memory(value).access.is_simple() {
                 [&mut loads, &mut stores].into_iter().for_each(|open| plan.close(dag, open));
                 continue;
             }
-            let (base, offset) = dag.split_offset(dag.arg(value, 1));
+            let (base, offset) = dag.split_offset(dag.arg(value, 1 + usize::from(is_in_buffer)));
+            let resource = is_in_buffer.then(|| dag.arg(value, 1));
             let memory = dag.memory(value);
             let offset = offset.saturating_add(memory.offset.into());
-            let this = Candidate { value, base, offset, memory };
+            let this = Candidate { value, resource, base, offset, memory };
             if this.memory.access.invariant {
                 invariant.push(this);
                 continue;
@@ -154,11 +159,14 @@ impl Plan {
         let members = &self.members[group.members.clone()];
         let (chain, lowest) = (visit.args[0], members[0]);
         let address = |dag: &mut Dag| {
-            let old = visit.old.node(visit.old.arg(lowest.value, 1));
+            let old = visit
+                .old
+                .node(visit.old.arg(lowest.value, 1 + usize::from(lowest.resource.is_some())));
             let offset = lowest.offset.wrapping_sub(lowest.memory.offset.into());
             match lowest.base.map(|base| visit.renamed(base)) {
                 Some(base) => {
-                    let flags = old.flags & Flags::INBOUNDS;
+                    let flags = old.flags
+                        & if lowest.resource.is_some() { Flags::NUW } else { Flags::INBOUNDS };
                     dag.make_with(Op::Add, dag.ty(base), (base, offset), flags)
                 }
                 None => dag.constant(old.ty, offset as u64),
@@ -183,8 +191,9 @@ impl Plan {
         }
         let load = *group.load.get_or_insert_with(|| {
             let ty = Ty::dwords(u32::from(group.memory.access.bytes).div_ceil(4));
-            let args = [chain, address(dag)];
-            dag.memory_node(Op::Load, ty, &args, group.memory)
+            let mut args = SmallVec::<[_; 4]>::from_slice(visit.args);
+            args[1 + usize::from(lowest.resource.is_some())] = address(dag);
+            dag.memory_node(visit.node.op, ty, &args, group.memory)
         });
         visit.chain = Some(load);
         let bits = 8 * u32::from(dag.memory_at(visit.node.imm).access.bytes).min(4);

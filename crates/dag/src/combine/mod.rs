@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod bytes;
+mod channels;
 mod demanded;
 mod dots;
 mod merge;
@@ -34,8 +35,11 @@ pub fn combine(dag: &mut Dag, rebuilder: &mut Rebuilder) {
             visit.node.flags -= Flags::WRAP | about_arms;
             inexact[value.index()] = partial;
         }
-        if matches!(visit.node.op, Op::Load | Op::Store) {
-            let replaced = merges.rewrite(dag, visit).or_else(|| demanded::load(dag, visit));
+        if matches!(visit.node.op, Op::Load | Op::Store | Op::BufferLoad | Op::Fetch) {
+            let replaced = match visit.node.op {
+                Op::Fetch => channels::narrow(dag, visit),
+                _ => merges.rewrite(dag, visit).or_else(|| demanded::load(dag, visit)),
+            };
             inexact[value.index()] = replaced.is_some() && partial;
             return replaced;
         }

@@ -3,8 +3,10 @@
 //! Each file states its hazards as a trigger, a victim and a remedy. A branch counts as no
 //! distance at all, so what holds here holds in any order of the blocks.
 
+pub mod export_priority;
 mod forwarding;
 mod matrix;
+mod parameters;
 mod rdna;
 mod sgpr;
 pub mod shift_counts;
@@ -19,6 +21,9 @@ use crate::{dataflow, inline_asm};
 
 pub fn run(function: &mut Function, asms: &[InlineAsm]) {
     let subtarget = function.subtarget;
+    if op::LDS_PARAM_LOAD.is_available(&subtarget) {
+        parameters::run(function);
+    }
     if subtarget.has_interlocks() {
         mend(function, asms, rdna::Recent::at_entry(function));
     } else {
@@ -102,12 +107,14 @@ fn waits_for(inst: &Inst, field: u16) -> bool {
 /// Whether no VALU write to a VGPR is outstanding after `inst`.
 fn drains_valu(inst: &Inst) -> bool {
     use wavec_target::Unit::*;
-    matches!(inst.opcode.info().unit, Vmem | Lds | Export) || waits_for(inst, VA_VDST)
+    let info = inst.opcode.info();
+    matches!(info.unit, Vmem | Lds | Export) && info.format != wavec_target::Format::Ldsdir
+        || waits_for(inst, VA_VDST)
 }
 
 /// Whether control passes to or from code that this function cannot see.
 fn leaves_function(inst: &Inst) -> bool {
-    matches!(inst.opcode, op::S_SWAPPC_B64 | op::S_SETPC_B64)
+    matches!(inst.opcode, op::S_SWAPPC_B64 | op::S_SETPC_B64 | op::P_FALL_THROUGH)
 }
 
 /// Adds to `known` the entries of `other` that it lacks, and says whether there were any.

@@ -6,6 +6,7 @@ use wavec_mc::metadata::{Text, Value};
 use wavec_mc::module::{Argument, ArgumentKind, FloatMode, Kernel, Resources};
 use wavec_target::Subtarget;
 use wavec_target::inputs::Services;
+use wavec_target::shader::Shader;
 
 use super::Job;
 
@@ -27,12 +28,33 @@ pub(super) fn check_scratch(
     Err(Error::new(kernel.loc, message))
 }
 
-pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
+pub(super) fn describe(
+    job: &Job,
+    id: FuncId,
+    resources: Resources,
+    shader: Option<Shader>,
+) -> Kernel {
     let (function, layout) = (&job.module[id], &job.layout.functions[id.index()]);
-    let (attributes, segment) =
-        (&function.attrs, KernelArguments::new(job.module, function, layout.inputs));
+    let attributes = &function.attrs;
     let kept =
         |mode: DenormalMode| u8::from(!mode.flush_inputs) | u8::from(!mode.flush_outputs) << 1;
+    let common = Kernel {
+        shader,
+        resources: Resources { lds_bytes: layout.lds_bytes, ..resources },
+        float_mode: FloatMode {
+            denormals_32: kept(attributes.denormal_f32),
+            denormals_16_64: kept(attributes.denormal_f16_f64),
+            ieee: function.has_ieee_mode(),
+            dx10_clamp: !attributes.flags.contains(FunctionFlags::NO_DX10_CLAMP),
+        },
+        max_group_size: layout.max_group_size,
+        required_group_size: attributes.reqd_work_group_size,
+        ..Kernel::default()
+    };
+    if shader.is_some() {
+        return common;
+    }
+    let segment = KernelArguments::new(job.module, function, layout.inputs);
     let mut extra: Vec<(Text, Value)> = Vec::new();
     if let Some((major, minor)) = job.module.flags.opencl_version {
         extra.push((".language".into(), "OpenCL C".into()));
@@ -65,16 +87,8 @@ pub(super) fn describe(job: &Job, id: FuncId, resources: Resources) -> Kernel {
             .then(|| services(job, function, layout)),
         inputs,
         preloaded_dwords,
-        resources: Resources { lds_bytes: layout.lds_bytes, ..resources },
-        float_mode: FloatMode {
-            denormals_32: kept(attributes.denormal_f32),
-            denormals_16_64: kept(attributes.denormal_f16_f64),
-            ieee: !attributes.flags.contains(FunctionFlags::NO_IEEE),
-            dx10_clamp: !attributes.flags.contains(FunctionFlags::NO_DX10_CLAMP),
-        },
-        max_group_size: layout.max_group_size,
-        required_group_size: attributes.reqd_work_group_size,
         extra,
+        ..common
     }
 }
 

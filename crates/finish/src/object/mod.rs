@@ -6,7 +6,7 @@ mod kernel;
 mod totals;
 
 use wavec_ir::{Alias, Error, Linkage, Loc, Op, Visibility};
-use wavec_lower::{ModuleLayout, Symbol};
+use wavec_lower::{ModuleLayout, Symbol, is_placed_by_driver};
 use wavec_mc::dwarf::SourceFile;
 use wavec_mc::elf;
 use wavec_mc::module::{Body, Global, Module};
@@ -45,6 +45,7 @@ pub fn gather(
             ));
         }
     };
+    object.runtime = layout.runtime;
     object.printf_formats = module.flags.printf_formats.iter().map(|it| it.to_string()).collect();
     object.source_files.extend(module.lines.files.iter().map(|file| SourceFile {
         directory: file.directory.as_bytes().into(),
@@ -53,12 +54,14 @@ pub fn gather(
     data::check_total_size(module)?;
     // Symbols are numbered as lowering numbers them: variables first.
     for variable in &module.globals {
-        let own = global(
-            &variable.name,
-            variable.linkage,
-            variable.visibility,
-            data::body(module, variable)?,
-        );
+        let body = match is_placed_by_driver(variable, layout.runtime) {
+            true => Body::Lds {
+                size: module.types.alloc_size(variable.ty),
+                align: variable.align.bytes(),
+            },
+            false => data::body(module, variable)?,
+        };
+        let own = global(&variable.name, variable.linkage, variable.visibility, body);
         object
             .globals
             .push(Global { section: variable.section.as_deref().map(String::from), ..own });
@@ -67,9 +70,9 @@ pub fn gather(
     for ((id, compiled), resources) in module.function_ids().zip(functions).zip(totals) {
         let function = &module[id];
         let body = match compiled {
-            Some(Encoded { code, .. }) if function.is_kernel() => {
+            Some(Encoded { code, shader, .. }) if function.is_entry_point() => {
                 kernel::check_scratch(function, &resources, &job.subtarget)?;
-                Body::Kernel(code, Box::new(kernel::describe(job, id, resources)))
+                Body::Kernel(code, Box::new(kernel::describe(job, id, resources, shader)))
             }
             Some(compiled) => Body::Function(compiled.code),
             None => Body::Undefined,
@@ -91,6 +94,10 @@ pub fn gather(
         }
         object.globals.push(global(&alias.name, alias.linkage, alias.visibility, body));
     }
+    let patched = layout.patched.iter();
+    object.globals.extend(
+        patched.map(|name| global(name, Linkage::External, Visibility::Default, Body::Undefined)),
+    );
     Ok(object)
 }
 

@@ -30,12 +30,13 @@ pub fn run(function: &mut Function) {
 }
 
 /// What the instructions of one clause have in common.
-fn kind(inst: &Inst, subtarget: &Subtarget) -> Option<(Format, Flags)> {
+fn kind(inst: &Inst, subtarget: &Subtarget) -> Option<(Format, Flags, bool)> {
     let info = inst.opcode.info();
     let direction = info.flags & (Flags::LOADS | Flags::STORES);
     let is_allowed =
         direction == Flags::LOADS || direction == Flags::STORES && subtarget.has_store_clauses();
-    (matches!(info.unit, Unit::Smem | Unit::Vmem) && is_allowed).then_some((info.format, direction))
+    (matches!(info.unit, Unit::Smem | Unit::Vmem) && is_allowed)
+        .then(|| (info.format, direction, crate::waits::is_sample(inst)))
 }
 
 fn run_length(insts: &[Inst], subtarget: &Subtarget) -> usize {

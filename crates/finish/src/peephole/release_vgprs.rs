@@ -9,7 +9,10 @@ const MSG_DEALLOC_VGPRS: u16 = 3;
 
 pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
-    if function.kind != FunctionKind::Kernel || !subtarget.can_release_vgprs() {
+    if function.kind != FunctionKind::Kernel
+        || function.shader.is_some()
+        || !subtarget.can_release_vgprs()
+    {
         return;
     }
     let mut has_stores = false;

@@ -32,6 +32,11 @@ pub fn run(function: &mut Function) {
     let subtarget = &function.subtarget;
     for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
         match inst.opcode.info().unit {
+            Unit::Valu if inst.opcode.info().format == Format::Vintrp => {
+                if inst.mods == Modifiers::with_imm(inst.mods.imm) {
+                    inst.form = Form::E32;
+                }
+            }
             Unit::Valu | Unit::Trans => shrink_vector(inst, subtarget),
             Unit::Salu if inst.mods.imm == 0 => shrink_scalar(inst, subtarget),
             _ => {}

@@ -1,4 +1,5 @@
-//! What a kernel does before its own code.
+//! What a kernel or shader does before its own code.
 
 pub mod preload;
 pub mod scratch;
+mod shader;

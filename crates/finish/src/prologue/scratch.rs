@@ -25,6 +25,7 @@ fn needs_resource(function: &Function) -> bool {
     !function.subtarget.has_architected_scratch()
         && (function.kind == FunctionKind::Callable
             || function.frame_bytes != 0
+            || function.shader.is_some_and(|it| it.has_stack)
             || insts(function).any(|inst| matches!(inst.opcode, op::P_CALL | op::P_WRITE_STACK)))
 }
 
@@ -43,7 +44,9 @@ fn conflicting_assembly(function: &Function, asms: &[InlineAsm]) -> Option<u32> 
                     && inline_asm::may_write(asm, inst, &function.subtarget, is_in_resource)
         })
     };
-    needs_resource(function).then(|| insts(function).find(conflicts))?.map(|inst| inst.loc)
+    (needs_resource(function) && !function.places_resource_last())
+        .then(|| insts(function).find(conflicts))?
+        .map(|inst| inst.loc)
 }
 
 /// Says whether the function now reads its scratch wave offset.
@@ -57,7 +60,10 @@ pub fn run(
         return Err(Error::new(Loc(loc), message));
     }
     let subtarget = function.subtarget;
-    if function.kind != FunctionKind::Kernel || !needs_resource(function) {
+    if let Some(shader) = function.shader {
+        super::shader::start(function, shader, needs_resource(function));
+        return Ok(false);
+    } else if function.kind != FunctionKind::Kernel || !needs_resource(function) {
         return Ok(false);
     }
     let wave_offset = dword(registers.place(Inputs::SCRATCH_WAVE_OFFSET, &subtarget));
@@ -70,16 +76,16 @@ pub fn run(
     Ok(true)
 }
 
-fn dword(reg: PhysReg) -> Operand {
+pub(super) fn dword(reg: PhysReg) -> Operand {
     Operand::from_reg(reg, 4)
 }
 
-fn scalar(opcode: Opcode, result: PhysReg, sources: &[Operand]) -> Inst {
+pub(super) fn scalar(opcode: Opcode, result: PhysReg, sources: &[Operand]) -> Inst {
     Inst::new(opcode, &[Def::from_reg(result, 4)], sources)
 }
 
 /// Adds a dword to a pair of registers.
-fn sum(result: PhysReg, base: PhysReg, offset: Operand) -> Vec<Inst> {
+pub(super) fn sum(result: PhysReg, base: PhysReg, offset: Operand) -> Vec<Inst> {
     vec![
         scalar(op::S_ADD_U32, result, &[dword(base), offset]),
         scalar(op::S_ADDC_U32, result.advance(4), &[dword(base.advance(4)), Operand::c32(0)]),

@@ -38,6 +38,7 @@ const FLAGS: &[(FunctionFlags, &str)] = &[
     (FunctionFlags::UNIFORM_WORK_GROUP_SIZE, r#""uniform-work-group-size"="true""#),
     (FunctionFlags::DEVICE_INIT, r#""device-init""#),
     (FunctionFlags::DEVICE_FINI, r#""device-fini""#),
+    (FunctionFlags::IEEE, r#""amdgpu-ieee"="true""#),
     (FunctionFlags::NO_IEEE, r#""amdgpu-ieee"="false""#),
     (FunctionFlags::NO_DX10_CLAMP, r#""amdgpu-dx10-clamp"="false""#),
 ];

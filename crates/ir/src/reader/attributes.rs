@@ -110,7 +110,10 @@ impl Gathered {
             }
             b"no-nans-fp-math" => self.has_no_nans = value == "true",
             b"amdgpu-unsafe-fp-atomics" => self.has_unsafe_atomics = value == "true",
-            b"amdgpu-ieee" => flag(FunctionFlags::NO_IEEE, value == "false"),
+            b"amdgpu-ieee" => {
+                flag(FunctionFlags::NO_IEEE, value == "false");
+                flag(FunctionFlags::IEEE, value == "true");
+            }
             b"amdgpu-dx10-clamp" => flag(FunctionFlags::NO_DX10_CLAMP, value == "false"),
             b"device-init" => flag(FunctionFlags::DEVICE_INIT, true),
             b"device-fini" => flag(FunctionFlags::DEVICE_FINI, true),

@@ -186,10 +186,10 @@ impl Lineariser<'_> {
         if sources.iter().all(|&source| source == sources[0]) {
             return sources[0];
         }
-        let class = match sources[0].temp().map(|temp| self.function.class(temp)) {
-            Some(TICKETS) => TICKETS,
-            _ => RegClass::new(Bank::Scalar, sources[0].bytes.into()),
-        };
+        let mut classes =
+            sources.iter().filter_map(Operand::temp).map(|it| self.function.class(it));
+        let class = (classes.find(|class| class.linear_vgpr))
+            .unwrap_or(RegClass::new(Bank::Scalar, sources[0].bytes.into()));
         for (index, source) in sources.iter_mut().enumerate() {
             // A constant that is set before a branch leaves the edge without work of its own.
             let edge = self.function.block(self.function.block(block).linear_preds[index]);

@@ -11,16 +11,14 @@
 
 mod edges;
 mod joins;
-mod masks;
 mod shape;
 mod tickets;
 mod waiting;
 
 use std::collections::BTreeSet;
 
-pub(crate) use masks::Masks;
 use wavec_dag::{self as dag, Cfg, Exit};
-use wavec_mir::{Block, BlockId, Def, Function, Inst, Operand, make_room};
+use wavec_mir::{Block, BlockId, Def, Function, Inst, Masks, Operand, make_room};
 use wavec_target::{Flags, Opcode, op};
 
 use self::shape::Shape;
@@ -29,6 +27,7 @@ use crate::Error;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum PhiKind {
+    /// It has one value for the whole wave, which may be a linear VGPR.
     Scalar,
     /// Each lane has its own bit, in a scalar register.
     Mask,

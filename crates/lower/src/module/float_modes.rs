@@ -15,13 +15,13 @@ fn declared(function: &Function, subtarget: &Subtarget) -> FloatMode {
     let is_off = |flag| flags.contains(flag) && subtarget.has_ieee_mode();
     let denormals = |mode: DenormalMode| match (mode.flush_inputs, mode.flush_outputs) {
         (true, true) => Denormals::Flushed,
-        (false, false) if !mode.is_dynamic || function.is_kernel() => Denormals::Kept,
+        (false, false) if !mode.is_dynamic || function.is_entry_point() => Denormals::Kept,
         _ => Denormals::Unknown,
     };
     FloatMode {
         denormals: denormals(function.attrs.denormal_f32),
         keeps_other_denormals: denormals(function.attrs.denormal_f16_f64) == Denormals::Kept,
-        ieee_is_off: is_off(FunctionFlags::NO_IEEE),
+        ieee_is_off: !function.has_ieee_mode() && subtarget.has_ieee_mode(),
         clamps_nans: !is_off(FunctionFlags::NO_DX10_CLAMP),
     }
 }
@@ -32,7 +32,7 @@ pub(super) fn propagate(module: &Module, subtarget: &Subtarget, layout: &mut Mod
         let functions = || group.iter().filter_map(|id| module.functions.get(id.index()));
         let decides = |it: &&Function| {
             let follows = it.attrs.flags.contains(FunctionFlags::FOLLOWS_FLOAT_MODE);
-            follows || it.is_kernel() || !it.linkage.is_discardable()
+            follows || it.is_entry_point() || !it.linkage.is_discardable()
         };
         let own = functions().filter(decides).map(|it| declared(it, subtarget));
         let modes = group.iter().filter_map(|id| of_callers[id.index()]).chain(own);

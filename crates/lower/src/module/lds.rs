@@ -52,7 +52,7 @@ impl Segment {
 
 /// For each variable that a callable function names, the kernels that reach it.
 fn sharers(module: &Module, uses: &Uses, layout: &ModuleLayout) -> FxHashMap<GlobalId, Vec<usize>> {
-    let callable = module.function_ids().filter(|&id| !module[id].is_kernel());
+    let callable = module.function_ids().filter(|&id| !module[id].is_entry_point());
     let named = callable.flat_map(|id| &uses.functions[id.index()].lds);
     let mut sharers: FxHashMap<GlobalId, Vec<usize>> = named.map(|&id| (id, Vec::new())).collect();
     if sharers.is_empty() {
@@ -68,7 +68,7 @@ fn sharers(module: &Module, uses: &Uses, layout: &ModuleLayout) -> FxHashMap<Glo
         group.iter().for_each(|id| leads_to_lds[id.index()] = leads);
     }
     let mut last_visitor = vec![None; layout.functions.len()];
-    for kernel in module.function_ids().filter(|&id| module[id].is_kernel()) {
+    for kernel in module.function_ids().filter(|&id| module[id].is_entry_point()) {
         let mut pending = vec![kernel];
         while let Some(id) = pending.pop().map(FuncId::index) {
             if !leads_to_lds[id] || last_visitor[id].replace(kernel) == Some(kernel) {
@@ -91,7 +91,8 @@ pub(super) fn lay_out(
     layout: &mut ModuleLayout,
 ) -> Result<(), Error> {
     let sharers = sharers(module, uses, layout);
-    let kernels = || module.function_ids().filter(|&id| module[id].is_kernel()).map(FuncId::index);
+    let kernels =
+        || module.function_ids().filter(|&id| module[id].is_entry_point()).map(FuncId::index);
     // The last stands for the callers, in other objects, of functions that no kernel here reaches.
     let mut segments: Vec<Segment> = (module.functions.iter())
         .map(|function| function.attrs.placed_lds_bytes.unwrap_or(0).into())

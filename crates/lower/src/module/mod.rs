@@ -6,16 +6,20 @@ mod hidden;
 mod inputs;
 mod kernel;
 mod lds;
+mod runtime;
 mod uses;
 
 pub use hidden::HiddenReads;
+use indexmap::IndexSet;
 pub use inputs::Inputs;
 pub use kernel::{InitialRegisters, KernelArguments};
+pub use runtime::is_placed_by_driver;
 use rustc_hash::FxHashMap;
 pub(crate) use uses::is_outside;
 use wavec_dag::FloatMode;
-use wavec_ir::{AliasId, Error, FuncId, GlobalId, Linkage, Module, Visibility};
+use wavec_ir::{AliasId, CallingConv, Error, FuncId, GlobalId, Linkage, Module, Visibility};
 use wavec_target::Subtarget;
+use wavec_target::shader::Runtime;
 
 #[derive(Clone, Debug, Default)]
 pub struct FunctionLayout {
@@ -42,6 +46,9 @@ pub struct FunctionLayout {
 #[derive(Clone, Debug)]
 pub struct ModuleLayout {
     pub subtarget: Subtarget,
+    pub runtime: Runtime,
+    /// The names of the values that a driver fills in. As symbols, they follow the module's own.
+    pub patched: IndexSet<String>,
     /// The module's functions, and then one without code that stands for every call through a
     /// pointer: it calls all whose address is taken. That keeps the call graph linear in size.
     pub functions: Vec<FunctionLayout>,
@@ -55,8 +62,12 @@ pub struct ModuleLayout {
 
 impl ModuleLayout {
     pub fn new(module: &Module, subtarget: &Subtarget) -> Result<Self, Error> {
-        let uses = uses::Uses::of(module, subtarget)?;
+        let runtime = runtime::of(module)?;
+        let uses = uses::Uses::of(module, subtarget, runtime)?;
+        let scratch = runtime::SCRATCH_SYMBOLS.iter().filter(|_| runtime == Runtime::Unnamed);
         let mut layout = Self {
+            runtime,
+            patched: scratch.map(|it| it.to_string()).chain(uses.patched.iter().cloned()).collect(),
             functions: vec![FunctionLayout::default(); module.functions.len() + 1],
             call_order: Vec::new(),
             indirect_inputs: Inputs::empty(),
@@ -81,9 +92,15 @@ impl ModuleLayout {
                 let required = attributes
                     .reqd_work_group_size
                     .map(|it| it.into_iter().fold(1, u32::saturating_mul));
+                let is_drawn = function.is_shader() && function.convention != CallingConv::Compute;
+                let usual = if is_drawn { self.subtarget.wave_size() } else { LARGEST };
                 let own =
-                    required.or(attributes.flat_work_group_size.map(|it| it.1)).unwrap_or(LARGEST);
-                if so_far == 0 || function.is_kernel() { own.clamp(1, LARGEST) } else { so_far }
+                    required.or(attributes.flat_work_group_size.map(|it| it.1)).unwrap_or(usual);
+                if so_far == 0 || function.is_entry_point() {
+                    own.clamp(1, LARGEST)
+                } else {
+                    so_far
+                }
             };
             let size = group.iter().map(size_of).max().unwrap_or(LARGEST);
             for id in group {
@@ -95,6 +112,11 @@ impl ModuleLayout {
                 }
             }
         }
+    }
+
+    /// The symbol number of entry `index` of `patched`.
+    pub(crate) fn patched_symbol(module: &Module, index: usize) -> u32 {
+        (module.globals.len() + module.functions.len() + module.aliases.len() + index) as u32
     }
 
     pub(crate) fn lds_address(&self, function: FuncId, variable: GlobalId) -> Option<u32> {

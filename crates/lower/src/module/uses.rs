@@ -6,7 +6,9 @@ use wavec_ir::{
 };
 use wavec_target::Subtarget;
 
-use super::Inputs;
+use wavec_target::shader::Runtime;
+
+use super::{Inputs, is_placed_by_driver};
 
 #[derive(Clone, Default)]
 pub(super) struct FunctionUses {
@@ -21,10 +23,12 @@ pub(super) struct FunctionUses {
 pub(super) struct Uses {
     pub functions: Vec<FunctionUses>,
     pub address_taken: Vec<FuncId>,
+    /// The names that `llvm.amdgcn.reloc.constant` is given.
+    pub patched: Vec<String>,
 }
 
 impl Uses {
-    pub fn of(module: &Module, subtarget: &Subtarget) -> Result<Self, Error> {
+    pub fn of(module: &Module, subtarget: &Subtarget, runtime: Runtime) -> Result<Self, Error> {
         let for_cast = |from: Type| {
             let space = module.types.scalar(from).addr_space().unwrap_or_default();
             Inputs::for_flat_pointer(space, subtarget)
@@ -50,6 +54,7 @@ impl Uses {
             while let Some(constant) = pending.pop() {
                 match *module.consts.kind(constant) {
                     _ if !names_symbol[constant.index()] => {}
+                    ConstKind::Global(id) if is_placed_by_driver(&module[id], runtime) => {}
                     ConstKind::Global(id) if module[id].space == AddrSpace::LOCAL => lds.push(id),
                     ConstKind::Function(id) => address_taken.push(id),
                     ConstKind::Alias(id) => {
@@ -62,6 +67,7 @@ impl Uses {
         };
         let initializers = module.globals.iter().filter_map(|global| global.initializer);
         initializers.for_each(|constant| note(constant, &mut Vec::new()));
+        let mut patched = Vec::new();
         let mut functions = vec![FunctionUses::default(); module.functions.len()];
         for (function, uses) in module.functions.iter().zip(&mut functions) {
             for inst in function.all_insts() {
@@ -79,18 +85,25 @@ impl Uses {
                         uses.inputs |= Inputs::QUEUE_POINTER | Inputs::HIDDEN_ARGUMENTS;
                     }
                     Op::Intrinsic(Intrinsic::Trap | Intrinsic::Ubsantrap)
-                        if subtarget.trap_needs_queue() =>
+                        if subtarget.trap_needs_queue() && runtime == Runtime::Hsa =>
                     {
                         uses.inputs |= Inputs::QUEUE_POINTER;
+                    }
+                    Op::Intrinsic(Intrinsic::RelocConstant) => {
+                        patched.extend(module.metadata_text(operands[0]))
                     }
                     Op::Intrinsic(Intrinsic::Stackrestore) => uses.moves_stack = true,
                     Op::Intrinsic(intrinsic) => uses.inputs |= Inputs::read_by(intrinsic),
                     Op::Call(_) => match module.as_function(operands[0]) {
                         Some(callee)
-                            if is_missing(module, callee) || module[callee].is_kernel() =>
+                            if is_missing(module, callee) || module[callee].is_entry_point() =>
                         {
                             let (callee, loc) = (&module[callee], function[inst].loc);
-                            let why = if callee.is_kernel() { "a kernel" } else { "not defined" };
+                            let why = if callee.is_entry_point() {
+                                "a kernel or shader"
+                            } else {
+                                "not defined"
+                            };
                             return Err(Error::new(
                                 loc,
                                 format!("`@{}` is called, but is {why}", callee.name),
@@ -121,7 +134,7 @@ impl Uses {
         let exported = || module.function_ids().filter(|&id| is_exported(&module[id]));
         // What another object is called for, it may call back for.
         address_taken.extend(exported().take(if imports { usize::MAX } else { 0 }));
-        address_taken.retain(|&id| !module[id].is_kernel());
+        address_taken.retain(|&id| !module[id].is_entry_point());
         sort_unique(&mut address_taken);
         let is_alias = |it| matches!(*module.consts.kind(it), ConstKind::Alias(id) if module[id].linkage.is_interposable());
         let pointers_lead_outside = imports
@@ -130,14 +143,14 @@ impl Uses {
             || !module.aliases.is_empty() && module.consts.iter().any(is_alias);
         let is_called_from_outside = !module.is_closed() && exported().next().is_some();
         for (uses, function) in functions.iter_mut().zip(&module.functions) {
-            let is_given_pointers = is_called_from_outside && !function.is_kernel();
+            let is_given_pointers = is_called_from_outside && !function.is_entry_point();
             uses.calls_outside |=
                 uses.calls_through_pointer && (pointers_lead_outside || is_given_pointers);
             if uses.calls_outside {
                 uses.inputs |= Inputs::FOR_ANY_CALLEE | for_cast(Type::PRIVATE_PTR);
             }
         }
-        Ok(Self { functions, address_taken })
+        Ok(Self { functions, address_taken, patched })
     }
 }
 
@@ -151,7 +164,7 @@ fn is_missing(module: &Module, id: FuncId) -> bool {
 }
 
 fn is_exported(function: &Function) -> bool {
-    !(function.is_kernel() || function.is_declaration() || function.linkage.is_discardable())
+    !(function.is_entry_point() || function.is_declaration() || function.linkage.is_discardable())
 }
 
 /// Whether the module calls a function, or declares a variable, that another object must define.

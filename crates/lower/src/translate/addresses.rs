@@ -116,7 +116,7 @@ impl Translator<'_> {
 
     /// The address of new room in the frame.
     pub(super) fn frame_slot(&mut self, bytes: u64, align: Align) -> Result<Value> {
-        let realigns = !self.function.is_kernel() && align.bytes() > STACK_ALIGN;
+        let realigns = !self.function.is_entry_point() && align.bytes() > STACK_ALIGN;
         let (placed, slack) = if realigns {
             (Align::new(STACK_ALIGN), align.bytes() - STACK_ALIGN)
         } else {
@@ -134,7 +134,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn frame_address(&mut self, offset: u64) -> Value {
-        if self.function.is_kernel() {
+        if self.function.is_entry_point() {
             return self.dag.i32(offset as u32);
         }
         let start = self.stack_register(abi::FRAME_POINTER);

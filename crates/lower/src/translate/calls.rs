@@ -5,7 +5,7 @@
 
 use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Place, Site, Ty, Value};
-use wavec_ir::{self as ir, Align, CallId, Inst, ParamAttrs, ParamFlags, Type};
+use wavec_ir::{self as ir, Align, CallId, CallingConv, Inst, ParamAttrs, ParamFlags, Type};
 use wavec_target::abi::{self, ITEM_IDS, RESULT_DWORDS, RETURN_ADDRESS, TAIL_TARGET};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, PhysReg, Subtarget};
@@ -39,16 +39,33 @@ struct Slots {
     sgprs: u32,
     vgprs: u32,
     stack_bytes: u64,
+    is_graphics: bool,
 }
 
 impl Slots {
+    fn new(convention: CallingConv) -> Self {
+        Slots { is_graphics: convention == CallingConv::Graphics, ..Slots::default() }
+    }
+
+    /// The most dwords that come back in registers.
+    fn result_dwords(&self) -> u32 {
+        if self.is_graphics { wavec_target::shader::MOST_VGPRS } else { RESULT_DWORDS }
+    }
+
     fn next(&mut self, attributes: &ParamAttrs, subtarget: &Subtarget) -> Slot {
-        if attributes.flags.contains(ParamFlags::INREG)
-            && let Some(reg) = abi::scalar_argument(self.sgprs, subtarget)
-        {
+        let (scalar, vector) = match self.is_graphics {
+            true => (
+                abi::GRAPHICS_SGPRS.map(PhysReg::sgpr).nth(self.sgprs as usize),
+                abi::GRAPHICS_VGPRS.map(PhysReg::vgpr).nth(self.vgprs as usize),
+            ),
+            false => {
+                (abi::scalar_argument(self.sgprs, subtarget), abi::vector_argument(self.vgprs))
+            }
+        };
+        if let Some(reg) = scalar.filter(|_| attributes.flags.contains(ParamFlags::INREG)) {
             self.sgprs += 1;
             Slot::Register(reg)
-        } else if let Some(reg) = abi::vector_argument(self.vgprs) {
+        } else if let Some(reg) = vector {
             self.vgprs += 1;
             Slot::Register(reg)
         } else {
@@ -72,7 +89,7 @@ impl Translator<'_> {
             && types.bits(member) > 16)
     }
 
-    fn dword_count(&self, ty: Type) -> Result<u32> {
+    pub(super) fn dword_count(&self, ty: Type) -> Result<u32> {
         self.members(ty)?.iter().try_fold(0, |sum, &(member, _)| {
             let apart = self.element(member)?.bits().div_ceil(32) * self.part_count(member) as u32;
             Ok(sum
@@ -84,7 +101,7 @@ impl Translator<'_> {
         })
     }
 
-    fn dwords_to_pass(
+    pub(super) fn dwords_to_pass(
         &mut self,
         parts: &[Value],
         ty: Type,
@@ -109,7 +126,7 @@ impl Translator<'_> {
         Ok(dwords)
     }
 
-    fn passed_value(&mut self, mut dwords: &[Value], ty: Type) -> Result<Parts> {
+    pub(super) fn passed_value(&mut self, mut dwords: &[Value], ty: Type) -> Result<Parts> {
         let mut parts = Parts::new();
         for (member, _) in self.members(ty)? {
             let (unit, count) = match self.passes_apart(member) {
@@ -136,8 +153,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn receive_call(&mut self) -> Result<()> {
-        let (function, mut slots) = (self.function, Slots::default());
-        if self.dword_count(function.result)? > RESULT_DWORDS {
+        let (function, mut slots) = (self.function, Slots::new(self.function.convention));
+        self.dag.interface.conventions.is_graphics = slots.is_graphics;
+        if self.dword_count(function.result)? > slots.result_dwords() {
             slots.next(&ParamAttrs::default(), &self.subtarget);
             self.entry.result_address = Some(self.input(abi::RESULT_ADDRESS, 1));
         }
@@ -194,8 +212,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn return_values(&mut self, result: Option<ir::Value>) -> Result<Parts> {
-        if self.function.is_kernel() {
-            return Ok(Parts::new());
+        if self.function.is_entry_point() {
+            return result.map_or(Ok(Parts::new()), |result| self.shader_results(result));
         }
         if let Some(passed) = self.entry.tail_call.take() {
             self.dag.interface.outputs = passed.iter().map(|it| it.1).collect();
@@ -229,10 +247,18 @@ impl Translator<'_> {
             _ if self.layout.functions[self.id.index()].calls_outside => Inputs::FOR_ANY_CALLEE,
             _ => self.layout.indirect_inputs,
         };
-        self.pass_inputs(inputs, &mut passed);
+        let convention = callee
+            .map_or(self.function.calls[site.index()].convention, |id| self.module[id].convention);
         let (mut slots, mut result_dwords, mut result_address) =
-            (Slots::default(), self.dword_count(ty)?, None);
-        if result_dwords > RESULT_DWORDS {
+            (Slots::new(convention), self.dword_count(ty)?, None);
+        let conventions = &mut self.dag.interface.conventions;
+        conventions.calls_graphics |= slots.is_graphics;
+        conventions.calls_others |= !slots.is_graphics;
+        let keeps_same_registers = conventions.is_graphics == slots.is_graphics;
+        if !slots.is_graphics && self.has_dispatch() {
+            self.pass_inputs(inputs, &mut passed);
+        }
+        if result_dwords > slots.result_dwords() {
             let address = self.frame_slot(self.module.types.alloc_size(ty), Align::new(4))?;
             self.pass(address, slots.next(&ParamAttrs::default(), &self.subtarget), &mut passed)?;
             (result_dwords, result_address) = (0, Some(address));
@@ -263,7 +289,12 @@ impl Translator<'_> {
             }
         }
         let fits_registers = slots.stack_bytes == 0 && slots.sgprs == 0 && result_address.is_none();
-        if fits_registers && self.is_last_before_return(inst, site) {
+        // A graphics function must restore the register that a tail call jumps through.
+        if fits_registers
+            && keeps_same_registers
+            && !slots.is_graphics
+            && self.is_last_before_return(inst, site)
+        {
             passed[0].1 = Place::at(TAIL_TARGET, 2);
             passed.push((self.input(RETURN_ADDRESS, 2), Place::at(RETURN_ADDRESS, 2)));
             self.entry.tail_call = Some(passed);
@@ -287,7 +318,7 @@ impl Translator<'_> {
             attributes.flags & (ParamFlags::ZEROEXT | ParamFlags::SIGNEXT)
         };
         site.tail
-            && !function.is_kernel()
+            && !function.is_entry_point()
             && (before, function[last].op) == (call, ir::Op::Ret)
             && function.operands(last).iter().all(|&result| result == call.into())
             && extension(&site.result) == extension(&function.result_attrs)

@@ -120,6 +120,23 @@ impl Translator<'_> {
         self.convert_float(double, Element::Float(Ty::F64), to)
     }
 
+    /// A 32-bit constant pointer with the high dword that the function's attribute gives.
+    pub(super) fn widen_constant_pointer(&mut self, pointer: Value) -> Result<Value> {
+        let high = self.numeric_attribute("amdgpu-32bit-address-high-bits")?.unwrap_or(0);
+        let stays_inside = self
+            .dag
+            .node(pointer)
+            .flags
+            .intersects(wavec_dag::Flags::NUW | wavec_dag::Flags::INBOUNDS);
+        Ok(match self.dag.split_offset(pointer) {
+            (Some(base), offset @ 1..) if stays_inside => {
+                let base = self.dag.pair(base, high);
+                self.advance(base, offset as u64)
+            }
+            _ => self.dag.pair(pointer, high),
+        })
+    }
+
     /// The null pointer of LDS and scratch is all ones.
     pub(super) fn change_space(
         &mut self,
@@ -140,6 +157,8 @@ impl Translator<'_> {
                 let (is_null, low) = (self.dag.eq(pointer, 0), self.dag.low(pointer));
                 self.dag.select(Ty::I32, is_null, -1, low)
             }
+            (32, 64) if from == AddrSpace::CONSTANT_32 => self.widen_constant_pointer(pointer)?,
+            (64, 32) if to == AddrSpace::CONSTANT_32 => self.dag.low(pointer),
             _ => {
                 return self
                     .refuse(format_args!("a cast from address space {} to {}", from.0, to.0));

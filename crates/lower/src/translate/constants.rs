@@ -43,6 +43,9 @@ impl Translator<'_> {
             }
             ConstKind::Aggregate(_) => parts,
             ConstKind::Global(id) => match self.module[id].space {
+                _ if crate::is_placed_by_driver(&self.module[id], self.layout.runtime) => {
+                    smallvec![self.patched_value(Symbol::Variable(id).number(self.module))]
+                }
                 AddrSpace::LOCAL => {
                     smallvec![self.dag.i32(self.layout.lds_address(self.id, id).unwrap_or(0))]
                 }
@@ -80,6 +83,11 @@ impl Translator<'_> {
         let dword = |index: u32| self.dag.i32((word(index / 2) >> (32 * (index % 2))) as u32);
         let dwords: Parts = (0..ty.dword_count()).map(dword).collect();
         self.dag.build(&dwords)
+    }
+
+    /// The value of a symbol that a driver fills in.
+    pub(super) fn patched_value(&mut self, symbol: u32) -> Value {
+        self.dag.get_node(Op::Symbol, Ty::I32, &[], symbol.into(), Flags::empty())
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Value {

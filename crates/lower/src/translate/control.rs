@@ -2,7 +2,7 @@
 
 use wavec_dag::{self as dag, BlockId, Cfg, Exit, Ty, Value};
 use wavec_ir::analysis::{BlockOrder, Flow, Uniformity};
-use wavec_ir::{Block, Function, Inst, Op, Type};
+use wavec_ir::{Block, Function, FunctionFlags, Inst, Intrinsic, Op, Type};
 
 use super::{Parts, Result, Translator};
 
@@ -14,7 +14,10 @@ pub(super) fn shape(
     uniformity: &Uniformity,
 ) -> Cfg {
     let id = |block| BlockId(order.position(block) as u32);
+    let whole = blocks_with_whole_quads(function, flow, order);
     let describe_block = |&block: &Block| dag::Block {
+        is_join: uniformity.is_join(block),
+        has_whole_quads: whole.get(order.position(block)) == Some(&true),
         parent: order.parent(block).map_or(BlockId::ENTRY, id),
         last_descendant: BlockId(order.subtree(block).end as u32 - 1),
         inner_loop: flow.loops.innermost(block).map(|it| it.index() as u32),
@@ -40,6 +43,23 @@ pub(super) fn shape(
         blocks: order.blocks().iter().map(describe_block).collect(),
         loops: flow.loops.ids().map(describe_loop).collect(),
     }
+}
+
+/// By position: those that every lane runs once, before any is killed. Empty if there are no helpers.
+fn blocks_with_whole_quads(function: &Function, flow: &Flow, order: &BlockOrder) -> Vec<bool> {
+    if !function.attrs.flags.contains(FunctionFlags::WHOLE_QUADS) {
+        return Vec::new();
+    }
+    let (mut furthest, mut has_killed) = (0, false);
+    let is_whole = |(position, &block): (usize, &Block)| {
+        let is_whole = furthest <= position && flow.loops.depth(block) == 0 && !has_killed;
+        let targets = function.successors(block).iter().map(|&it| order.position(it));
+        furthest = targets.fold(furthest, usize::max);
+        let kills = |&it: &Inst| function[it].op == Op::Intrinsic(Intrinsic::Kill);
+        has_killed |= function.insts(block).iter().any(kills);
+        is_whole
+    };
+    order.blocks().iter().enumerate().map(is_whole).collect()
 }
 
 impl Translator<'_> {

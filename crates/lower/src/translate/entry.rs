@@ -1,9 +1,10 @@
 //! What a function is given: its arguments, and the ids and pointers of the dispatch.
 
 use wavec_dag::{Flags, Known, Op, Place, Ty, Value};
-use wavec_ir::{AddrSpace, Type};
+use wavec_ir::{AddrSpace, CallingConv, FunctionFlags, Type};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::inputs::{HIDDEN_PRIVATE_BASE, HIDDEN_SHARED_BASE};
+use wavec_target::shader::Runtime;
 use wavec_target::{PhysReg, abi};
 
 use super::{Parts, Result, Translator, calls, memory};
@@ -29,11 +30,13 @@ fn argument_access(align_log2: u8) -> Access {
 impl Translator<'_> {
     pub(super) fn receive_arguments(&mut self) -> Result<()> {
         let function = self.function;
-        self.dag.interface.is_kernel = function.is_kernel();
+        self.dag.interface.is_entry_point = function.is_entry_point();
+        self.dag.interface.starts_with_quads =
+            function.attrs.flags.contains(FunctionFlags::WHOLE_QUADS);
         if function.is_variadic {
             return self.refuse("a variadic function");
-        } else if function.is_shader() || function.convention == wavec_ir::CallingConv::Graphics {
-            return self.refuse(function.convention.keyword());
+        } else if function.is_shader() {
+            return self.receive_shader_arguments();
         } else if !function.is_kernel() {
             return self.receive_call();
         }
@@ -69,6 +72,11 @@ impl Translator<'_> {
             self.define(function.inst_count() + index, &parts);
         }
         Ok(())
+    }
+
+    /// Whether the function is given the ids and pointers of a kernel's dispatch.
+    pub(super) fn has_dispatch(&self) -> bool {
+        self.layout.runtime == Runtime::Hsa && self.function.convention != CallingConv::Graphics
     }
 
     /// What `reg` holds on entry.
@@ -111,10 +119,17 @@ impl Translator<'_> {
             AddrSpace::LOCAL => (PhysReg::SHARED_BASE, HIDDEN_SHARED_BASE),
             _ => (PhysReg::PRIVATE_BASE, HIDDEN_PRIVATE_BASE),
         };
-        if self.subtarget.has_aperture_registers() {
+        if space == AddrSpace::PRIVATE
+            && !self.has_dispatch()
+            && !self.subtarget.has_architected_scratch()
+        {
+            return self.refuse("a flat pointer to private memory in graphics code");
+        } else if self.subtarget.has_aperture_registers() {
             let number = register.index().into();
             let base = self.dag.get_node(Op::Register, Ty::I64, &[], number, Flags::empty());
             return Ok(self.dag.extract(base, 1));
+        } else if !self.has_dispatch() {
+            return self.refuse("a flat pointer to LDS in graphics code");
         }
         let hidden = self.dispatch_input(Inputs::HIDDEN_ARGUMENTS);
         let address = self.advance(hidden, offset.into());

@@ -54,9 +54,10 @@ impl Translator<'_> {
         let pointer_space = self.type_of(pointer).addr_space().unwrap_or_default();
         let space = match pointer_space {
             AddrSpace::FLAT => AddressSpace::Flat,
-            AddrSpace::GLOBAL | AddrSpace::CONSTANT | AddrSpace::BUFFER_RESOURCE => {
-                AddressSpace::Global
-            }
+            AddrSpace::GLOBAL
+            | AddrSpace::CONSTANT
+            | AddrSpace::CONSTANT_32
+            | AddrSpace::BUFFER_RESOURCE => AddressSpace::Global,
             AddrSpace::LOCAL => AddressSpace::Lds,
             AddrSpace::PRIVATE => AddressSpace::Scratch,
             other => return self.refuse(format_args!("an access to address space {}", other.0)),
@@ -83,6 +84,8 @@ impl Translator<'_> {
         let address = self.scalar(pointer)?;
         if self.dag.ty(address).is_tuple() {
             self.refuse("an access through a buffer resource")
+        } else if self.type_of(pointer).addr_space() == Some(AddrSpace::CONSTANT_32) {
+            self.widen_constant_pointer(address)
         } else {
             Ok(address)
         }

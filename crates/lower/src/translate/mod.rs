@@ -22,6 +22,7 @@ mod integers;
 mod intrinsics;
 mod memory;
 mod regroup;
+mod shader;
 mod stack;
 mod vectors;
 mod versions;

@@ -59,6 +59,7 @@ pub fn assemble(source: &str, subtarget: Subtarget, version: u8, echo: Echo) -> 
         macros: Default::default(),
         object: Object {
             subtarget,
+            runtime: Default::default(),
             version,
             sections: vec![Section { align: 4, ..Section::new(".text") }],
             symbols: Vec::new(),

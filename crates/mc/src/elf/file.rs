@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use object::elf;
+use wavec_target::shader::Runtime;
 
 use super::{Binding, LinkError, Object, Place, Section, Symbol};
 
@@ -10,6 +11,8 @@ pub const FILE_HEADER_SIZE: u64 = 64;
 pub const SEGMENT_HEADER_SIZE: u64 = 56;
 const SECTION_HEADER_SIZE: u64 = 64;
 const OS_ABI_HSA: u8 = 64;
+const OS_ABI_MESA: u8 = 66;
+const SECTION_OF_LDS: u16 = 0xff00;
 /// The size of a symbol, and of a relocation.
 pub const ENTRY_SIZE: u64 = 24;
 
@@ -118,6 +121,7 @@ impl SymbolTable {
         let (section, value) = match symbol.place {
             Place::Undefined => (elf::SHN_UNDEF, 0),
             Place::Absolute(value) => (elf::SHN_ABS, value),
+            Place::Lds(align) => (SECTION_OF_LDS, align),
             Place::Section(section, offset) => {
                 let (index, address) = locate(section);
                 (index as u16, address.wrapping_add(offset))
@@ -212,13 +216,20 @@ impl Object {
             0 => (elf::ET_REL, 0, 0),
             _ => (elf::ET_DYN, FILE_HEADER_SIZE, SEGMENT_HEADER_SIZE),
         };
+        let (system, version, flags) = match self.runtime {
+            Runtime::Hsa => {
+                (OS_ABI_HSA, self.version.saturating_sub(2), self.subtarget.elf_flags())
+            }
+            Runtime::Mesa => (OS_ABI_MESA, 0, self.subtarget.shader_elf_flags()),
+            Runtime::Unnamed => (elf::ELFOSABI_NONE, 0, self.subtarget.shader_elf_flags()),
+        };
         out.extend(elf::ELFMAG);
-        out.extend([elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT, OS_ABI_HSA]);
-        out.extend(u64::from(self.version.saturating_sub(2)).to_le_bytes());
+        out.extend([elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EV_CURRENT, system]);
+        out.extend(u64::from(version).to_le_bytes());
         out.extend([kind, elf::EM_AMDGPU].map(u16::to_le_bytes).as_flattened());
         out.extend(u32::from(elf::EV_CURRENT).to_le_bytes());
         out.extend([0, segments_at, headers_at].map(u64::to_le_bytes).as_flattened());
-        out.extend(self.subtarget.elf_flags().to_le_bytes());
+        out.extend(flags.to_le_bytes());
         let sizes =
             [FILE_HEADER_SIZE, segment_size, segments, SECTION_HEADER_SIZE].map(|size| size as u16);
         out.extend(sizes.map(u16::to_le_bytes).as_flattened());

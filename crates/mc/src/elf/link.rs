@@ -197,7 +197,7 @@ impl<'a> Linker<'a> {
 
     fn address(&self, symbol: &Symbol) -> Result<u64, LinkError> {
         match symbol.place {
-            Place::Undefined => Err(LinkError::Undefined(symbol.name.clone())),
+            Place::Undefined | Place::Lds(_) => Err(LinkError::Undefined(symbol.name.clone())),
             Place::Absolute(value) => Ok(value),
             Place::Section(section, offset) => {
                 Ok(self.parts[self.positions[section as usize]].address.wrapping_add(offset))

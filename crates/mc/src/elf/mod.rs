@@ -5,6 +5,7 @@ mod link;
 
 use object::elf;
 use wavec_target::Subtarget;
+use wavec_target::shader::Runtime;
 
 use crate::metadata::Value;
 
@@ -92,6 +93,8 @@ pub enum Place {
     #[default]
     Undefined,
     Absolute(u64),
+    /// Wherever in LDS a driver puts it, at this alignment.
+    Lds(u64),
     /// An index into the sections, and an offset there.
     Section(u32, u64),
 }
@@ -143,10 +146,21 @@ impl Section {
     /// The `.note` section that carries `metadata`.
     pub fn note(metadata: &Value) -> Self {
         const NT_AMDGPU_METADATA: u32 = 32;
-        let packed = metadata.to_message_pack();
-        let mut bytes = [7, packed.len() as u32, NT_AMDGPU_METADATA].map(u32::to_le_bytes).concat();
-        bytes.extend(b"AMDGPU\0\0");
-        bytes.extend(packed);
+        Self::with_note(b"AMDGPU\0", NT_AMDGPU_METADATA, &metadata.to_message_pack())
+    }
+
+    /// The `.note` section that names the target of shaders.
+    pub fn isa_note(name: &str) -> Self {
+        const NT_AMD_HSA_ISA_NAME: u32 = 11;
+        Self::with_note(b"AMD\0", NT_AMD_HSA_ISA_NAME, name.as_bytes())
+    }
+
+    fn with_note(owner: &[u8], kind: u32, contents: &[u8]) -> Self {
+        let mut bytes =
+            [owner.len() as u32, contents.len() as u32, kind].map(u32::to_le_bytes).concat();
+        bytes.extend(owner);
+        bytes.resize(bytes.len().next_multiple_of(4), 0);
+        bytes.extend(contents);
         bytes.resize(bytes.len().next_multiple_of(4), 0);
         Self { bytes, align: 4, ..Self::new(".note") }
     }
@@ -197,6 +211,7 @@ pub enum LinkError {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
     pub subtarget: Subtarget,
+    pub runtime: Runtime,
     /// The code object version.
     pub version: u8,
     pub sections: Vec<Section>,

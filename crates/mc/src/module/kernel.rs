@@ -2,6 +2,7 @@
 
 use wavec_target::Subtarget;
 use wavec_target::inputs::{HIDDEN_BYTES, Inputs, Services};
+use wavec_target::shader::Shader;
 
 use crate::descriptor::{Descriptor, Directive};
 use crate::metadata::{Text, Value};
@@ -82,6 +83,8 @@ pub struct Argument {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Kernel {
+    /// A shader has neither descriptor nor metadata, and no arguments in memory.
+    pub shader: Option<Shader>,
     pub arguments: Vec<Argument>,
     /// The strictest alignment of an explicit argument.
     pub argument_align: u32,
@@ -120,6 +123,11 @@ impl Kernel {
 
     /// The resources, with the registers that the hardware fills whether they are used or not.
     pub fn allocated(&self, subtarget: &Subtarget) -> Resources {
+        if let Some(shader) = self.shader {
+            let (sgprs, vgprs) =
+                (self.resources.sgprs.max(shader.sgprs), self.resources.vgprs.max(shader.vgprs));
+            return Resources { sgprs, vgprs, ..self.resources };
+        }
         let ids =
             if subtarget.has_packed_work_item_ids() { 1 } else { 1 + self.inputs.last_item_id() };
         let sgprs =

@@ -1,7 +1,9 @@
 //! Lays a module out as sections and symbols. Descriptors come first in `.rodata`, where some
 //! loaders expect them.
 
-use super::{Body, Global, Module, ModuleError, code_end_padding};
+use wavec_target::shader::Runtime;
+
+use super::{Body, Global, Module, ModuleError, config, isa_name};
 use crate::descriptor;
 use crate::dwarf::Line;
 use crate::elf::{
@@ -19,8 +21,11 @@ impl Module {
     pub(super) fn symbols(&self) -> Result<Vec<Option<Symbol>>, ModuleError> {
         let mut symbols: Vec<_> =
             self.globals.iter().map(|global| self.symbol(global)).collect::<Result<_, _>>()?;
-        let mut is_used: Vec<_> =
-            self.globals.iter().map(|global| !matches!(global.body, Body::Undefined)).collect();
+        let mut is_used: Vec<_> = self
+            .globals
+            .iter()
+            .map(|global| !matches!(global.body, Body::Undefined | Body::Lds { .. }))
+            .collect();
         for (index, global) in self.globals.iter().enumerate() {
             for relocation in global.body.relocations() {
                 let target = relocation.symbol as usize;
@@ -59,6 +64,10 @@ impl Module {
                 }
                 (SymbolKind::Data, data.size.max(data.bytes.len() as u64))
             }
+            &Body::Lds { size, align } => {
+                let (kind, place) = (SymbolKind::Data, Place::Lds(align));
+                return Ok(Symbol { name: name.clone(), binding, visibility, kind, place, size });
+            }
             Body::Alias { global, .. } => {
                 match self.globals.get(*global as usize).map(|target| &target.body) {
                     Some(Body::Data(_)) => (SymbolKind::Data, 0),
@@ -74,10 +83,10 @@ impl Module {
 
     /// The module as sections and symbols.
     pub fn object(&self) -> Result<Object, ModuleError> {
-        let (subtarget, version) = (self.subtarget, self.version);
+        let Module { subtarget, runtime, version, .. } = *self;
         let planned = self.sections()?;
         let sections = planned.values().cloned().collect();
-        let mut object = Object { subtarget, version, sections, symbols: Vec::new() };
+        let mut object = Object { subtarget, runtime, version, sections, symbols: Vec::new() };
         // For each global, the index of its symbol.
         let mut indices = Vec::with_capacity(self.globals.len());
         for symbol in self.symbols()? {
@@ -85,7 +94,9 @@ impl Module {
             object.symbols.extend(symbol);
         }
         for (global, &index) in self.globals.iter().zip(&indices) {
-            if let Body::Kernel(code, kernel) = &global.body {
+            if let Body::Kernel(code, kernel) = &global.body
+                && kernel.shader.is_none()
+            {
                 let bytes = kernel.descriptor(code.bytes.len(), &subtarget).bytes(&subtarget);
                 let bytes =
                     bytes.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?;
@@ -135,11 +146,17 @@ impl Module {
             }
         }
         for text in object.sections.iter_mut().filter(|it| it.is_code() && it.size() != 0) {
-            let Some((word, align, more)) = code_end_padding(&subtarget) else { break };
+            let Some((word, align, more)) = self.padding() else { break };
             text.align = text.align.max(align);
             text.grow_to(text.size().next_multiple_of(align) + more, &word.to_le_bytes());
         }
-        object.sections.push(Section::note(&self.metadata()));
+        if runtime == Runtime::Hsa {
+            object.sections.push(Section::note(&self.metadata()));
+        } else {
+            let bytes = self.config()?.into_iter().flat_map(u32::to_le_bytes).collect();
+            object.sections.push(Section { bytes, ..Section::new(config::SECTION) });
+            object.sections.push(Section::isa_note(&isa_name(runtime, &subtarget)));
+        }
         object.add_line_table(&self.source_files, &lines);
         Ok(object)
     }

@@ -1,11 +1,13 @@
 //! A compiled module: functions, kernels and data, ready to be written in any form.
 
+mod config;
 mod kernel;
 mod layout;
 mod sections;
 mod text;
 
 use wavec_target::Subtarget;
+use wavec_target::shader::Runtime;
 
 use crate::Code;
 use crate::descriptor::DescriptorError;
@@ -35,6 +37,11 @@ pub enum Body {
     Function(Code),
     Kernel(Code, Box<Kernel>),
     Data(Data),
+    /// LDS that a graphics driver lays out.
+    Lds {
+        size: u64,
+        align: u64,
+    },
     /// Another name for a place in a global that has code or data.
     Alias {
         global: u32,
@@ -58,6 +65,7 @@ pub struct Global {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub subtarget: Subtarget,
+    pub runtime: Runtime,
     /// The code object version: 5 or 6.
     pub version: u8,
     pub globals: Vec<Global>,
@@ -78,6 +86,8 @@ pub enum ModuleError {
     TooLarge(String),
     #[error("`{0}` cannot be in the section `{1}`, which holds something else")]
     Section(String, String),
+    #[error("a driver loads shaders from a relocatable object, and not from a shared one")]
+    LoadableShaders,
     #[error(transparent)]
     Link(#[from] LinkError),
 }
@@ -86,6 +96,7 @@ impl Module {
     pub fn new(subtarget: Subtarget, version: u8) -> Self {
         Self {
             subtarget,
+            runtime: Runtime::Hsa,
             version,
             globals: Vec::new(),
             printf_formats: Vec::new(),
@@ -100,7 +111,31 @@ impl Module {
 
     /// The loadable `.hsaco` file.
     pub fn loadable(&self) -> Result<Vec<u8>, ModuleError> {
+        if self.runtime != Runtime::Hsa {
+            return Err(ModuleError::LoadableShaders);
+        }
         Ok(self.object()?.loadable()?)
+    }
+
+    /// The contents of `.AMDGPU.config`.
+    fn config(&self) -> Result<Vec<u32>, ModuleError> {
+        let mut words = Vec::new();
+        for global in &self.globals {
+            if let Body::Kernel(_, kernel) = &global.body
+                && let Some(shader) = &kernel.shader
+            {
+                let own = kernel.config(shader, &self.subtarget);
+                words.extend(
+                    own.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?,
+                );
+            }
+        }
+        Ok(words)
+    }
+
+    /// What follows the code. A driver adds that to shaders, since it joins their parts.
+    fn padding(&self) -> Option<(u32, u64, u64)> {
+        code_end_padding(&self.subtarget).filter(|_| self.runtime == Runtime::Hsa)
     }
 
     fn metadata(&self) -> Value {
@@ -123,6 +158,12 @@ impl Module {
 /// The triple and target id, as `.amdgcn_target` and the metadata have them.
 pub fn target_name(subtarget: &Subtarget) -> String {
     format!("amdgcn-amd-amdhsa--{}", subtarget.target_id())
+}
+
+/// The same for shaders, as `.amd_amdgpu_isa` has them.
+pub fn isa_name(runtime: Runtime, subtarget: &Subtarget) -> String {
+    let system = if runtime == Runtime::Mesa { "mesa-mesa3d" } else { "unknown-unknown" };
+    format!("amdgcn-{system}--{}", subtarget.target_id())
 }
 
 impl Body {

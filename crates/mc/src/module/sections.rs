@@ -7,7 +7,8 @@ use super::{Body, Global, Module, ModuleError};
 use crate::elf::Section;
 
 /// The beginnings of the names that the object's own tables have.
-const RESERVED: [&str; 11] = [
+const RESERVED: [&str; 12] = [
+    super::config::SECTION,
     ".note",
     ".symtab",
     ".strtab",
@@ -31,7 +32,7 @@ impl Global {
                 (false, true) if data.bytes.iter().all(|&byte| byte == 0) => ".bss",
                 (false, _) => ".data",
             },
-            Body::Undefined | Body::Alias { .. } => return None,
+            Body::Undefined | Body::Lds { .. } | Body::Alias { .. } => return None,
         })
     }
 
@@ -46,7 +47,11 @@ impl Module {
     /// the permissions that its contents need.
     pub(super) fn sections(&self) -> Result<IndexMap<&str, Section>, ModuleError> {
         let mut sections = IndexMap::from([(".text", Section::new(".text"))]);
-        if self.globals.iter().any(|global| matches!(global.body, Body::Kernel(..))) {
+        if self
+            .globals
+            .iter()
+            .any(|global| matches!(&global.body, Body::Kernel(_, it) if it.shader.is_none()))
+        {
             sections.insert(".rodata", Section::new(".rodata"));
         }
         for global in &self.globals {

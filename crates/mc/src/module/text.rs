@@ -4,8 +4,9 @@ use std::fmt::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
 use object::elf;
+use wavec_target::shader::Runtime;
 
-use super::{Body, Data, Module, ModuleError, code_end_padding, target_name};
+use super::{Body, Data, Module, ModuleError, config, isa_name, target_name};
 use crate::descriptor::Directive;
 use crate::elf::{Binding, Relocation, RelocationKind, Section, Symbol, SymbolKind, Visibility};
 use crate::listing::{Escaped, Listing, Quoted};
@@ -24,7 +25,7 @@ impl Module {
         }
         let mut writer = Writer { module: self, sections: self.sections()?, out: String::new() };
         // Writing to a string cannot fail.
-        writer.module(&symbols).ok();
+        writer.module(&symbols, &self.config()?).ok();
         Ok(writer.out)
     }
 }
@@ -36,10 +37,17 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn module(&mut self, symbols: &[Option<Symbol>]) -> fmt::Result {
-        let Module { subtarget, version, ref globals, .. } = *self.module;
-        writeln!(self.out, "\t.amdgcn_target \"{}\"", target_name(&subtarget))?;
-        writeln!(self.out, "\t.amdhsa_code_object_version {version}")?;
+    fn module(&mut self, symbols: &[Option<Symbol>], config: &[u32]) -> fmt::Result {
+        let Module { subtarget, runtime, version, ref globals, .. } = *self.module;
+        if runtime == Runtime::Hsa {
+            writeln!(self.out, "\t.amdgcn_target \"{}\"", target_name(&subtarget))?;
+            writeln!(self.out, "\t.amdhsa_code_object_version {version}")?;
+        } else {
+            writeln!(self.out, "\t.section\t{},\"\",@progbits", config::SECTION)?;
+            config.chunks(2).try_for_each(|pair| {
+                writeln!(self.out, "\t.long\t{:#x}, {:#x}", pair[0], pair[1])
+            })?;
+        }
         for (number, file) in (1..).zip(&self.module.source_files) {
             let (directory, name) = (Escaped(&file.directory), Escaped(&file.name));
             writeln!(self.out, "\t.file\t{number} {directory} {name}")?;
@@ -72,12 +80,15 @@ impl Writer<'_> {
             write!(self.out, "{listing}")?;
             writeln!(self.out, "\t.size\t{}, {}", Quoted(&symbol.name), symbol.size)?;
             if let Body::Kernel(_, kernel) = &global.body {
-                self.descriptor(symbol, kernel)?;
+                if kernel.shader.is_none() {
+                    self.descriptor(symbol, kernel)?;
+                }
+                self.usage(symbol, kernel)?;
             }
             code_sections.insert(section);
         }
         for section in code_sections {
-            let Some((word, align, more)) = code_end_padding(&subtarget) else { break };
+            let Some((word, align, more)) = self.module.padding() else { break };
             self.switch_to(section)?;
             writeln!(self.out, "\t.p2alignl {}, {word:#x}", align.ilog2())?;
             writeln!(self.out, "\t.fill {}, 4, {word:#x}", more / 4)?;
@@ -90,6 +101,10 @@ impl Writer<'_> {
                     self.data(symbol, data)?;
                 }
                 Body::Undefined => self.attributes(symbol)?,
+                Body::Lds { size, align } => {
+                    self.attributes(symbol)?;
+                    writeln!(self.out, "\t.amdgpu_lds\t{}, {size}, {align}", Quoted(&symbol.name))?;
+                }
                 Body::Alias { global, offset } => {
                     self.attributes(symbol)?;
                     let target = Quoted(&globals[*global as usize].name);
@@ -97,6 +112,9 @@ impl Writer<'_> {
                 }
                 Body::Function(_) | Body::Kernel(..) => {}
             }
+        }
+        if runtime != Runtime::Hsa {
+            return writeln!(self.out, "\t.amd_amdgpu_isa \"{}\"", isa_name(runtime, &subtarget));
         }
         writeln!(self.out, "\n\t.amdgpu_metadata\n{}\t.end_amdgpu_metadata", self.module.metadata())
     }
@@ -161,7 +179,11 @@ impl Writer<'_> {
                 writeln!(self.out, "\t\t.amdhsa_{} {}", directive.name(), descriptor[directive])?;
             }
         }
-        writeln!(self.out, "\t.end_amdhsa_kernel")?;
+        writeln!(self.out, "\t.end_amdhsa_kernel")
+    }
+
+    fn usage(&mut self, symbol: &Symbol, kernel: &Kernel) -> fmt::Result {
+        let subtarget = &self.module.subtarget;
         let used = kernel.allocated(subtarget);
         let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
         let occupancy = (subtarget.occupancy_with_vgprs(vgprs))

@@ -5,7 +5,7 @@ use wavec_target::PhysReg;
 
 use super::{Address, Assigner, HOMELESS};
 use crate::affinity::NONE;
-use crate::convention::callee_saved;
+use crate::convention::kept_by_callees;
 use crate::regset::RegSet;
 
 /// How many later members of a group are looked at to find when a register is wanted again.
@@ -141,7 +141,7 @@ impl Assigner<'_> {
             starts = free.run_starts(size) & RegSet::multiples_of(align);
         }
         if self.budget.follows_convention {
-            let saved = callee_saved(class.file());
+            let saved = kept_by_callees(self.budget.conventions, class.file());
             let wanted = if self.affinities.crosses_call(temp) { saved } else { !saved };
             starts = starts.preferring(wanted.run_starts(size));
         }

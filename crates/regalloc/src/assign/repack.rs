@@ -11,7 +11,7 @@ use wavec_target::{PhysReg, op};
 use super::instruction::needs_register;
 use super::{Address, Assigner};
 use crate::Error;
-use crate::convention::callee_saved;
+use crate::convention::kept_by_callees;
 use crate::regset::RegSet;
 
 const BEFORE: u8 = 1;
@@ -286,7 +286,9 @@ impl Assigner<'_> {
         let (bank, subtarget) = (&self.banks[file as usize], &self.function.subtarget);
         // The registers that an item must keep out of, given its moments.
         let forbidden = |moments: u8| match inst.opcode {
-            op::P_CALL if moments == BOTH => !callee_saved(file) | clobbers,
+            op::P_CALL if moments == BOTH => {
+                !kept_by_callees(self.budget.conventions, file) | clobbers
+            }
             op::P_INLINE_ASM => clobbers,
             _ if moments == BEFORE => RegSet::EMPTY,
             _ => clobbers,

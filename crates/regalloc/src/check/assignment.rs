@@ -17,7 +17,7 @@ use wavec_target::{Bank, Flags, PhysReg, op};
 
 use super::state::{Cell, Name, Names, State};
 use crate::Error;
-use crate::convention::callee_saved;
+use crate::convention::kept_by_callees;
 use crate::copy::Shuffle;
 
 struct Checker<'a> {
@@ -244,8 +244,10 @@ impl Checker<'_> {
             }
         }
         if inst.opcode == op::P_CALL {
-            let is_kept =
-                |(file, byte): Cell| callee_saved(File::ALL[usize::from(file)]).contains(byte / 4);
+            let is_kept = |(file, byte): Cell| {
+                kept_by_callees(self.function.conventions, File::ALL[usize::from(file)])
+                    .contains(byte / 4)
+            };
             state.update(
                 |area| usize::from(area) < File::ALL.len(),
                 |cell, _| (!is_kept(cell)).then(Names::new),

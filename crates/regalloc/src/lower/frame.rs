@@ -13,7 +13,7 @@ use super::spills::Direction;
 use super::{Emitter, reg};
 use crate::Error;
 use crate::budget::Budget;
-use crate::convention::callee_saved;
+use crate::convention::{kept_by_callees, kept_for_caller};
 use crate::regset::RegSet;
 
 pub struct Frame {
@@ -31,7 +31,8 @@ impl Frame {
             || budget.follows_convention
                 && touched[File::Scalar as usize].contains(STACK_POINTER.index());
         let saved = |file: File| {
-            let written = touched[file as usize] & callee_saved(file);
+            let written = touched[file as usize] | !kept_by_callees(budget.conventions, file);
+            let written = written & kept_for_caller(budget.conventions, file);
             written
                 .iter()
                 .filter(move |_| is_callable)

@@ -9,7 +9,7 @@ use wavec_target::{Opcode, PhysReg, Subtarget, abi, op};
 
 use crate::assign::Assignment;
 use crate::budget::Budget;
-use crate::convention::callee_saved;
+use crate::convention::{callee_saved, kept_for_caller};
 use crate::copy::{Shuffle, for_each_part};
 use crate::regset::RegSet;
 use crate::spill::{Area, Spills};
@@ -117,7 +117,11 @@ impl Emitter {
         }
         let untouched = |file: File, end| {
             let free = RegSet::below(end) - touched[file as usize];
-            if budget.follows_convention { free - callee_saved(file) } else { free }
+            if budget.follows_convention {
+                free - kept_for_caller(budget.conventions, file)
+            } else {
+                free
+            }
         };
         let mut scalars = untouched(File::Scalar, subtarget.addressable_sgprs());
         if budget.follows_convention {

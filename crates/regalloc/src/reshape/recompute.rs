@@ -77,7 +77,7 @@ fn find(function: &Function, profile: &Profile) -> (Vec<Candidate>, Vec<u32>) {
             let has_left = home.is_some_and(|it| point.block > profile.loops.all[it].latch);
             let reads_other_lanes = inst.opcode.has(Flags::CROSS_LANE)
                 || inst.form.is_dpp()
-                || inst.whole_wave_mask().is_some();
+                || inst.own_lanes().is_some();
             let block = function.block(point.block);
             let can_copy = block.logical && !(inst.is_phi() || has_left || reads_other_lanes);
             candidate.cost = candidate.cost.filter(|_| can_copy).map(|it| it + block.frequency());

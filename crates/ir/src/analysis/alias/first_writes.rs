@@ -25,7 +25,7 @@ pub struct FirstWrites {
 impl FirstWrites {
     pub fn new(module: &Module, function: &Function, flow: &Flow, order: &BlockOrder) -> Self {
         let mut writes = Self::default();
-        if !function.is_kernel() {
+        if !function.is_entry_point() {
             writes.note(AliasClass::UNKNOWN, 0);
             return writes;
         }
@@ -54,7 +54,7 @@ impl FirstWrites {
                         let is_untraceable = signature.zip(operands).any(|(&letter, &it)| {
                             letter == b'q' && module.value_type(function, it).addr_space().is_none()
                         });
-                        (!is_untraceable).then_some(operands)
+                        (!is_untraceable && !intrinsic.is_image()).then_some(operands)
                     }
                     Op::Call(_) | Op::InlineAsm(_) => None,
                     _ => continue,

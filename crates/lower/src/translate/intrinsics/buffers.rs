@@ -3,17 +3,17 @@
 //! The vector address of a structured access is a pair: the index, and then the offset.
 
 use smallvec::{SmallVec, smallvec};
-use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
+use wavec_dag::{AtomicOp, Machine, Memory, Op, Ty, Value};
 use wavec_ir::Intrinsic::*;
 use wavec_ir::{self as ir, Align, MemAccess, MemFlags};
-use wavec_target::Cache;
 use wavec_target::access::{Access, AddressSpace};
+use wavec_target::{Cache, Modifiers, Opcode, Switches, op};
 
-use super::Call;
+use super::{Call, with};
 use crate::translate::{Parts, Result, Translator};
 
 /// The bit of the cache-policy operand that marks a volatile access.
-const VOLATILE: u64 = 1 << 31;
+pub(super) const VOLATILE: u64 = 1 << 31;
 const POLICY_BITS: u64 = 0x1f;
 /// Before gfx12, the bit that says that a buffer is swizzled. It only forbids merging.
 const SWIZZLED: u64 = 1 << 3;
@@ -24,6 +24,27 @@ impl Translator<'_> {
             MakeBufferRsrc if self.element(call.ty)?.bits() == 128 => {
                 smallvec![self.resource(call)?]
             }
+            RawPtrBufferLoad | RawBufferLoad | StructPtrBufferLoad | StructBufferLoad
+                if self.members(call.ty)?.len() == 2 =>
+            {
+                self.load_with_status(call)?
+            }
+            RawPtrBufferLoadFormat
+            | RawBufferLoadFormat
+            | StructPtrBufferLoadFormat
+            | StructBufferLoadFormat
+            | RawPtrTbufferLoad
+            | RawTbufferLoad
+            | StructPtrTbufferLoad
+            | StructTbufferLoad
+            | RawPtrBufferStoreFormat
+            | RawBufferStoreFormat
+            | StructPtrBufferStoreFormat
+            | StructBufferStoreFormat
+            | RawPtrTbufferStore
+            | RawTbufferStore
+            | StructPtrTbufferStore
+            | StructTbufferStore => self.formatted(call)?,
             RawPtrBufferLoad | RawBufferLoad | StructPtrBufferLoad | StructBufferLoad
             | SBufferLoad => self.buffer_load(call)?,
             RawPtrBufferStore | RawBufferStore | StructPtrBufferStore | StructBufferStore => {
@@ -80,11 +101,17 @@ impl Translator<'_> {
     /// The resource's place among the arguments. The parts of the address and the policy follow it.
     fn resource_index(&self, call: Call) -> usize {
         call.args.len()
+            - usize::from(self.is_typed(call))
             - match call.intrinsic {
                 SBufferLoad => 3,
                 _ if self.name(call).starts_with("amdgcn.struct.") => 5,
                 _ => 4,
             }
+    }
+
+    /// Whether a format comes before the policy.
+    fn is_typed(&self, call: Call) -> bool {
+        self.name(call).contains(".tbuffer.")
     }
 
     /// A vector address, `bytes` on.
@@ -109,12 +136,13 @@ impl Translator<'_> {
             None => Access {
                 space: AddressSpace::Global,
                 volatile: !facts.is_simple(),
+                invariant: reads && self.writes.never_reach(Default::default()),
                 ..Access::default()
             },
         };
         // A load that bypasses a cache is there to see what others write.
         access.invariant &= policy == 0;
-        let address = &call.args[first + 1..call.args.len() - 1];
+        let address = &call.args[first + 1..call.args.len() - 1 - usize::from(self.is_typed(call))];
         let address: Parts =
             address.iter().map(|&part| self.scalar(part)).collect::<Result<_>>()?;
         let (vector, scalar) = match address[..] {
@@ -130,7 +158,7 @@ impl Translator<'_> {
     }
 
     /// As with llc, a bit that the processor lacks means nothing.
-    fn encoded_policy_bits(&self) -> u64 {
+    pub(super) fn encoded_policy_bits(&self) -> u64 {
         if self.subtarget.has_temporal_hints() {
             return POLICY_BITS;
         }
@@ -150,9 +178,15 @@ impl Translator<'_> {
     }
 
     fn buffer_load(&mut self, call: Call) -> Result<Parts> {
-        let ([resource, vector, scalar], memory) = self.buffer_operands(call, true)?;
+        let ([resource, vector, scalar], mut memory) = self.buffer_operands(call, true)?;
+        let bytes = self.byte_size(call, call.ty)?;
+        if call.intrinsic == SBufferLoad && memory.access.is_simple() {
+            // The intrinsic promises that the memory does not change.
+            (memory.access.invariant, memory.access.align_log2) = (true, 2);
+            memory.scalar = !self.dag.is_divergent(vector) && bytes.is_multiple_of(4);
+        }
         let mut fields = SmallVec::<[(Value, u32); 8]>::new();
-        for (offset, access) in self.pieces(memory.access, self.byte_size(call, call.ty)?, false)? {
+        for (offset, access) in self.pieces(memory.access, bytes, memory.scalar)? {
             let (vector, ty) =
                 (self.further(vector, offset), Ty::dwords(u32::from(access.bytes).div_ceil(4)));
             let load = self.chains.read(self.dag, access, |dag, chain| {
@@ -168,6 +202,73 @@ impl Translator<'_> {
         }
         let dwords = self.dag.concatenate(&fields);
         self.unpack(&dwords, call.ty)
+    }
+
+    /// A load or store that converts by the descriptor's format, or by the call's own.
+    fn formatted(&mut self, call: Call) -> Result<Parts> {
+        let stored = call.args.first().copied().filter(|_| call.ty == ir::Type::VOID);
+        let texel = self.texel(call, stored.map_or(call.ty, |it| self.type_of(it)))?;
+        let is_unpacked = texel.is_narrow && texel.channels > 1 && !self.subtarget.packs_d16();
+        let when = |holds, part| if holds { part } else { "" };
+        let name = format!(
+            "{}buffer_{}{}_format_{}{}",
+            when(self.is_typed(call), "t"),
+            if stored.is_some() { "store" } else { "load" },
+            when(texel.is_narrow, "_d16"),
+            &"xyzw"[..texel.channels as usize],
+            when(is_unpacked, "_unpacked"),
+        );
+        let Some(opcode) = Opcode::from_name(&name) else { return self.refuse_call(call) };
+        let Some(stored) = stored else {
+            let dwords = self.texel_dwords(texel, texel.channels) + u32::from(texel.has_status);
+            let start = self.before_load(texel, Ty::dwords(dwords));
+            let tuple =
+                self.buffer_instruction(call, opcode, Ty::dwords(dwords), start, texel.has_status)?;
+            return self.loaded_texel(tuple, texel);
+        };
+        let data = self.texel_to_store(stored, texel, texel.channels)?;
+        self.buffer_instruction(call, opcode, Ty::TOKEN, data, false).map(|_| Parts::new())
+    }
+
+    fn load_with_status(&mut self, call: Call) -> Result<Parts> {
+        let members = self.members(call.ty)?;
+        let bytes = self.byte_size(call, members[0].0)?;
+        let opcode = match bytes {
+            _ if members[1].0 != ir::Type::I32 || !self.subtarget.has_fetch_status() => None,
+            1 => Some(op::BUFFER_LOAD_U8),
+            2 => Some(op::BUFFER_LOAD_U16),
+            _ => Opcode::from_name(&format!("buffer_load_b{}", 8 * bytes)),
+        };
+        let Some(opcode) = opcode else { return self.refuse_call(call) };
+        let zeros = Parts::from_elem(self.dag.i32(0), bytes.div_ceil(4) as usize + 1);
+        let start = self.dag.build(&zeros);
+        let tuple = self.buffer_instruction(call, opcode, self.dag.ty(start), start, true)?;
+        let dwords = self.dag.dwords(tuple);
+        let mut parts = self.unpack(&dwords, members[0].0)?;
+        parts.extend(dwords.last().copied());
+        Ok(parts)
+    }
+
+    fn buffer_instruction(
+        &mut self,
+        call: Call,
+        opcode: Opcode,
+        ty: Ty,
+        data: Value,
+        has_status: bool,
+    ) -> Result<Value> {
+        const FORMATS: u64 = 128;
+        let ([resource, vector, scalar], memory) = self.buffer_operands(call, ty != Ty::TOKEN)?;
+        let format =
+            if self.is_typed(call) { self.immediate(call, call.args.len() - 2)? } else { 0 };
+        if format >= FORMATS {
+            return self.refuse(format_args!("the buffer format {format}"));
+        }
+        let mut modifiers =
+            Modifiers { cache: Cache(memory.policy), ..Modifiers::with_imm(format as u16) };
+        modifiers.switches.set(Switches::TFE, has_status);
+        let machine = Machine { access: Some(memory.access), ..with(opcode, modifiers) };
+        self.described_access(call, machine, ty, &[resource, vector, scalar, data])
     }
 
     fn buffer_store(&mut self, call: Call) -> Result<Parts> {

@@ -3,13 +3,16 @@
 mod buffers;
 mod floats;
 mod hardware;
+mod images;
 mod integers;
 mod lanes;
 mod loads;
 mod matrix;
 mod narrow_floats;
 mod reductions;
+mod shaders;
 mod system;
+mod texels;
 
 use wavec_dag::{Divergence, Machine, Op, Ty, Value};
 use wavec_ir::{self as ir, Inst, Intrinsic};
@@ -54,6 +57,8 @@ impl<'a> Translator<'a> {
             Self::matrix_intrinsic,
             Self::narrow_float_intrinsic,
             Self::load_intrinsic,
+            Self::image_intrinsic,
+            Self::shader_intrinsic,
         ];
         for family in families {
             if let Some(parts) = family(self, call)? {

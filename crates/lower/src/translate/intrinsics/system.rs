@@ -21,7 +21,13 @@ fn with_imm(opcode: Opcode, imm: u64) -> Machine {
 impl Translator<'_> {
     pub(super) fn system_intrinsic(&mut self, call: Call) -> Result<Option<Parts>> {
         let subtarget = self.subtarget;
+        let input = Inputs::read_by(call.intrinsic);
+        let is_in_trap_registers =
+            Inputs::GROUPS.contains(&input) && subtarget.has_group_ids_in_ttmps();
         let value = match call.intrinsic {
+            _ if !input.is_empty() && !self.has_dispatch() && !is_in_trap_registers => {
+                return self.refuse(format_args!("`llvm.{}` in graphics code", self.name(call)));
+            }
             WorkitemIdX => self.item_id(0),
             WorkitemIdY => self.item_id(1),
             WorkitemIdZ => self.item_id(2),
@@ -34,7 +40,7 @@ impl Translator<'_> {
                 self.dispatch_input(Inputs::read_by(call.intrinsic))
             }
             Wavefrontsize => self.dag.i32(subtarget.wave_size()),
-            Groupstaticsize if self.function.is_kernel() => {
+            Groupstaticsize if self.function.is_entry_point() => {
                 self.dag.i32(self.layout.functions[self.id.index()].lds_bytes)
             }
             WaveId if subtarget.has_group_ids_in_ttmps() => {
@@ -75,7 +81,7 @@ impl Translator<'_> {
                 return Ok(Some(Parts::new()));
             }
             Returnaddress
-                if !self.function.is_kernel()
+                if !self.function.is_entry_point()
                     && self.immediate(call, 0)? == 0
                     && self.element(call.ty)?.bits() == 64 =>
             {
@@ -148,7 +154,7 @@ impl Translator<'_> {
             SBarrier => (op::S_BARRIER.into(), &[]),
             SBarrierSignal => (op::S_BARRIER_SIGNAL.into(), &[0]),
             SBarrierWait => (with_first(op::S_BARRIER_WAIT)?, &[]),
-            Trap | Ubsantrap if subtarget.trap_needs_queue() => {
+            Trap | Ubsantrap if subtarget.trap_needs_queue() && self.has_dispatch() => {
                 let queue = self.dispatch_input(Inputs::QUEUE_POINTER);
                 self.machine(call, op::P_TRAP_WITH_QUEUE, Ty::TOKEN, &[queue])?;
                 return Ok(Some(Parts::new()));

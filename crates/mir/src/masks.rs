@@ -1,10 +1,11 @@
 //! The scalar instructions on lane masks, in the width of the wave.
 
-use wavec_mir::{Def, Operand, RegClass};
 use wavec_target::{Bank, Opcode, PhysReg, Subtarget, op};
 
+use crate::{Def, Operand, RegClass};
+
 #[derive(Clone, Copy)]
-pub(crate) struct Masks {
+pub struct Masks {
     pub class: RegClass,
     pub mov: Opcode,
     pub and: Opcode,
@@ -15,6 +16,7 @@ pub(crate) struct Masks {
     pub or_not: Opcode,
     pub select: Opcode,
     pub and_save_exec: Opcode,
+    pub whole_quads: Opcode,
 }
 
 impl Masks {
@@ -29,6 +31,7 @@ impl Masks {
             and_not: sized(op::S_AND_NOT1_B32, op::S_AND_NOT1_B64),
             or_not: sized(op::S_OR_NOT1_B32, op::S_OR_NOT1_B64),
             select: sized(op::S_CSELECT_B32, op::S_CSELECT_B64),
+            whole_quads: sized(op::S_WQM_B32, op::S_WQM_B64),
             and_save_exec: sized(op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64),
         }
     }

@@ -1,0 +1,210 @@
+//! Settles where a shader needs its helper lanes, and shows in the graph where lanes may end.
+//!
+//! A function that takes derivatives starts with whole quads. The *spine* is the blocks that every
+//! lane runs once. At the first place on it after the last need, `kill(live.mask())` ends the
+//! helpers. Until then, later passes keep stores to the live lanes; calls and atomics, which may
+//! become loops, get a branch on `live.mask()` here.
+//!
+//! Off the spine, a join would bring killed lanes back, so they get an edge to the return.
+
+use rustc_hash::FxHashSet;
+use wavec_ir::analysis::{BlockOrder, Flow};
+use wavec_ir::image::ImageIntrinsic;
+use wavec_ir::*;
+use wavec_target::shader::DUAL_SOURCES;
+
+use crate::edit::{choose, expand_each};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    None,
+    /// It takes in the helpers if anything else needs them.
+    Soft,
+    Hard,
+}
+
+/// `has_whole_quads` says that every lane which started is still there.
+fn need(module: &Module, function: &Function, inst: Inst, has_whole_quads: bool) -> Need {
+    use Intrinsic::*;
+    let is_pixel = function.convention == CallingConv::Pixel;
+    let is_needed = match function[inst].op {
+        Op::Intrinsic(Softwqm | SetInactive) => return Need::Soft,
+        Op::Intrinsic(Wqm) => true,
+        // Elsewhere their parameters get registers that keep every lane.
+        Op::Intrinsic(LdsParamLoad | LdsDirectLoad) => has_whole_quads,
+        Op::Intrinsic(it) if it.reads_quad_parameters() => has_whole_quads,
+        Op::Intrinsic(it) if it.is_image() => {
+            let image = ImageIntrinsic::of(module, &function[inst]);
+            is_pixel && image.is_some_and(ImageIntrinsic::takes_derivatives)
+        }
+        // Neighbouring lanes trade the two sources.
+        Op::Intrinsic(Export) => {
+            let target = module.const_u64(function.operands(inst)[0]);
+            target.is_some_and(|it| DUAL_SOURCES.contains(&it))
+        }
+        Op::Ret => is_pixel && function.attrs.get("amdgpu-ps-wqm-outputs").is_some(),
+        _ => false,
+    };
+    if is_needed { Need::Hard } else { Need::None }
+}
+
+/// Whether it is all the same to an instruction which other lanes run it.
+fn is_indifferent(op: Op) -> bool {
+    match op {
+        Op::Phi => true,
+        Op::Load(access) => access.is_simple(),
+        Op::Intrinsic(it) => !it.has_side_effects() && !it.is_convergent(),
+        _ => op.is_pure(),
+    }
+}
+
+fn end_helpers(b: &mut Builder) {
+    let is_live = b.intrinsic(Intrinsic::LiveMask, Type::I1, &[]);
+    b.intrinsic(Intrinsic::Kill, Type::VOID, &[is_live]);
+}
+
+fn keep(b: &mut Builder, inst: Inst) {
+    let block = b.block();
+    b.func_mut().append(block, inst);
+}
+
+/// What is to be done with a function's instructions.
+#[derive(Default)]
+struct Plan {
+    /// The helpers end just before this one.
+    first_without_helpers: Option<Inst>,
+    with_helpers: FxHashSet<Inst>,
+    spine: Vec<bool>,
+}
+
+impl Plan {
+    fn new(module: &Module, function: &Function, flow: &Flow) -> Self {
+        let exit = function.blocks().find(|&it| function.successors(it).is_empty());
+        let is_on_spine = |block| {
+            flow.loops.depth(block) == 0
+                && exit.is_some_and(|it| flow.dominators.dominates(block, it))
+        };
+        let mut plan =
+            Plan { spine: function.blocks().map(is_on_spine).collect(), ..Plan::default() };
+        let order = BlockOrder::new(flow);
+        let insts = order.blocks().iter().flat_map(|&block| function.insts(block));
+        let insts: Vec<Inst> = insts.copied().collect();
+        let on_spine = |inst: Inst| plan.spine[function[inst].block.index()];
+        let (mut last_need, mut is_hard, mut has_killed) = (0, false, false);
+        for (position, &inst) in insts.iter().enumerate() {
+            let need = need(module, function, inst, on_spine(inst) && !has_killed);
+            last_need = if need == Need::None { last_need } else { position };
+            is_hard |= need == Need::Hard;
+            has_killed |= function[inst].op == Op::Intrinsic(Intrinsic::Kill);
+        }
+        // A callable function does not own the lanes that it is called without.
+        if is_hard && function.is_entry_point() {
+            let is_place = |&it: &Inst| on_spine(it) && !is_indifferent(function[it].op);
+            let end = (last_need + 1..insts.len()).find(|&it| is_place(&insts[it]));
+            plan.first_without_helpers = end.map(|it| insts[it]);
+            plan.with_helpers.extend(&insts[..end.unwrap_or(insts.len())]);
+        }
+        plan
+    }
+
+    fn is_for_live_lanes(&self, module: &Module, function: &Function, inst: Inst) -> bool {
+        let is_shared =
+            || module.value_type(function, function.operands(inst)[0]) != Type::PRIVATE_PTR;
+        let may_write = match function[inst].op {
+            Op::AtomicRmw(..) | Op::CmpXchg(..) => is_shared(),
+            op => matches!(op, Op::Call(_)),
+        };
+        may_write && self.with_helpers.contains(&inst)
+    }
+}
+
+/// Returns whether any lanes were given an edge to the return.
+pub fn settle(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
+    let plan = Plan::new(module, &module[id], flow);
+    module[id].attrs.flags.set(FunctionFlags::WHOLE_QUADS, !plan.with_helpers.is_empty());
+    let is_wanted = |module: &Module, inst: Inst| {
+        matches!(module[id][inst].op, Op::Intrinsic(it) if it.ends_lanes())
+            || plan.first_without_helpers == Some(inst)
+            || plan.is_for_live_lanes(module, &module[id], inst)
+    };
+    let mut has_edges = false;
+    expand_each(module, id, is_wanted, |b, inst| {
+        let data = b.func()[inst];
+        if plan.first_without_helpers == Some(inst)
+            && (data.op, b.func().result) != (Op::Ret, Type::VOID)
+        {
+            end_helpers(b);
+        }
+        match data.op {
+            Op::Intrinsic(intrinsic) if intrinsic.ends_lanes() => {
+                let stays_as_helper =
+                    intrinsic == Intrinsic::WqmDemote && plan.with_helpers.contains(&inst);
+                let leaves = !plan.spine[data.block.index()];
+                end_lanes(b, b.func().operands(inst)[0], stays_as_helper, leaves);
+                has_edges |= leaves;
+            }
+            _ if plan.with_helpers.contains(&inst) => return in_live_lanes(b, inst),
+            _ => keep(b, inst),
+        }
+        None
+    });
+    has_edges
+}
+
+fn end_lanes(b: &mut Builder, mut stays: Value, stays_as_helper: bool, needs_edge: bool) {
+    let intrinsic = if stays_as_helper { Intrinsic::WqmDemote } else { Intrinsic::Kill };
+    b.intrinsic(intrinsic, Type::VOID, &[stays]);
+    if !needs_edge {
+        return;
+    } else if stays_as_helper {
+        let is_live = b.intrinsic(Intrinsic::LiveMask, Type::I1, &[]);
+        stays = b.intrinsic(Intrinsic::WqmVote, Type::I1, &[is_live]);
+    }
+    let [rest, exit] = [(); 2].map(|()| b.add_block());
+    b.cond_br(stays, rest, exit);
+    b.switch_to(exit);
+    let result = b.func().result;
+    let nothing = (result != Type::VOID).then(|| b.poison(result));
+    b.ret(nothing);
+    b.switch_to(rest);
+}
+
+fn in_live_lanes(b: &mut Builder, inst: Inst) -> Option<Value> {
+    let (copy, ty) = (b.func_mut().duplicate(inst), b.func()[inst].ty);
+    let is_live = b.intrinsic(Intrinsic::LiveMask, Type::I1, &[]);
+    choose(b, is_live, |b, is_live| {
+        if is_live {
+            keep(b, copy);
+        }
+        (ty != Type::VOID).then(|| if is_live { copy.into() } else { b.poison(ty) })
+    })
+}
+
+/// Killed lanes come to the return too, and must not be there when its results are read.
+pub fn end_killed_at_return(module: &mut Module, id: FuncId) {
+    if module[id].result != Type::VOID {
+        expand_each(
+            module,
+            id,
+            |module, inst| module[id][inst].op == Op::Ret,
+            |b, inst| {
+                end_helpers(b);
+                keep(b, inst);
+                None
+            },
+        );
+    }
+}
+
+/// Nothing that depends on the active lanes may be shared across a change of them.
+pub fn end_blocks_at_kills(module: &mut Module, id: FuncId) {
+    let ends_lanes =
+        |module: &Module, inst| matches!(module[id][inst].op, Op::Intrinsic(it) if it.ends_lanes());
+    expand_each(module, id, ends_lanes, |b, inst| {
+        keep(b, inst);
+        let rest = b.add_block();
+        b.br(rest);
+        b.switch_to(rest);
+        None
+    });
+}
