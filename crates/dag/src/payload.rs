@@ -37,6 +37,8 @@ pub struct Memory {
     pub atomic: Option<AtomicOp>,
     /// The cache-policy operand of a buffer intrinsic.
     pub policy: u8,
+    /// The buffer's neighbouring dwords need not be neighbours in memory.
+    pub is_swizzled: bool,
 }
 
 /// When a machine node's result differs between lanes.

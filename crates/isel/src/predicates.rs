@@ -1,6 +1,7 @@
 //! The tests that patterns name. None has side effects.
 
 use wavec_dag::{Flags, Op, Ty, Value, float_value};
+use wavec_target::op;
 
 use crate::selector::Selector;
 
@@ -43,7 +44,10 @@ impl Selector<'_> {
     }
 
     pub fn canonical_half(&self, value: Value) -> bool {
+        let is_interpolated =
+            |opcode| matches!(opcode, op::V_INTERP_P2_F16 | op::V_INTERP_P2_F16_F32);
         self.dag.is_canonical(value, Ty::F16)
+            || self.dag.op(value) == Op::Machine && is_interpolated(self.dag.machine(value).opcode)
     }
 
     /// A half that is widened for the root alone.

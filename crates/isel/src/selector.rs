@@ -3,6 +3,8 @@
 //! Asking for a node's temporary is what makes it needed. Each node's instructions are gathered in
 //! order and then put in front of what its block already has.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 use wavec_dag::{BlockId, Dag, Exit, Op, Ty, Usage, Value, dump};
 use wavec_mir::{Def, Function, Inst, Masks, Operand, RegClass, Temp};
@@ -29,6 +31,7 @@ pub(crate) struct Selector<'a> {
     pub refusal: Option<String>,
     pub buffer: Vec<Inst>,
     pub whole_wave: Vec<Lanes>,
+    pub shared_masks: BTreeMap<(BlockId, Lanes), Def>,
     /// If there is an observer, the patterns that the node being selected has used.
     patterns: Option<Vec<&'static str>>,
     scalar: Vec<bool>,
@@ -57,6 +60,7 @@ impl<'a> Selector<'a> {
             refusal: None,
             buffer: Vec::new(),
             whole_wave,
+            shared_masks: BTreeMap::new(),
             patterns: None,
             scalar: banks::assign(dag, usage, subtarget),
             temps: vec![None; dag.node_count()],
@@ -101,6 +105,7 @@ impl<'a> Selector<'a> {
             }
             self.flush(&mut blocks[node.block.index()], node.loc);
         }
+        self.define_shared_masks(&mut blocks);
         self.select_entry();
         self.flush(&mut blocks[0], u32::MAX);
         blocks.iter_mut().for_each(|block| block.insts.reverse());
@@ -183,7 +188,7 @@ impl<'a> Selector<'a> {
         };
         let mut incoming = Vec::with_capacity(dag.incoming(phi).len());
         for &(from, value) in dag.incoming(phi) {
-            self.block = from;
+            (self.root, self.block) = (phi, from);
             // A constant that is set before the branch leaves the edge without work of its own.
             let early = matches!(cfg.block(from).exit, Exit::Branch { .. })
                 && cfg.loop_depth(from) <= cfg.loop_depth(node.block);

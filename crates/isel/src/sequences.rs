@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use wavec_dag::{Op, Ty, Value};
 use wavec_mir::{Def, Operand, Payload, RegClass, SymbolPart};
 use wavec_target::access::{Access, AddressSpace};
-use wavec_target::{Bank, Flags, Form, Format, Modifiers, Opcode, PhysReg, Unit, op};
+use wavec_target::{Bank, Dpp16, Flags, Form, Format, Modifiers, Opcode, PhysReg, Unit, op};
 
 use crate::selector::Selector;
 use crate::sources::Source;
@@ -105,8 +105,15 @@ impl Selector<'_> {
     }
 
     pub fn select_machine(&mut self, value: Value) {
-        let machine = self.dag.machine(value);
-        let (old, args) = self.dag.data_args(value).split_at(machine.keeps_old_value.into());
+        let mut machine = self.dag.machine(value);
+        let (mut old, args) = self.dag.data_args(value).split_at(machine.keeps_old_value.into());
+        if machine.form == Form::Dpp16
+            && self.has_every_source(value, Dpp16::unpack(machine.modifiers.control))
+        {
+            machine.modifiers.control =
+                Dpp16 { bound_ctrl: true, ..Dpp16::unpack(machine.modifiers.control) }.pack();
+            old = &[];
+        }
         if !machine.opcode.is_available(self.subtarget) {
             let processor = self.subtarget.name();
             self.refusal = Some(format!("{processor} has no `{}`", machine.opcode));

@@ -371,7 +371,7 @@ impl Selector<'_> {
 
     pub fn in_vgprs(&mut self, value: Value) -> Operand {
         // A linear VGPR cannot stand where an ordinary one must.
-        if !self.is_scalar(value) && !self.is_whole_wave(value) {
+        if !self.is_scalar(value) && self.is_whole_wave(value) <= self.is_whole_wave(self.root) {
             return self.whole(value);
         }
         let dwords = self.dag.ty(value).dword_count();

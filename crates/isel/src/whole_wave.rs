@@ -7,9 +7,10 @@
 
 use wavec_dag::{Dag, Op, Ty, Usage, Value};
 use wavec_mir::{Def, Inst, Operand};
-use wavec_target::{Bank, Flags, Format, Modifiers, op};
+use wavec_target::{Bank, Dpp16, Flags, Format, Modifiers, op};
 
 use crate::Error;
+use crate::control_flow::SelectedBlock;
 use crate::selector::Selector;
 use crate::sources::Source;
 
@@ -136,8 +137,36 @@ impl Selector<'_> {
         self.whole_wave.get(value.index()).is_some_and(|&lanes| lanes != Lanes::Active)
     }
 
+    /// Whether a move across lanes writes every lane, because no source can be inactive.
+    pub fn has_every_source(&self, value: Value, control: Dpp16) -> bool {
+        control.row_mask & control.bank_mask == 15
+            && match self.whole_wave.get(value.index()) {
+                Some(Lanes::Wave) => control.permutes_rows(),
+                Some(Lanes::Quads) => control.permutes_quads(),
+                _ => false,
+            }
+    }
+
+    /// The copy of exec, or of its quads, that the block's widened instructions share.
+    fn shared_mask(&mut self, lanes: Lanes) -> Operand {
+        let (function, class) = (&mut *self.function, self.masks.class);
+        self.shared_masks
+            .entry((self.block, lanes))
+            .or_insert_with(|| function.new_def(class))
+            .operand()
+    }
+
+    /// Puts those copies at the starts of their blocks, whose instructions are still last first.
+    pub fn define_shared_masks(&self, blocks: &mut [SelectedBlock]) {
+        for (&(block, lanes), &def) in &self.shared_masks {
+            let opcode =
+                if lanes == Lanes::Quads { self.masks.whole_quads } else { self.masks.mov };
+            blocks[block.index()].insts.push(Inst::new(opcode, &[def], &[self.masks.exec()]));
+        }
+    }
+
     pub fn select_set_inactive(&mut self, def: Def, [active, inactive]: [Value; 2]) {
-        let lanes = self.compute(self.masks.mov, self.masks.class, &[self.masks.exec()]);
+        let lanes = self.shared_mask(Lanes::Active);
         let sources = [Source::Value(inactive), Source::Value(active), Source::Operand(lanes)];
         self.instruction(op::V_CNDMASK_B32, Modifiers::default(), Some(def), &sources);
     }
@@ -156,10 +185,11 @@ impl Selector<'_> {
     /// Marks the instructions of the node just selected, and makes their vector results linear.
     pub fn widen_to_whole_wave(&mut self) {
         let (masks, exec) = (self.masks, self.masks.exec());
-        let saved = self.function.new_def(masks.class);
-        let quads = (self.whole_wave[self.root.index()] == Lanes::Quads)
-            .then(|| self.function.new_def(masks.class));
-        let lanes = quads.map_or(masks.constant(true), |it| it.operand());
+        let saved = self.shared_mask(Lanes::Active);
+        let lanes = match self.whole_wave[self.root.index()] {
+            Lanes::Quads => self.shared_mask(Lanes::Quads),
+            _ => masks.constant(true),
+        };
         for inst in &mut self.buffer {
             let is_marked = inst.opcode.has(Flags::READS_EXEC)
                 || inst.opcode == masks.and && inst.srcs.contains(&exec);
@@ -171,10 +201,8 @@ impl Selector<'_> {
                 def.early_clobber |= class.is_scalar() && !def.fixed && !inst.opcode.is_pseudo();
             }
             if is_marked {
-                inst.srcs.extend([lanes, saved.operand(), exec]);
+                inst.srcs.extend([lanes, saved, exec]);
             }
         }
-        self.buffer.insert(0, Inst::new(masks.mov, &[saved], &[exec]));
-        self.buffer.splice(0..0, quads.map(|it| Inst::new(masks.whole_quads, &[it], &[exec])));
     }
 }

@@ -18,7 +18,9 @@ pub fn fold(function: &mut Function) {
             let inst = &function.blocks[block].insts[position];
             if is_foldable_move(inst) {
                 let result = inst.defs[0].temp().filter(|temp| uses[temp.index()] == 1);
-                moves.extend(result.map(|temp| (temp, (inst.srcs[0], inst.mods.control))));
+                moves.extend(
+                    result.map(|temp| (temp, (inst.srcs[0], inst.mods.control, inst.own_lanes()))),
+                );
                 continue;
             }
             let commutes = inst.opcode.info().commuted == Some(inst.opcode)
@@ -26,7 +28,10 @@ pub fn fold(function: &mut Function) {
             let mut candidates = inst.srcs.iter().enumerate().take(1 + usize::from(commutes));
             let found =
                 candidates.find_map(|(index, source)| Some((index, *moves.get(&source.temp()?)?)));
-            if let Some((index, (source, control))) = found.filter(|_| takes_dpp(function, inst)) {
+            if let Some((index, (source, control, lanes))) = found
+                && lanes == inst.own_lanes()
+                && takes_dpp(function, inst)
+            {
                 let form = dpp_form(&function.subtarget);
                 let inst = &mut function.blocks[block].insts[position];
                 inst.srcs.swap(0, index);
@@ -56,8 +61,12 @@ fn takes_dpp(function: &Function, inst: &Inst) -> bool {
         && (function.subtarget.has_vop3_dpp() || fits_short_form(inst))
         // The hardware is reported to move the wrong source of a reversed instruction.
         && !inst.opcode.has(Flags::REVERSED | Flags::PACKED | Flags::MIX | Flags::CROSS_LANE)
-        && inst.srcs.iter().all(is_vgpr)
+        && own_sources(inst).iter().all(is_vgpr)
         && inst.opcode.info().defs().iter().all(is_narrow)
+}
+
+fn own_sources(inst: &Inst) -> &[Operand] {
+    &inst.srcs[..inst.srcs.len() - if inst.own_lanes().is_some() { 3 } else { 0 }]
 }
 
 fn dpp_form(subtarget: &Subtarget) -> Form {
@@ -67,6 +76,6 @@ fn dpp_form(subtarget: &Subtarget) -> Form {
 /// The short form has no field for a mask, a third source or a result modifier.
 fn fits_short_form(inst: &Inst) -> bool {
     matches!(inst.opcode.info().defs(), [def] if def.ty != Type::Mask)
-        && inst.srcs.len() <= 2
+        && own_sources(inst).len() <= 2
         && Modifiers { neg: 0, abs: 0, ..inst.mods } == Modifiers::default()
 }

@@ -47,6 +47,7 @@ pub fn expand_operations(work: &mut Work) {
     }
     if work.contains(Contents::ATOMICS) {
         expand::atomics(work.module, work.id, work.subtarget);
+        expand::image_atomics(work.module, work.id, work.subtarget);
         work.forget_shape();
     }
     if work.contains(Contents::STACK_MOVES) && work.shaped(expand::dynamic_allocas) {

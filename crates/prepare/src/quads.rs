@@ -74,7 +74,8 @@ struct Plan {
     /// The helpers end just before this one.
     first_without_helpers: Option<Inst>,
     with_helpers: FxHashSet<Inst>,
-    spine: Vec<bool>,
+    /// The kills and demotions that are off the spine.
+    in_branches: FxHashSet<Inst>,
 }
 
 impl Plan {
@@ -84,17 +85,21 @@ impl Plan {
             flow.loops.depth(block) == 0
                 && exit.is_some_and(|it| flow.dominators.dominates(block, it))
         };
-        let mut plan =
-            Plan { spine: function.blocks().map(is_on_spine).collect(), ..Plan::default() };
+        let (mut plan, spine) =
+            (Plan::default(), Vec::from_iter(function.blocks().map(is_on_spine)));
         let order = BlockOrder::new(flow);
         let insts = order.blocks().iter().flat_map(|&block| function.insts(block));
         let insts: Vec<Inst> = insts.copied().collect();
-        let on_spine = |inst: Inst| plan.spine[function[inst].block.index()];
+        let on_spine = |inst: Inst| spine[function[inst].block.index()];
         let (mut last_need, mut is_hard, mut has_killed) = (0, false, false);
         for (position, &inst) in insts.iter().enumerate() {
             let need = need(module, function, inst, on_spine(inst) && !has_killed);
             last_need = if need == Need::None { last_need } else { position };
             is_hard |= need == Need::Hard;
+            if matches!(function[inst].op, Op::Intrinsic(it) if it.ends_lanes()) && !on_spine(inst)
+            {
+                plan.in_branches.insert(inst);
+            }
             has_killed |= function[inst].op == Op::Intrinsic(Intrinsic::Kill);
         }
         // A callable function does not own the lanes that it is called without.
@@ -112,7 +117,7 @@ impl Plan {
             || module.value_type(function, function.operands(inst)[0]) != Type::PRIVATE_PTR;
         let may_write = match function[inst].op {
             Op::AtomicRmw(..) | Op::CmpXchg(..) => is_shared(),
-            op => matches!(op, Op::Call(_)),
+            op => matches!(op, Op::Call(_) | Op::Intrinsic(Intrinsic::ImageAtomic)),
         };
         may_write && self.with_helpers.contains(&inst)
     }
@@ -139,7 +144,7 @@ pub fn settle(module: &mut Module, id: FuncId, flow: &Flow) -> bool {
             Op::Intrinsic(intrinsic) if intrinsic.ends_lanes() => {
                 let stays_as_helper =
                     intrinsic == Intrinsic::WqmDemote && plan.with_helpers.contains(&inst);
-                let leaves = !plan.spine[data.block.index()];
+                let leaves = plan.in_branches.contains(&inst);
                 end_lanes(b, b.func().operands(inst)[0], stays_as_helper, leaves);
                 has_edges |= leaves;
             }

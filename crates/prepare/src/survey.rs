@@ -45,6 +45,9 @@ impl Contents {
             let (found, pointers) = match data.op {
                 Op::Load(_) | Op::Store(_) => (Contents::empty(), 1),
                 Op::AtomicRmw(..) | Op::CmpXchg(..) => (Contents::ATOMICS, 1),
+                Op::Intrinsic(Intrinsic::ImageAtomic) => {
+                    (Contents::ATOMICS | Contents::SCALAR_OPERANDS, 0)
+                }
                 Op::Freeze => (Contents::FREEZE, 0),
                 Op::Alloca(..) if is_static_alloca(function, inst) => (Contents::ALLOCAS, 0),
                 Op::Alloca(..) => (Contents::ALLOCAS | Contents::STACK_MOVES, 0),

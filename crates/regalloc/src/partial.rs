@@ -1,11 +1,15 @@
 //! Which instructions can read or write either half of a register, by true16 or by SDWA.
 
 use wavec_mir::*;
-use wavec_target::{Form, Format, Sdwa, Select, Subtarget, Type, Unused};
+use wavec_target::{Form, Format, Sdwa, Select, Subtarget, Type, Unused, op};
 
 /// Whether an operand of this instruction, of type `ty`, may be either half of a register.
 pub fn addresses_halves(function: &Function, inst: &Inst, ty: Option<Type>) -> bool {
     let subtarget = &function.subtarget;
+    // Its one 16-bit operand is the result, and M0 is no obstacle to that.
+    if inst.opcode == op::V_INTERP_P2_F16 {
+        return ty == Some(Type::F16) && subtarget.has_packed_16() && inst.own_lanes().is_none();
+    }
     let has_form = || match subtarget.has_true16() {
         true => {
             let format = inst.opcode.info().format;

@@ -41,7 +41,12 @@ pub fn schedule(function: &mut Function, liveness: &mut Liveness) {
     let waves =
         subtarget.occupancy_with_vgprs(most as u32).clamp(function.min_waves, function.max_waves);
     let has_loads = |function: &Function, id| {
-        function.block(id).insts.iter().skip(1).any(region::is_movable_load)
+        function
+            .block(id)
+            .insts
+            .iter()
+            .skip(1)
+            .any(|it| region::is_movable_load(it) || region::needs_own_rounding(it))
     };
     let first_budget = budget::for_waves(function, waves, most);
     let plan = |block| {

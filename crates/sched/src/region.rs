@@ -21,6 +21,9 @@ pub(super) enum Kind {
 impl Kind {
     fn of(inst: &Inst) -> Self {
         match inst.access() {
+            None if needs_own_rounding(inst) => {
+                Kind::Load(Access { invariant: true, ..Access::default() }, Unit::Lds)
+            }
             Some(access) if is_movable_load(inst) => Kind::Load(access, inst.opcode.info().unit),
             Some(access) if access.is_simple() => Kind::Store(access),
             _ if inst.opcode.has(Flags::WRITES_MODE | Flags::WRITES_EXEC) => Kind::Wall,
@@ -46,6 +49,11 @@ impl Kind {
             Kind::Wall => true,
         }
     }
+}
+
+/// These read LDS. Moved up like loads, they also come to stand together and share a change of mode.
+pub(super) fn needs_own_rounding(inst: &Inst) -> bool {
+    matches!(inst.opcode, op::V_INTERP_P1LL_F16 | op::V_INTERP_P2_F16)
 }
 
 pub(super) fn is_movable_load(inst: &Inst) -> bool {

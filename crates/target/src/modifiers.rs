@@ -131,6 +131,16 @@ pub struct Dpp16 {
 }
 
 impl Dpp16 {
+    /// Whether each lane's source is in its own quad.
+    pub const fn permutes_quads(self) -> bool {
+        self.pattern <= 0xff
+    }
+
+    /// Whether each lane's source is in its own row: the quad permutations, rotations and mirrors.
+    pub const fn permutes_rows(self) -> bool {
+        matches!(self.pattern, 0..=0xff | 0x121..=0x12f | 0x140 | 0x141)
+    }
+
     pub const fn pack(self) -> u32 {
         self.pattern as u32 & 0x1ff
             | (self.fetch_inactive as u32) << 10

@@ -18,8 +18,8 @@ const WINDOW: usize = 64;
 #[derive(Clone, Copy)]
 struct Candidate {
     value: Value,
-    /// For a scalar load from a buffer, within which `base` is an offset.
-    resource: Option<Value>,
+    /// For a load from a buffer, its resource and scalar offset. `base` is then the other offset.
+    resource: Option<[Value; 2]>,
     base: Option<Value>,
     offset: i64,
     memory: Memory,
@@ -31,15 +31,15 @@ impl Candidate {
     }
 
     /// What accesses must have in common to merge.
-    fn kind(&self) -> (Option<Value>, Option<Value>, Memory) {
+    fn kind(&self) -> (Option<[Value; 2]>, Option<Value>, Memory) {
         let access = Access { bytes: 0, align_log2: 0, ..self.memory.access };
         (self.resource, self.base, Memory { access, ..self.memory })
     }
 
     fn conflicts(&self, other: &Self) -> bool {
         let apart = self.end() <= other.offset || other.end() <= self.offset;
-        let same_base =
-            self.base == other.base && self.memory.access.space == other.memory.access.space;
+        let same_base = (self.resource, self.base) == (other.resource, other.base)
+            && self.memory.access.space == other.memory.access.space;
         self.memory.access.may_alias(&other.memory.access) && !(same_base && apart)
     }
 }
@@ -72,14 +72,17 @@ impl Plan {
                     .into_iter()
                     .for_each(|open| plan.close(dag, open));
             }
-            let is_in_buffer = node.op == Op::BufferLoad && dag.memory(value).scalar;
+            let is_in_buffer = node.op == Op::BufferLoad;
             let may_merge = is_in_buffer || matches!(node.op, Op::Load | Op::Store);
             if !may_merge || !dag.memory(value).access.is_simple() {
                 [&mut loads, &mut stores].into_iter().for_each(|open| plan.close(dag, open));
                 continue;
             }
             let (base, offset) = dag.split_offset(dag.arg(value, 1 + usize::from(is_in_buffer)));
-            let resource = is_in_buffer.then(|| dag.arg(value, 1));
+            let resource = is_in_buffer.then(|| [1, 3].map(|it| dag.arg(value, it)));
+            if is_in_buffer && !is_checked_alike(dag, value) {
+                continue;
+            }
             let memory = dag.memory(value);
             let offset = offset.saturating_add(memory.offset.into());
             let this = Candidate { value, resource, base, offset, memory };
@@ -214,4 +217,16 @@ fn is_one_access(dag: &Dag, first: Memory, bytes: u32) -> bool {
         return bytes.is_power_of_two();
     }
     bytes <= dag.target.widest_access(first.access) && matches!(bytes, 2 | 4 | 8 | 12 | 16)
+}
+
+/// Whether a buffer load's dwords are in range, or out of it, just as they would be in a longer load.
+/// That one's offsets would not wrap.
+fn is_checked_alike(dag: &Dag, load: Value) -> bool {
+    let (memory, address) = (dag.memory(load), dag.arg(load, 2));
+    let (base, offset) = dag.split_offset(address);
+    let cannot_wrap = offset == 0
+        || offset > 0
+            && (base.is_none_or(|it| dag.is_non_negative(it))
+                || dag.node(address).flags.contains(Flags::NUW));
+    dag.ty(address) == Ty::I32 && memory.access.bytes >= 4 && !memory.is_swizzled && cannot_wrap
 }

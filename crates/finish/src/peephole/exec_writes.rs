@@ -1,9 +1,9 @@
-//! Removes writes to exec that nothing reads.
+//! Removes writes to exec that nothing reads, or that change nothing.
 
-use wavec_mir::{Function, Inst};
+use wavec_mir::{Function, Inst, Operand};
 use wavec_target::{PhysReg, Unit, op};
 
-use crate::registers::reads_exec;
+use crate::registers::{overlap, read_by, reads_exec, writes, writes_exec};
 
 pub fn run(function: &mut Function) {
     let mask_bytes = function.subtarget.mask_bytes();
@@ -31,5 +31,24 @@ pub fn run(function: &mut Function) {
             }
         }
         is_needed_at[index] = is_needed;
+        remove_repeats(&mut block.insts, mask_bytes);
     }
+}
+
+/// Neighbouring instructions with lanes of their own each ask for the same mask.
+fn remove_repeats(insts: &mut Vec<Inst>, mask_bytes: u32) {
+    let mut held: Option<Operand> = None;
+    let is_same =
+        |a: Operand, b: Operand| (a.constant(), a.register()) == (b.constant(), b.register());
+    insts.retain(|inst| {
+        if !writes_exec(inst) {
+            let is_opaque = matches!(inst.opcode, op::S_SWAPPC_B64 | op::P_INLINE_ASM);
+            held.take_if(|mask| is_opaque || writes(inst).any(|it| overlap(&it, &read_by(mask))));
+            return true;
+        }
+        let is_move = matches!(inst.opcode, op::S_MOV_B32 | op::S_MOV_B64)
+            && u32::from(inst.defs[0].bytes) == mask_bytes;
+        let mask = is_move.then(|| inst.srcs[0]);
+        !std::mem::replace(&mut held, mask).zip(mask).is_some_and(|(old, new)| is_same(old, new))
+    });
 }

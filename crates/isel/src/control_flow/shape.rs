@@ -63,6 +63,10 @@ fn rejoins(cfg: &Cfg) -> Vec<bool> {
         subtree_reach[parent] = subtree_reach[parent].max(subtree_reach[block.index()]);
     }
     let rejoins = |block: BlockId| {
+        // The entry is its own parent, and no sibling of its children.
+        if block == BlockId::ENTRY {
+            return false;
+        }
         let so_far = &mut reach[cfg.block(block).parent.index()];
         std::mem::replace(so_far, subtree_reach[block.index()].max(*so_far)) <= block
     };

@@ -113,23 +113,30 @@ impl Translator<'_> {
         value
     }
 
+    /// Nothing gives graphics code what older processors need for flat pointers to LDS and scratch.
+    pub(super) fn has_flat_pointers_to(&self, space: AddrSpace) -> bool {
+        self.has_dispatch()
+            || match space {
+                AddrSpace::LOCAL => self.subtarget.has_aperture_registers(),
+                _ => self.subtarget.has_architected_scratch(),
+            }
+    }
+
     /// The high dword of the flat addresses of LDS or scratch.
     pub(super) fn aperture(&mut self, space: AddrSpace) -> Result<Value> {
         let (register, offset) = match space {
             AddrSpace::LOCAL => (PhysReg::SHARED_BASE, HIDDEN_SHARED_BASE),
             _ => (PhysReg::PRIVATE_BASE, HIDDEN_PRIVATE_BASE),
         };
-        if space == AddrSpace::PRIVATE
-            && !self.has_dispatch()
-            && !self.subtarget.has_architected_scratch()
-        {
-            return self.refuse("a flat pointer to private memory in graphics code");
+        if !self.has_flat_pointers_to(space) {
+            return self.refuse(format_args!(
+                "a flat pointer to address space {} in graphics code",
+                space.0
+            ));
         } else if self.subtarget.has_aperture_registers() {
             let number = register.index().into();
             let base = self.dag.get_node(Op::Register, Ty::I64, &[], number, Flags::empty());
             return Ok(self.dag.extract(base, 1));
-        } else if !self.has_dispatch() {
-            return self.refuse("a flat pointer to LDS in graphics code");
         }
         let hidden = self.dispatch_input(Inputs::HIDDEN_ARGUMENTS);
         let address = self.advance(hidden, offset.into());

@@ -6,7 +6,6 @@ use wavec_target::{
 };
 
 use super::{Cause, EncodeError};
-use crate::syntax::names::export_target;
 use crate::{Inst, Operand, Slot};
 
 /// The different scalar values that one or two instructions read.
@@ -61,7 +60,7 @@ fn error(inst: &Inst, source: Option<usize>, cause: Cause) -> EncodeError {
 pub fn check(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
     let info = inst.opcode.info();
     check_tie(inst)?;
-    check_immediate(inst, subtarget)?;
+    check_immediate(inst)?;
     if !info.unit.is_vector_alu() {
         return check_memory(inst);
     }
@@ -96,10 +95,9 @@ fn check_tie(inst: &Inst) -> Result<(), EncodeError> {
 }
 
 #[inline]
-fn check_immediate(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
+fn check_immediate(inst: &Inst) -> Result<(), EncodeError> {
     let is_known = match inst.opcode.info().immediate {
         Immediate::GprIndex => inst.mods.imm < 16,
-        Immediate::ExportTarget => export_target(inst.mods.imm, subtarget).is_some(),
         Immediate::Attribute => inst.srcs[0].constant().is_none_or(|parameter| parameter < 3),
         _ => true,
     };

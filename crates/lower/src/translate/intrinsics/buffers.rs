@@ -15,7 +15,7 @@ use crate::translate::{Parts, Result, Translator};
 /// The bit of the cache-policy operand that marks a volatile access.
 pub(super) const VOLATILE: u64 = 1 << 31;
 const POLICY_BITS: u64 = 0x1f;
-/// Before gfx12, the bit that says that a buffer is swizzled. It only forbids merging.
+/// The bit that says that a buffer is swizzled, which gfx12 has three places higher. It only forbids merging.
 const SWIZZLED: u64 = 1 << 3;
 
 impl Translator<'_> {
@@ -150,10 +150,13 @@ impl Translator<'_> {
             [offset, scalar] => (offset, scalar),
             _ => (address[0], self.dag.i32(0)),
         };
+        let is_swizzled = policy
+            & if self.subtarget.has_temporal_hints() { SWIZZLED << 3 } else { SWIZZLED }
+            != 0;
         let policy = (policy & self.encoded_policy_bits()) as u8;
         Ok((
             [self.packed(resource)?, vector, scalar],
-            Memory { access, policy, ..Memory::default() },
+            Memory { access, policy, is_swizzled, ..Memory::default() },
         ))
     }
 

@@ -93,8 +93,11 @@ impl Translator<'_> {
         } else if image.d16 && !machine.opcode.has(Flags::D16) {
             return self.refuse_call(call);
         }
-        image.lwe = status & 2 != 0;
-        machine.modifiers.switches.set(Switches::TFE, status & 1 != 0);
+        image.lwe = status & 2 != 0 && self.has_sampler_options(machine.opcode);
+        machine
+            .modifiers
+            .switches
+            .set(Switches::TFE, status != 0 && (status & 1 != 0 || !image.lwe));
         machine.modifiers.control = image.pack();
 
         let mut operands = Parts::new();
@@ -132,12 +135,11 @@ impl Translator<'_> {
             && (!r128 || subtarget.names_image_dimension() || !subtarget.packs_d16());
         let opcode =
             Opcode::from_name(&mnemonic(described, g16 == Some(true) && subtarget.has_g16()));
-        let encoding = opcode.and_then(|it| it.encoding(subtarget.isa()));
-        let Some((opcode, encoding)) = opcode.zip(encoding).filter(|_| fits) else {
+        let Some(opcode) = opcode.filter(|it| fits && it.is_available(subtarget)) else {
             return self.refuse_call(call);
         };
         let dimension = Dimension::ALL[described.dimension as usize];
-        let has_unorm = encoding.format == Format::Sample || !subtarget.scatters_all_addresses();
+        let has_unorm = self.has_sampler_options(opcode);
         let image = Image {
             dimension: if subtarget.names_image_dimension() { dimension } else { Dimension::D1 },
             has_layers: !subtarget.names_image_dimension() && dimension.has_layers(),
@@ -159,6 +161,13 @@ impl Translator<'_> {
         let bits = policy & self.encoded_policy_bits() & !u64::from(opcode.has(Flags::ATOMIC));
         let modifiers = Modifiers { cache: Cache(bits as u8), ..Modifiers::default() };
         Ok((Machine { access: Some(access), ..across(opcode, modifiers) }, image))
+    }
+
+    /// Whether the encoding has `unorm` and `lwe`.
+    fn has_sampler_options(&self, opcode: Opcode) -> bool {
+        let is_sample =
+            opcode.encoding(self.subtarget.isa()).is_some_and(|it| it.format == Format::Sample);
+        is_sample || !self.subtarget.scatters_all_addresses()
     }
 
     /// An instruction names eight registers even if it reads four.

@@ -153,14 +153,20 @@ impl Translator<'_> {
 
     fn row_move(&mut self, call: Call) -> Result<Parts> {
         let first = if call.intrinsic == UpdateDpp { 2 } else { 1 };
-        let control = Dpp16 {
+        let mut control = Dpp16 {
             pattern: self.immediate(call, first)? as u16,
             row_mask: self.immediate(call, first + 1)? as u8 & 15,
             bank_mask: self.immediate(call, first + 2)? as u8 & 15,
             bound_ctrl: self.immediate(call, first + 3)? != 0,
             fetch_inactive: false,
         };
-        let writes_all = control.bound_ctrl && control.row_mask & control.bank_mask == 15;
+        let has_all_rows = control.row_mask & control.bank_mask == 15;
+        // A lane without a source may as well get zero if it has that already, or if there is none.
+        let has_sources =
+            control.permutes_quads() && self.dag.cfg.block(self.dag.block).has_whole_quads;
+        let is_zero = first == 2 && self.module.const_u64(call.args[0]) == Some(0);
+        control.bound_ctrl |= has_all_rows && (has_sources || is_zero);
+        let writes_all = control.bound_ctrl && has_all_rows;
         let is_undefined =
             call.args[0].as_const().is_some_and(|it| self.module.consts.is_undefined(it));
         let keeps_old_value = first == 2 && !writes_all && !is_undefined;

@@ -87,12 +87,10 @@ impl Translator<'_> {
         Ok(self.dag.instruction(op::S_MOV_B32, Ty::I32, value))
     }
 
-    /// The field that names the channel at argument `first`, and the attribute after it.
+    /// The field that names the channel at argument `first`, and the attribute after it. As with
+    /// llc, they wrap.
     fn attribute(&self, call: Call, first: usize) -> Result<u16> {
-        match (self.immediate(call, first)?, self.immediate(call, first + 1)?) {
-            (channel @ ..4, attribute @ ..64) => Ok((4 * attribute + channel) as u16),
-            _ => self.refuse("an attribute past 63, or a channel past 3,"),
-        }
+        Ok((4 * (self.immediate(call, first + 1)? % 64) + self.immediate(call, first)? % 4) as u16)
     }
 
     fn interpolate(&mut self, call: Call, opcode: Opcode, sources: &[usize]) -> Result<Value> {
@@ -100,11 +98,13 @@ impl Translator<'_> {
         let is_half = matches!(call.intrinsic, InterpP1F16 | InterpP2F16);
         let is_high = is_half && self.immediate(call, sources.len() + 2)? != 0;
         let field = self.attribute(call, sources.len())? | if is_high { HIGH } else { 0 };
-        if call.intrinsic == InterpMov && self.immediate(call, 0)? > 2 {
-            return self.refuse("`llvm.amdgcn.interp.mov` of a parameter past 2");
-        }
         let mut args: Parts =
             sources.iter().map(|&it| self.scalar(call.args[it])).collect::<Result<_>>()?;
+        // There are three parameters to move.
+        let is_unknown = call.intrinsic == InterpMov && self.immediate(call, 0)? > 2;
+        if is_unknown || args.iter().all(|&it| self.dag.op(it) == Op::Undef) && args.len() == 2 {
+            return Ok(self.dag.undef(Ty::I32));
+        }
         args.push(self.for_m0(call)?);
         self.machine(call, across(opcode, Modifiers::with_imm(field)), Ty::I32, &args)
     }

@@ -52,6 +52,9 @@ impl Translator<'_> {
             IsShared | IsPrivate if self.type_of(call.args[0]) == Type::FLAT_PTR => {
                 let space =
                     if call.intrinsic == IsShared { AddrSpace::LOCAL } else { AddrSpace::PRIVATE };
+                if !self.has_flat_pointers_to(space) {
+                    return Ok(Some(smallvec![self.dag.boolean(false)]));
+                }
                 let (pointer, aperture) = (self.scalar(call.args[0])?, self.aperture(space)?);
                 let high = self.dag.extract(pointer, 1);
                 self.dag.eq(high, aperture)
