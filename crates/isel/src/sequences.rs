@@ -203,9 +203,13 @@ impl Selector<'_> {
         }
         let Some(mut inst) = self.buffer.pop() else { return };
         // The forms that were chosen to hold a literal have no modifiers.
-        let holds_constant = matches!(inst.opcode, op::V_FMAAK_F32 | op::V_FMAMK_F32);
-        if holds_constant || inst.form == Form::E32 {
-            inst.opcode = if holds_constant { op::V_FMA_F32 } else { inst.opcode };
+        let general = match inst.opcode {
+            op::V_FMAAK_F32 | op::V_FMAMK_F32 => op::V_FMA_F32,
+            op::V_MADAK_F32 | op::V_MADMK_F32 => op::V_MAD_F32,
+            other => other,
+        };
+        if general != inst.opcode || inst.form == Form::E32 {
+            inst.opcode = general;
             inst.form = Form::Full;
             self.legalise(inst.opcode, &inst.mods, &mut inst.srcs);
         }

@@ -118,6 +118,8 @@ impl Selector<'_> {
         let (chosen, form, exchanges) = match (opcode, operands.len(), position) {
             (op::V_FMA_F32, _, 2) => (op::V_FMAAK_F32, Form::Full, false),
             (op::V_FMA_F32, ..) => (op::V_FMAMK_F32, Form::Full, position == 0),
+            (op::V_MAD_F32, _, 2) => (op::V_MADAK_F32, Form::Full, false),
+            (op::V_MAD_F32, ..) => (op::V_MADMK_F32, Form::Full, position == 0),
             (_, 1 | 2, 0) if info.srcs()[0].accepts(Kinds::LITERAL) => (opcode, Form::E32, false),
             (_, 2, 1) => (info.commuted?, Form::E32, true),
             _ => return None,

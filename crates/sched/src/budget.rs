@@ -69,11 +69,11 @@ pub(super) fn trade(function: &Function, plans: &mut [Plan], waves: u32, most: i
     let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
     let has_matrices =
         function.subtarget.has_mfma() && insts.any(|inst| inst.opcode.info().unit == Unit::Matrix);
+    // What a shader takes is also lost to the other stages that share its SIMD.
+    let fewest = function.min_waves.max(if function.shader.is_some() { waves * 3 / 4 } else { 0 });
     let step_down = |&waves: &u32| {
         let own = limits(function, waves)[File::Vector];
-        (function.min_waves..waves)
-            .rev()
-            .find(|&it| limits(function, it)[File::Vector] > own + own / 9)
+        (fewest..waves).rev().find(|&it| limits(function, it)[File::Vector] > own + own / 9)
     };
     for fewer in std::iter::successors(Some(waves), step_down).skip(1).take(MOST_STEPS) {
         let pays = |time: u64| {

@@ -61,6 +61,20 @@ fn direct(intrinsic: Intrinsic, ty: Type) -> Option<Opcode> {
 impl Translator<'_> {
     pub(super) fn hardware_intrinsic(&mut self, call: Call) -> Result<Option<Parts>> {
         let Some(ty) = call.args.first().map(|&first| self.type_of(first)) else { return Ok(None) };
+        // As plain arithmetic, a constant field can be scalar and takes part in folds.
+        if let (Ubfe | Sbfe, Type::I32, &[value, offset, width]) = (call.intrinsic, ty, call.args)
+            && let [Some(offset), Some(width @ 1..32)] =
+                [offset, width].map(|it| self.module.const_u64(it))
+            && offset + width <= 32
+        {
+            let value = self.scalar(value)?;
+            let field = self.dag.lshr(value, offset as u32);
+            return Ok(Some(smallvec![self.dag.extend_in_reg(
+                field,
+                width as u32,
+                call.intrinsic == Sbfe
+            )]));
+        }
         if let Some(opcode) = direct(call.intrinsic, ty) {
             return self.instruction(call, opcode, &[0, 1, 2, 3][..call.args.len()]).map(Some);
         }
