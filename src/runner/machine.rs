@@ -3,7 +3,7 @@
 use wavec_finish::{EmitError, Encoded};
 use wavec_ir::{FuncId, InlineAsm, Loc, Module, SourcePlace};
 use wavec_lower::{InitialRegisters, KernelArguments};
-use wavec_mir::{Function, FunctionKind};
+use wavec_mir::{Function, FunctionKind, Liveness};
 use wavec_regalloc::{Allocation, Survey};
 use wavec_target::Bank;
 
@@ -55,8 +55,12 @@ impl<'a> MachineUnit<'a> {
     }
 
     pub fn schedule(&mut self) -> Result<(), Error> {
-        let survey = self.survey.get_or_insert_with(|| Survey::new(&mut self.function));
-        wavec_sched::schedule(&mut self.function, &mut survey.liveness);
+        let mut own = None;
+        let liveness = match &mut self.survey {
+            Some(survey) => &mut survey.liveness,
+            None => own.insert(Liveness::new(&mut self.function)),
+        };
+        wavec_sched::schedule(&mut self.function, liveness);
         Ok(())
     }
 

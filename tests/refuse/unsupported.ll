@@ -1,12 +1,30 @@
-; error: `llvm.amdgcn.image.load.1d.f32.i32` on gfx1100 is not supported
+; error: `llvm.amdgcn.image.msaa.load.x.2dmsaa.f32.i32` on gfx1100 is not supported
 define float @image(<8 x i32> inreg %image) {
-  %r = call float @llvm.amdgcn.image.load.1d.f32.i32(i32 1, i32 0, <8 x i32> %image, i32 0, i32 0) ; here
+  %r = call float @llvm.amdgcn.image.msaa.load.x.2dmsaa.f32.i32(i32 1, i32 0, i32 0, i32 0, <8 x i32> %image, i32 0, i32 0) ; here
   ret float %r
 }
 
-; error: amdgpu_ps
-define amdgpu_ps void @shader() { ; here
+; error: amdgpu_cs_chain
+define amdgpu_cs_chain void @shader() { ; here
   ret void
+}
+
+; error: `@pixel` is a shader, which needs the triple `amdgcn-mesa-mesa3d`
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_ps void @pixel() { ; here
+  ret void
+}
+
+; error: `@kernel` is a kernel, which needs the triple `amdgcn-amd-amdhsa`
+target triple = "amdgcn-mesa-mesa3d"
+define amdgpu_kernel void @kernel() { ; here
+  ret void
+}
+
+; error: `llvm.amdgcn.workitem.id.x` in graphics code is not supported
+define amdgpu_cs i32 @id() {
+  %r = call i32 @llvm.amdgcn.workitem.id.x() ; here
+  ret i32 %r
 }
 
 ; error: `llvm.amdgcn.sdot2` on gfx1100 is not supported

@@ -20,7 +20,7 @@ define i32 @append(ptr addrspace(3) inreg %counter) {
 }
 
 ; has: buffer_atomic_add
-; has: idxen offen
+; has: idxen offset:4
 define i32 @indexed(ptr addrspace(8) inreg %buffer, i32 %index, i32 %x) {
   %r = call i32 @llvm.amdgcn.struct.ptr.buffer.atomic.add.i32(i32 %x, ptr addrspace(8) %buffer, i32 %index, i32 4, i32 0, i32 0)
   ret i32 %r

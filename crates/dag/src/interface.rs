@@ -55,4 +55,6 @@ pub struct Interface {
     pub sites: Vec<Site>,
     /// The scratch bytes of each lane that lowering has laid out.
     pub frame_bytes: u32,
+    /// How much of the global data share it may reach.
+    pub gds_bytes: u32,
 }

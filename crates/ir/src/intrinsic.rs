@@ -302,6 +302,7 @@ intrinsics! {
     SBarrier "amdgcn.s.barrier" "v:" EFFECT | CONVERGENT;
     WaveBarrier "amdgcn.wave.barrier" "v:" EFFECT | CONVERGENT;
     Asyncmark "amdgcn.asyncmark" "v:" EFFECT | CONVERGENT;
+    IfBreak "amdgcn.if.break" "i:bi" CONVERGENT;
     Endpgm "amdgcn.endpgm" "v:" EFFECT | CONVERGENT;
     SBarrierSignal "amdgcn.s.barrier.signal" "v:#" EFFECT | CONVERGENT;
     SBarrierSignalIsfirst "amdgcn.s.barrier.signal.isfirst" "b:W" EFFECT | CONVERGENT | UNIFORM;

@@ -42,6 +42,11 @@ impl AddrSpace {
         }
     }
 
+    /// As with llc, a number that the target gives no meaning is another name for global memory.
+    pub(crate) fn numbered(number: u64) -> Self {
+        if number <= MAX_ADDR_SPACE.into() { Self(number as u8) } else { Self::GLOBAL }
+    }
+
     pub fn is_constant(self) -> bool {
         self == Self::CONSTANT || self == Self::CONSTANT_32
     }

@@ -165,6 +165,11 @@ impl Selector<'_> {
             self.refusal = Some(format!("{} has no instruction for it", self.subtarget.name()));
             return;
         };
+        if memory.access.in_gds {
+            mods.switches |= Switches::GDS;
+            let size = self.compute(op::S_MOV_B32, RegClass::S1, &[Operand::c32(dag.interface.gds_bytes)]);
+            sources.push(size.fixed_to(PhysReg::M0));
+        }
         // A scalar load that may cross a page can be replayed after it has written some dwords.
         let may_be_split = bytes > 1 << memory.access.align_log2;
         if let Some(def) =

@@ -186,6 +186,7 @@ fn access(text: &str) -> Result<Access> {
                 "one_space" => access.one_space = true,
                 "volatile" => access.volatile = true,
                 "nontemporal" => access.nontemporal = true,
+                "gds" => access.in_gds = true,
                 "invariant" => access.invariant = true,
                 _ => return invalid("a fact about an access", word),
             }

@@ -79,6 +79,8 @@ pub struct Access {
     pub nontemporal: bool,
     /// Nothing writes this memory while the kernel runs.
     pub invariant: bool,
+    /// With the space of LDS: it goes to the global data share instead.
+    pub in_gds: bool,
 }
 
 impl Access {
@@ -111,6 +113,7 @@ impl std::fmt::Display for Access {
             (self.volatile, " volatile"),
             (self.nontemporal, " nontemporal"),
             (self.invariant, " invariant"),
+            (self.in_gds, " gds"),
         ];
         switches.iter().filter(|switch| switch.0).try_for_each(|switch| f.write_str(switch.1))
     }

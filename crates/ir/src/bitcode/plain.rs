@@ -207,7 +207,7 @@ impl<'b> Statement<'_, '_, 'b> {
         self.lister.operands.push((count, count_type));
         // Three flags sit in the middle of the alignment.
         let align = self.alignment(packed & 31 | (packed >> 8 & 7) << 5, ty)?;
-        Ok(Plain::new(Op::Alloca(ty, align), pointer(space)?))
+        Ok(Plain::new(Op::Alloca(ty, align), pointer(space)))
     }
 
     /// What is left of a load or a store is its alignment and its volatility.

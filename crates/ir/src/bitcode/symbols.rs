@@ -97,7 +97,7 @@ impl<'a> Bitcode<'a> {
                 number: unnamed,
                 record,
                 body: body.transpose()?,
-                ty: pointer(space)?,
+                ty: pointer(space),
                 aliasee: (code == code::ALIAS).then(|| fields.at(4)),
                 is_exported: is_defined && !linkage(fields.at(5)).is_local(),
             });

@@ -85,11 +85,8 @@ impl Spellings {
     }
 }
 
-pub(super) fn pointer(space: u64) -> Result<Type> {
-    match u8::try_from(space) {
-        Ok(space @ ..=MAX_ADDR_SPACE) => Ok(Type::ptr(AddrSpace(space))),
-        _ => Err(unsupported(format_args!("address space {space}"))),
-    }
+pub(super) fn pointer(space: u64) -> Type {
+    Type::ptr(AddrSpace::numbered(space))
 }
 
 pub(super) struct TypeTable {
@@ -119,8 +116,8 @@ impl TypeTable {
             code::FLOAT => TypeKind::Float,
             code::DOUBLE => TypeKind::Double,
             code::INTEGER => TypeKind::Int(small(fields.next()?)),
-            code::POINTER => return pointer(fields.at(0)).map(Entry::Value),
-            code::TYPED_POINTER => return pointer(fields.at(1)).map(Entry::Value),
+            code::POINTER => return Ok(Entry::Value(pointer(fields.at(0)))),
+            code::TYPED_POINTER => return Ok(Entry::Value(pointer(fields.at(1)))),
             code::ARRAY => {
                 TypeKind::Array { len: fields.next()?, element: self.get(fields.at(0))? }
             }

@@ -46,7 +46,7 @@ fn denormal_pair(text: &str, separator: char) -> Option<DenormalMode> {
 /// Whether a string attribute asks for code or resources that wavec does not give.
 fn is_refused(key: &[u8], value: &str) -> bool {
     match key {
-        b"amdgpu-gds-size" | b"amdgpu-dynamic-vgpr-block-size" => value != "0",
+        b"amdgpu-dynamic-vgpr-block-size" => value != "0",
         b"patchable-function-entry" | b"patchable-function-prefix" => value != "0",
         b"instrument-function-entry-inlined" | b"instrument-function-exit-inlined" => true,
         b"trap-func-name" | b"runtime-handle" => true,

@@ -93,11 +93,7 @@ impl<'a> Reader<'a> {
             self.advance(3);
             return Ok(Some(AddrSpace(digit - b'0')));
         }
-        let loc = self.loc();
-        match self.number_argument()? {
-            space if space <= MAX_ADDR_SPACE.into() => Ok(Some(AddrSpace(space as u8))),
-            space => Err(Error::new(loc, format!("address space {space} is not supported"))),
-        }
+        Ok(Some(AddrSpace::numbered(self.number_argument()?)))
     }
 
     /// Any type. A function type reads as its result type.

@@ -2,6 +2,7 @@
 //! function needs, and where LDS variables and kernel arguments lie.
 
 mod float_modes;
+mod gds;
 mod hidden;
 mod inputs;
 mod kernel;
@@ -56,6 +57,7 @@ pub struct ModuleLayout {
     pub call_order: Vec<Vec<FuncId>>,
     /// What a call through a pointer must pass.
     pub indirect_inputs: Inputs,
+    pub(crate) gds: gds::Gds,
     /// The LDS variables that callable functions name have one address in all kernels.
     shared_lds: FxHashMap<GlobalId, u32>,
 }
@@ -67,6 +69,7 @@ impl ModuleLayout {
         let scratch = runtime::SCRATCH_SYMBOLS.iter().filter(|_| runtime == Runtime::Unnamed);
         let mut layout = Self {
             runtime,
+            gds: gds::Gds::lay_out(module)?,
             patched: scratch.map(|it| it.to_string()).chain(uses.patched.iter().cloned()).collect(),
             functions: vec![FunctionLayout::default(); module.functions.len() + 1],
             call_order: Vec::new(),

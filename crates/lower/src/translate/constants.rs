@@ -46,6 +46,7 @@ impl Translator<'_> {
                 _ if crate::is_placed_by_driver(&self.module[id], self.layout.runtime) => {
                     smallvec![self.patched_value(Symbol::Variable(id).number(self.module))]
                 }
+                AddrSpace::REGION => smallvec![self.dag.i32(self.layout.gds.addresses[&id])],
                 AddrSpace::LOCAL => {
                     smallvec![self.dag.i32(self.layout.lds_address(self.id, id).unwrap_or(0))]
                 }

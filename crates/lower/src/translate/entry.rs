@@ -33,6 +33,7 @@ impl Translator<'_> {
         self.dag.interface.is_entry_point = function.is_entry_point();
         self.dag.interface.starts_with_quads =
             function.attrs.flags.contains(FunctionFlags::WHOLE_QUADS);
+        self.dag.interface.gds_bytes = self.layout.gds.bytes;
         if function.is_variadic {
             return self.refuse("a variadic function");
         } else if function.is_shader() {

@@ -59,6 +59,10 @@ impl Translator<'_> {
             | AddrSpace::CONSTANT_32
             | AddrSpace::BUFFER_RESOURCE => AddressSpace::Global,
             AddrSpace::LOCAL => AddressSpace::Lds,
+            // It is ordered against all else, so nothing needs to tell it from LDS.
+            AddrSpace::REGION if self.subtarget.has_gds() => {
+                return Ok(Access { space: AddressSpace::Lds, volatile: true, in_gds: true, ..describe(facts) });
+            }
             AddrSpace::PRIVATE => AddressSpace::Scratch,
             other => return self.refuse(format_args!("an access to address space {}", other.0)),
         };
@@ -77,7 +81,9 @@ impl Translator<'_> {
             || facts.flags.contains(MemFlags::INVARIANT)
             || space == AddressSpace::Global && (is_read_only || self.writes.never_reach(class));
         let invariant = reads && facts.is_simple() && unchanging && space != AddressSpace::Scratch;
-        Ok(Access { space, class, invariant, ..describe(facts) })
+        let access = Access { space, class, invariant, ..describe(facts) };
+        // No other lane can see private memory.
+        Ok(if space == AddressSpace::Scratch { Access { ordering: Ordering::NotAtomic, ..access } } else { access })
     }
 
     fn address(&mut self, pointer: ir::Value) -> Result<Value> {

@@ -81,7 +81,7 @@ impl Atomic {
         let (Op::AtomicRmw(op, MemAccess { flags, scope, .. }), 32..) = (self.op, self.bits) else {
             return self.bits >= 32;
         };
-        let is_lds = self.space == AddrSpace::LOCAL;
+        let is_lds = matches!(self.space, AddrSpace::LOCAL | AddrSpace::REGION);
         // Over PCIe, only additions, swaps and compare-and-swaps are atomic.
         let is_local = flags.contains(MemFlags::NO_REMOTE_MEMORY);
         let reaches_memory = is_lds
@@ -109,7 +109,7 @@ impl Atomic {
             _ => return false,
         };
         let prefix = match self.space {
-            AddrSpace::LOCAL => "ds",
+            AddrSpace::LOCAL | AddrSpace::REGION => "ds",
             AddrSpace::FLAT => "flat_atomic",
             AddrSpace::BUFFER_FAT | AddrSpace::BUFFER_STRIDED => "buffer_atomic",
             _ => "global_atomic",

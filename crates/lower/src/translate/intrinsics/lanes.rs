@@ -54,6 +54,18 @@ impl Translator<'_> {
                 let op_sel = (self.immediate(call, 3)? | self.immediate(call, 4)? << 1) as u8;
                 self.instruction(call, across(opcode, Modifiers { op_sel, ..plain }), &[1, 2, 0])?
             }
+            Permlane64 if !op::V_PERMLANE64_B32.is_available(&self.subtarget) && self.subtarget.permutes_span_wave() => {
+                let (all, none) = (self.dag.i32(u32::MAX), self.dag.i32(0));
+                let low = self.dag.instruction(across(op::V_MBCNT_LO_U32_B32, plain), Ty::I32, (all, none));
+                let lane = self.dag.instruction(across(op::V_MBCNT_HI_U32_B32, plain), Ty::I32, (all, low));
+                let other = self.dag.xor(lane, if self.subtarget.is_wave64() { 32 } else { 0 });
+                let address = self.dag.shl(other, 2);
+                self.each_dword(call, across(op::DS_BPERMUTE_B32, plain), args, |it| smallvec![address, it[0]])?
+            }
+            IfBreak => {
+                let (leaving, left) = (self.ballot(call)?[0], self.scalar(args[1])?);
+                smallvec![self.dag.or(leaving, left)]
+            }
             Permlane64 => {
                 self.each_dword(call, across(op::V_PERMLANE64_B32, plain), args, Parts::from_slice)?
             }
@@ -135,15 +147,15 @@ impl Translator<'_> {
         const FIRST_INTEGER_PREDICATE: usize = 32;
         let predicate = || self.immediate(call, 2).map(|number| number as usize);
         let holds = match call.intrinsic {
-            Ballot => self.get(call.args[0])?,
+            Ballot | IfBreak => self.get(call.args[0])?,
             Icmp => match IntPredicate::ALL.get(predicate()?.wrapping_sub(FIRST_INTEGER_PREDICATE))
             {
                 Some(&predicate) => self.integer_compare(predicate, &call.args[..2])?,
-                None => return self.refuse_call(call),
+                None => return self.filled(call.ty, |this, ty| this.dag.undef(ty)),
             },
             _ => match FloatPredicate::ALL.get(predicate()?) {
                 Some(&predicate) => self.float_compare(call.inst, predicate, &call.args[..2])?,
-                None => return self.refuse_call(call),
+                None => return self.filled(call.ty, |this, ty| this.dag.undef(ty)),
             },
         };
         let lanes = self.subtarget.wave_size();

@@ -30,12 +30,15 @@ impl Translator<'_> {
             }
             GlobalLoadTrB64 => self.transposing_global_load(call, op::GLOBAL_LOAD_TR_B64)?,
             GlobalLoadTrB128 => self.transposing_global_load(call, op::GLOBAL_LOAD_TR_B128)?,
-            DsAppend | DsConsume
-                if self.type_of(call.args[0]).addr_space() == Some(AddrSpace::LOCAL) =>
-            {
+            DsAppend | DsConsume => {
+                let switches = match self.type_of(call.args[0]).addr_space() {
+                    Some(AddrSpace::LOCAL) => Switches::empty(),
+                    Some(AddrSpace::REGION) if self.subtarget.has_gds() => Switches::GDS,
+                    _ => return self.refuse_call(call),
+                };
                 let opcode =
                     if call.intrinsic == DsAppend { op::DS_APPEND } else { op::DS_CONSUME };
-                self.instruction(call, across(opcode, Modifiers::default()), &[0])?
+                self.instruction(call, across(opcode, Modifiers { switches, ..Modifiers::default() }), &[0])?
             }
             _ => return Ok(None),
         }))
