@@ -10,9 +10,10 @@ use crate::{Error, Options};
 const DEFAULT_PROCESSOR: &str = "gfx1100";
 
 /// The features that a program chooses. Most others in IR only restate what its processor has.
-const CHOICES: [&str; 5] = ["wavefrontsize32", "wavefrontsize64", "cumode", "xnack", "sramecc"];
+const CHOICES: [&str; 6] =
+    ["wavefrontsize32", "wavefrontsize64", "cumode", "tgsplit", "xnack", "sramecc"];
 /// The features that ask for code which wavec does not make.
-const REFUSED: [&str; 4] = ["+dynamic-vgpr", "+precise-memory", "+tgsplit", "+wavefrontsize16"];
+const REFUSED: [&str; 3] = ["+dynamic-vgpr", "+precise-memory", "+wavefrontsize16"];
 
 /// The names of the processors that can be compiled for.
 pub fn processors() -> impl Iterator<Item = &'static str> {

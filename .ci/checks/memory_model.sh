@@ -6,6 +6,6 @@ for cpu in $(wavec-llc -mcpu=help); do
     python3 -B .ci/checks/memory_model.py "$cpu"
     case $cpu in gfx1030 | gfx1100 | gfx1200)
         python3 -B .ci/checks/memory_model.py "$cpu" +cumode,+wavefrontsize64 ;;
-    gfx942) python3 -B .ci/checks/memory_model.py "$cpu" +sramecc,-xnack ;;
+    gfx90a | gfx942) python3 -B .ci/checks/memory_model.py "$cpu" +tgsplit,+sramecc,-xnack ;;
     esac
 done

@@ -14,6 +14,8 @@ fn dag_of(cfg: Cfg) -> (Dag, Value, Value) {
 fn one_loop() -> Cfg {
     let [entry, body, exit] = [0, 1, 2].map(BlockId);
     let block = |last_descendant, inner_loop, exit| Block {
+        has_whole_quads: false,
+        is_join: false,
         parent: entry,
         last_descendant,
         inner_loop,

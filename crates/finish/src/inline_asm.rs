@@ -103,13 +103,16 @@ fn substitute(template: &str, operands: &[String]) -> Result<String, String> {
         };
         let operand =
             |number: &str| operands.get(number.parse::<usize>().ok()?).map(String::as_str);
+        let negated =
+            reference.strip_suffix(":n").and_then(operand).and_then(|it| it.parse::<i64>().ok());
+        let negated = negated.map(|value| value.wrapping_neg().to_string());
         let replacement = match reference.split_once(':').unwrap_or((reference, "")) {
             ("$", "") => Some("$"),
             ("", "uid") => Some("0"),
             ("", "comment") => Some(";"),
             ("", "private") => Some(".L"),
             (number, "" | "r" | "c") => operand(number),
-            _ => None,
+            _ => negated.as_deref(),
         };
         text.extend([
             before,

@@ -322,6 +322,8 @@ intrinsics! {
     SBufferPrefetchData "amdgcn.s.buffer.prefetch.data" "v:qWw" EFFECT;
     SSendmsgRtn "amdgcn.s.sendmsg.rtn" "i:W" EFFECT | UNIFORM;
     SSleep "amdgcn.s.sleep" "v:#" EFFECT | CONVERGENT;
+    SSethalt "amdgcn.s.sethalt" "v:W" EFFECT | CONVERGENT;
+    Unreachable "amdgcn.unreachable" "v:" EFFECT | CONVERGENT;
     SNop "amdgcn.s.nop" "v:#" EFFECT | CONVERGENT;
     SSetprio "amdgcn.s.setprio" "v:#" EFFECT | CONVERGENT;
     WaitAsyncmark "amdgcn.wait.asyncmark" "v:#" EFFECT | CONVERGENT;
@@ -368,6 +370,8 @@ intrinsics! {
     Export "amdgcn.exp" "v:WWaaaaBB" EFFECT | CONVERGENT;
     ExportCompr "amdgcn.exp.compr" "v:WWddBB" EFFECT | CONVERGENT;
     ExportRow "amdgcn.exp.row" "v:WWaaaaBw" EFFECT | CONVERGENT;
+    DsAddGsRegRtn "amdgcn.ds.add.gs.reg.rtn" "i:wW" READS | WRITES | EFFECT | DIVERGENT;
+    DsSubGsRegRtn "amdgcn.ds.sub.gs.reg.rtn" "i:wW" READS | WRITES | EFFECT | DIVERGENT;
     DsOrderedAdd "amdgcn.ds.ordered.add" "w:pwWWBWBB" READS | WRITES | EFFECT | CONVERGENT | DIVERGENT;
     DsOrderedSwap "amdgcn.ds.ordered.swap" "w:pwWWBWBB" READS | WRITES | EFFECT | CONVERGENT | DIVERGENT;
 
@@ -410,6 +414,10 @@ intrinsics! {
     RawBufferStore "amdgcn.raw.buffer.store" "v:?qwwW" WRITES;
     StructPtrBufferStore "amdgcn.struct.ptr.buffer.store" "v:?qwwwW" WRITES;
     StructBufferStore "amdgcn.struct.buffer.store" "v:?qwwwW" WRITES;
+    RawPtrAtomicBufferLoad "amdgcn.raw.ptr.atomic.buffer.load" "?:qwwW" READS | EFFECT | DIVERGENT;
+    RawAtomicBufferLoad "amdgcn.raw.atomic.buffer.load" "?:qwwW" READS | EFFECT | DIVERGENT;
+    StructPtrAtomicBufferLoad "amdgcn.struct.ptr.atomic.buffer.load" "?:qwwwW" READS | EFFECT | DIVERGENT;
+    StructAtomicBufferLoad "amdgcn.struct.atomic.buffer.load" "?:qwwwW" READS | EFFECT | DIVERGENT;
     SBufferLoad "amdgcn.s.buffer.load" "?:qwW" PURE;
     RawPtrBufferAtomicCmpswap "amdgcn.raw.ptr.buffer.atomic.cmpswap" "a:aaqwwW" READS | WRITES | DIVERGENT;
     RawBufferAtomicCmpswap "amdgcn.raw.buffer.atomic.cmpswap" "a:aaqwwW" READS | WRITES | DIVERGENT;
@@ -422,6 +430,8 @@ intrinsics! {
     RawBufferLoadLds "amdgcn.raw.buffer.load.lds" "v:qpWwwWW" READS | WRITES | DIVERGENT;
     RawPtrBufferLoadLds "amdgcn.raw.ptr.buffer.load.lds" "v:qpWwwWW" READS | WRITES | DIVERGENT;
     RawPtrBufferLoadAsyncLds "amdgcn.raw.ptr.buffer.load.async.lds" "v:qpWwwWW" READS | WRITES | DIVERGENT;
+    StructBufferLoadLds "amdgcn.struct.buffer.load.lds" "v:qpWwwwWW" READS | WRITES | DIVERGENT;
+    StructPtrBufferLoadLds "amdgcn.struct.ptr.buffer.load.lds" "v:qpWwwwWW" READS | WRITES | DIVERGENT;
     GlobalLoadLds "amdgcn.global.load.lds" "v:ppWWW" READS | WRITES | DIVERGENT;
     GlobalLoadAsyncLds "amdgcn.global.load.async.lds" "v:ppWWW" READS | WRITES | DIVERGENT;
     LoadToLds "amdgcn.load.to.lds" "v:ppWWW" READS | WRITES | DIVERGENT;

@@ -167,7 +167,8 @@ impl Selector<'_> {
         };
         if memory.access.in_gds {
             mods.switches |= Switches::GDS;
-            let size = self.compute(op::S_MOV_B32, RegClass::S1, &[Operand::c32(dag.interface.gds_bytes)]);
+            let size =
+                self.compute(op::S_MOV_B32, RegClass::S1, &[Operand::c32(dag.interface.gds_bytes)]);
             sources.push(size.fixed_to(PhysReg::M0));
         }
         // A scalar load that may cross a page can be replayed after it has written some dwords.
@@ -211,6 +212,7 @@ impl Selector<'_> {
                         Some("the resource or scalar offset differs between lanes".into());
                 }
                 mods.switches |= Switches::OFFEN;
+                mods.switches.set(Switches::IDXEN, self.dag.ty(vector).bits() == 64);
                 smallvec![self.in_vgprs(vector), self.in_sgprs(resource), self.in_sgprs(scalar)]
             }
             _ => self.global_address(args.first().copied()),

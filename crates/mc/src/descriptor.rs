@@ -142,6 +142,7 @@ impl Descriptor {
         let mut descriptor = Self(Directive::ALL.map(|directive| directive.field().2));
         descriptor[Directive::Wave32] = (!subtarget.is_wave64()).into();
         descriptor[Directive::WgpMode] = (!subtarget.cumode()).into();
+        descriptor[Directive::TgSplit] = subtarget.splits_groups().into();
         descriptor[Directive::ReserveXnackMask] = subtarget.may_replay().into();
         descriptor
     }

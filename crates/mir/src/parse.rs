@@ -224,8 +224,8 @@ fn header(kind: FunctionKind, line: &str) -> Result<Function> {
             size @ ("wave32" | "wave64") => {
                 function.subtarget = function.subtarget.with_wave64(size == "wave64")
             }
-            "cumode" => {
-                function.subtarget.set_feature("cumode", true).map_err(|it| it.to_string())?
+            feature @ ("cumode" | "tgsplit") => {
+                function.subtarget.set_feature(feature, true).map_err(|it| it.to_string())?
             }
             "frame" => function.frame_bytes = number::<u32>(next())?.min(1 << 30),
             "waves" => {

@@ -58,6 +58,9 @@ impl Display for Function {
         if subtarget.has_group_processors() && subtarget.cumode() {
             write!(f, " cumode")?;
         }
+        if subtarget.splits_groups() {
+            write!(f, " tgsplit")?;
+        }
         writeln!(f, " frame {} waves {} {}", self.frame_bytes, self.min_waves, self.max_waves)?;
         for (id, block) in self.block_ids().zip(&self.blocks) {
             write!(f, "{id}: depth {}", block.loop_depth)?;

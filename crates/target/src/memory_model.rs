@@ -85,6 +85,17 @@ const CDNA3: Model = Model {
     nontemporal: [Cache::NT; 2],
 };
 
+const SPLIT_CDNA2: Model = Model {
+    atomic_load: [GLC; 3],
+    invalidate: [&[L1], CDNA2.invalidate[1], CDNA2.invalidate[2]],
+    ..CDNA2
+};
+
+const SPLIT_CDNA3: Model = Model {
+    invalidate: [&[(op::BUFFER_INV, Cache::SC0)], CDNA3.invalidate[1], CDNA3.invalidate[2]],
+    ..CDNA3
+};
+
 const GL0: CacheOperation = (op::BUFFER_GL0_INV, NONE);
 const GL1: CacheOperation = (op::BUFFER_GL1_INV, NONE);
 const RDNA2: Model = Model {
@@ -121,7 +132,9 @@ impl Subtarget {
     fn model(&self) -> &'static Model {
         match self.isa() {
             Isa::Gfx8 | Isa::Gfx9 | Isa::Gfx906 => &GCN,
+            Isa::Gfx90a if self.splits_groups() => &SPLIT_CDNA2,
             Isa::Gfx90a => &CDNA2,
+            Isa::Gfx942 | Isa::Gfx950 if self.splits_groups() => &SPLIT_CDNA3,
             Isa::Gfx942 | Isa::Gfx950 => &CDNA3,
             Isa::Gfx10 => &RDNA2,
             Isa::Gfx11 | Isa::Gfx115 => &RDNA3,
@@ -183,8 +196,9 @@ impl Subtarget {
         let orders_lds = !one_space && (is_lds || !is_fence);
         // A work-group on one compute unit of RDNA shares its first cache.
         let shares_cache = level == 0 && self.has_group_processors() && self.cumode();
-        let awaits_memory =
-            level > 0 || !self.has_coherent_groups() && (!shares_cache || ordering.releases());
+        let awaits_memory = level > 0
+            || self.splits_groups()
+            || !self.has_coherent_groups() && (!shares_cache || ordering.releases());
 
         if is_global && !shares_cache {
             sequence.cache = match operation {
@@ -214,7 +228,7 @@ impl Subtarget {
                     &[if is_silent { Counter::Store } else { Counter::Load }],
                 );
             }
-            if !is_fence && is_lds && orders_lds {
+            if !is_fence && is_lds && orders_lds && !self.splits_groups() {
                 self.drain(&mut sequence.after, &[Counter::Lds]);
             }
             if orders_global && !shares_cache {

@@ -34,6 +34,7 @@ pub struct Subtarget {
     generation: Generation,
     wave64: bool,
     cumode: bool,
+    splits_groups: bool,
     half_register_names: bool,
     xnack: Setting,
     sramecc: Setting,
@@ -69,6 +70,7 @@ impl Subtarget {
             generation: isa.generation(),
             wave64: true,
             cumode: true,
+            splits_groups: false,
             half_register_names: false,
             xnack: Setting::Unsupported,
             sramecc: Setting::Unsupported,
@@ -95,10 +97,11 @@ impl Subtarget {
             "wavefrontsize64" if self.has_wave32() => self.wave64 = on,
             "wavefrontsize32" if self.has_wave32() => self.wave64 &= !on,
             "cumode" if self.has_group_processors() => self.cumode = on,
+            "tgsplit" if self.has_group_splitting() => self.splits_groups = on,
             "real-true16" if self.has_true16() => self.half_register_names = on,
             "xnack" if self.xnack != Setting::Unsupported => self.xnack = setting,
             "sramecc" if self.sramecc != Setting::Unsupported => self.sramecc = setting,
-            "wavefrontsize64" | "cumode" => {}
+            "wavefrontsize64" | "cumode" | "tgsplit" => {}
             "wavefrontsize32" | "real-true16" | "xnack" | "sramecc" if !on => {}
             "wavefrontsize32" | "real-true16" | "xnack" | "sramecc" => {
                 let (processor, feature) = (self.name(), name.into());
@@ -184,6 +187,11 @@ impl Subtarget {
     /// Whether a work-group stays on one compute unit. Always so before gfx10.
     pub const fn cumode(&self) -> bool {
         self.cumode
+    }
+
+    /// `tgsplit`: the waves of a work-group may run on different compute units, and so have no LDS.
+    pub const fn splits_groups(&self) -> bool {
+        self.splits_groups
     }
 
     pub const fn xnack(&self) -> Setting {

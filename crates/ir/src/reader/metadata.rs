@@ -58,11 +58,15 @@ impl Reader<'_> {
         self.eat_word("distinct");
         if self.peek() != b'!' {
             return self.fail("expected metadata");
-        } else if self.peek_at(1) == b'{' {
+        } else if self.is_at_tuple() {
             return self.skip_brackets();
         }
         self.name()?;
         if self.peek() == b'(' { self.skip_brackets() } else { Ok(()) }
+    }
+
+    fn is_at_tuple(&self) -> bool {
+        self.rest().get(1..).is_some_and(|rest| rest.trim_ascii_start().starts_with(b"{"))
     }
 
     pub(super) fn metadata_definition(&mut self) -> Result<()> {
@@ -76,7 +80,7 @@ impl Reader<'_> {
             b"opencl.ocl.version" => references.push((Meaning::OpenClVersion, pos)),
             b"llvm.printf.fmts" => references.push((Meaning::PrintfFormats, pos)),
             _ => {
-                let is_tuple = self.peek_at(1) == b'{';
+                let is_tuple = self.is_at_tuple();
                 let nodes =
                     if is_tuple { &mut self.metadata.tuples } else { &mut self.debug.nodes };
                 nodes.extend(super::cursor::decimal(&name).map(|id| (id, pos)));
@@ -171,7 +175,8 @@ impl Reader<'_> {
                         format!("no metadata tuple is named '!{id}'"),
                     ));
                 };
-                reader.pos = tuple as usize + 1;
+                reader.pos = tuple as usize;
+                reader.expect(b'!')?;
             }
             let start = reader.pos;
             reader.expect(b'{')?;

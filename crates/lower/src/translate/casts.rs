@@ -159,6 +159,8 @@ impl Translator<'_> {
             }
             (32, 64) if from == AddrSpace::CONSTANT_32 => self.widen_constant_pointer(pointer)?,
             (64, 32) if to == AddrSpace::CONSTANT_32 => self.dag.low(pointer),
+            // No address lies in both, so only a path that is never taken may use the result.
+            (32 | 64, bits @ (32 | 64)) => self.number(Ty::dwords(bits / 32), &[]),
             _ => {
                 return self
                     .refuse(format_args!("a cast from address space {} to {}", from.0, to.0));

@@ -61,7 +61,12 @@ impl Translator<'_> {
             AddrSpace::LOCAL => AddressSpace::Lds,
             // It is ordered against all else, so nothing needs to tell it from LDS.
             AddrSpace::REGION if self.subtarget.has_gds() => {
-                return Ok(Access { space: AddressSpace::Lds, volatile: true, in_gds: true, ..describe(facts) });
+                return Ok(Access {
+                    space: AddressSpace::Lds,
+                    volatile: true,
+                    in_gds: true,
+                    ..describe(facts)
+                });
             }
             AddrSpace::PRIVATE => AddressSpace::Scratch,
             other => return self.refuse(format_args!("an access to address space {}", other.0)),
@@ -83,7 +88,11 @@ impl Translator<'_> {
         let invariant = reads && facts.is_simple() && unchanging && space != AddressSpace::Scratch;
         let access = Access { space, class, invariant, ..describe(facts) };
         // No other lane can see private memory.
-        Ok(if space == AddressSpace::Scratch { Access { ordering: Ordering::NotAtomic, ..access } } else { access })
+        Ok(if space == AddressSpace::Scratch {
+            Access { ordering: Ordering::NotAtomic, ..access }
+        } else {
+            access
+        })
     }
 
     fn address(&mut self, pointer: ir::Value) -> Result<Value> {

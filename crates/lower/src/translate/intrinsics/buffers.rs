@@ -45,7 +45,14 @@ impl Translator<'_> {
             | RawTbufferStore
             | StructPtrTbufferStore
             | StructTbufferStore => self.formatted(call)?,
-            RawPtrBufferLoad | RawBufferLoad | StructPtrBufferLoad | StructBufferLoad
+            RawPtrBufferLoad
+            | RawBufferLoad
+            | StructPtrBufferLoad
+            | StructBufferLoad
+            | RawPtrAtomicBufferLoad
+            | RawAtomicBufferLoad
+            | StructPtrAtomicBufferLoad
+            | StructAtomicBufferLoad
             | SBufferLoad => self.buffer_load(call)?,
             RawPtrBufferStore | RawBufferStore | StructPtrBufferStore | StructBufferStore => {
                 self.buffer_store(call)?
@@ -130,7 +137,8 @@ impl Translator<'_> {
         let resource = call.args[first];
         let policy = self.immediate(call, call.args.len() - 1)?;
         let mut facts = MemAccess::aligned(Align::new(4));
-        facts.flags.set(MemFlags::VOLATILE, policy & VOLATILE != 0);
+        let is_repeated = reads && call.intrinsic.has_side_effects();
+        facts.flags.set(MemFlags::VOLATILE, policy & VOLATILE != 0 || is_repeated);
         let mut access = match self.type_of(resource).addr_space() {
             Some(_) => self.access(resource, facts, reads)?,
             None => Access {

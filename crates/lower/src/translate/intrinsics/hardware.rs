@@ -20,6 +20,7 @@ fn direct(intrinsic: Intrinsic, ty: Type) -> Option<Opcode> {
         (DivFixup, Type::F64) => op::V_DIV_FIXUP_F64,
         (Fmed3, Type::F16) => op::V_MED3_F16,
         (Fmed3, Type::F32) => op::V_MED3_F32,
+        (FmadFtz, Type::F16) => op::V_MAD_F16,
         (FmadFtz, Type::F32) => op::V_MAD_F32,
         (FmulLegacy, _) => op::V_MUL_DX9_ZERO_F32,
         (FmaLegacy, _) => op::V_FMA_DX9_ZERO_F32,

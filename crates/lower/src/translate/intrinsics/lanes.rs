@@ -54,13 +54,26 @@ impl Translator<'_> {
                 let op_sel = (self.immediate(call, 3)? | self.immediate(call, 4)? << 1) as u8;
                 self.instruction(call, across(opcode, Modifiers { op_sel, ..plain }), &[1, 2, 0])?
             }
-            Permlane64 if !op::V_PERMLANE64_B32.is_available(&self.subtarget) && self.subtarget.permutes_span_wave() => {
+            Permlane64
+                if !op::V_PERMLANE64_B32.is_available(&self.subtarget)
+                    && self.subtarget.permutes_span_wave() =>
+            {
                 let (all, none) = (self.dag.i32(u32::MAX), self.dag.i32(0));
-                let low = self.dag.instruction(across(op::V_MBCNT_LO_U32_B32, plain), Ty::I32, (all, none));
-                let lane = self.dag.instruction(across(op::V_MBCNT_HI_U32_B32, plain), Ty::I32, (all, low));
+                let low = self.dag.instruction(
+                    across(op::V_MBCNT_LO_U32_B32, plain),
+                    Ty::I32,
+                    (all, none),
+                );
+                let lane = self.dag.instruction(
+                    across(op::V_MBCNT_HI_U32_B32, plain),
+                    Ty::I32,
+                    (all, low),
+                );
                 let other = self.dag.xor(lane, if self.subtarget.is_wave64() { 32 } else { 0 });
                 let address = self.dag.shl(other, 2);
-                self.each_dword(call, across(op::DS_BPERMUTE_B32, plain), args, |it| smallvec![address, it[0]])?
+                self.each_dword(call, across(op::DS_BPERMUTE_B32, plain), args, |it| {
+                    smallvec![address, it[0]]
+                })?
             }
             IfBreak => {
                 let (leaving, left) = (self.ballot(call)?[0], self.scalar(args[1])?);

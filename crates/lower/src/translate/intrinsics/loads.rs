@@ -17,6 +17,9 @@ impl Translator<'_> {
             RawPtrBufferLoadLds | RawPtrBufferLoadAsyncLds | RawBufferLoadLds => {
                 self.load_to_lds(call, &[0, 3, 4], 5)?
             }
+            StructPtrBufferLoadLds | StructBufferLoadLds => {
+                self.load_to_lds(call, &[0, 3, 4, 5], 6)?
+            }
             // Waiting for every load is right whichever marks are meant.
             Asyncmark => Parts::new(),
             WaitAsyncmark => {
@@ -38,7 +41,11 @@ impl Translator<'_> {
                 };
                 let opcode =
                     if call.intrinsic == DsAppend { op::DS_APPEND } else { op::DS_CONSUME };
-                self.instruction(call, across(opcode, Modifiers { switches, ..Modifiers::default() }), &[0])?
+                self.instruction(
+                    call,
+                    across(opcode, Modifiers { switches, ..Modifiers::default() }),
+                    &[0],
+                )?
             }
             _ => return Ok(None),
         }))
@@ -66,18 +73,24 @@ impl Translator<'_> {
             (self.immediate(call, offset_at)? as i32, self.immediate(call, offset_at + 1)?);
         let is_global = is_buffer || self.type_of(call.args[0]) == Type::GLOBAL_PTR;
         let fits = subtarget.offset_range(opcode.info().format).contains(&offset);
-        if !subtarget.has_loads_to_lds() || !is_global || !fits || policy > 0x1f {
+        if !subtarget.has_loads_to_lds() || !is_global || !fits {
             return self.refuse_call(call);
         }
-        // Bit 3 says that a buffer is swizzled, which only forbids merging.
-        let mut modifiers =
-            Modifiers { offset, cache: Cache(policy as u8 & !8), ..Modifiers::default() };
+        let mut modifiers = Modifiers {
+            offset,
+            cache: Cache((policy & self.encoded_policy_bits()) as u8),
+            ..Modifiers::default()
+        };
         modifiers.switches.set(Switches::LDS, !opcode.info().defs().is_empty());
-        let operands: Parts = address
+        let mut operands: Parts = address
             .iter()
             .chain(&[1])
             .map(|&index| self.packed(call.args[index]))
             .collect::<Result<_>>()?;
+        if let [_, index, offset, _, _] = operands[..] {
+            operands[1] = self.dag.pair(index, offset);
+            operands.remove(2);
+        }
         self.chains.write(self.dag, AddressSpace::Flat, |dag, chain| {
             let args: Parts = [chain].into_iter().chain(operands).collect();
             dag.machine_node(Op::Effect, Ty::TOKEN, &args, with(opcode, modifiers))

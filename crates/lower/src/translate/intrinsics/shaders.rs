@@ -72,6 +72,7 @@ impl Translator<'_> {
                 };
                 self.patched_value(ModuleLayout::patched_symbol(self.module, index))
             }
+            DsAddGsRegRtn | DsSubGsRegRtn => self.update_stream_counter(call)?,
             DsOrderedAdd | DsOrderedSwap => self.count_in_order(call)?,
             _ => return Ok(None),
         };
@@ -235,5 +236,15 @@ impl Translator<'_> {
         let machine = across(op::DS_ORDERED_COUNT, Modifiers { switches: Switches::GDS, ..offset });
         let args = [self.scalar(call.args[1])?, self.scalar(call.args[0])?];
         self.machine(call, machine, Ty::I32, &args)
+    }
+
+    fn update_stream_counter(&mut self, call: Call) -> Result<Value> {
+        let adds = call.intrinsic == DsAddGsRegRtn;
+        let opcode = if adds { op::DS_ADD_GS_REG_RTN } else { op::DS_SUB_GS_REG_RTN };
+        let offset = Modifiers::with_offset(i32::from(self.immediate(call, 1)? as u16));
+        let machine = across(opcode, Modifiers { switches: Switches::GDS, ..offset });
+        let amount = self.scalar(call.args[0])?;
+        let old = self.machine(call, machine, Ty::I64, &[amount])?;
+        Ok(if self.element(call.ty)?.bits() == 64 { old } else { self.dag.low(old) })
     }
 }

@@ -130,6 +130,7 @@ impl Translator<'_> {
     fn effect(&mut self, call: Call) -> Result<Option<Parts>> {
         const TRAP: u64 = 2;
         const DEBUG_TRAP: u64 = 3;
+        const RELEASE_VGPRS: u64 = 3;
         const WHOLE_GROUP: u64 = 0xffff;
         let subtarget = self.subtarget;
         let with_first =
@@ -142,7 +143,7 @@ impl Translator<'_> {
                 .is_some_and(|(_, most)| most <= subtarget.wave_size());
         let (machine, arguments): (Machine, &[usize]) = match call.intrinsic {
             LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | SchedGroupBarrier
-            | IglpOpt | SPrefetchData | SBufferPrefetchData => {
+            | Unreachable | IglpOpt | SPrefetchData | SBufferPrefetchData => {
                 return Ok(Some(Parts::new()));
             }
             SBarrier | SBarrierSignal | SBarrierWait if is_one_wave => {
@@ -168,14 +169,25 @@ impl Translator<'_> {
                 (with_imm(op::S_WAIT_EVENT, 2 * u64::from(subtarget.has_split_counters())), &[])
             }
             SWaitcnt => (with_first(op::S_WAITCNT)?, &[]),
-            SSleep | SNop | SSetprio | SWait | SIncperflevel | SDecperflevel | STtracedataImm => {
-                (with_first(self.namesake(call)?)?, &[])
-            }
+            SSleep | SNop | SSethalt | SSetprio | SWait | SIncperflevel | SDecperflevel
+            | STtracedataImm => (with_first(self.namesake(call)?)?, &[]),
             SSleepVar | STtracedata => (self.namesake(call)?.into(), &[0]),
             SMemtime | SMemrealtime | SDcacheInv | SDcacheInvVol | SDcacheWb | SDcacheWbVol
             | BufferWbinvl1 | BufferWbinvl1Vol => (with_imm(self.namesake(call)?, 0), &[]),
-            SSendmsgRtn if call.ty == Type::I64 => (with_first(op::S_SENDMSG_RTN_B64)?, &[]),
-            SSendmsgRtn => (with_first(op::S_SENDMSG_RTN_B32)?, &[]),
+            SSendmsgRtn => {
+                let opcode = if call.ty == Type::I64 {
+                    op::S_SENDMSG_RTN_B64
+                } else {
+                    op::S_SENDMSG_RTN_B32
+                };
+                (with_imm(opcode, self.immediate(call, 0)? & 0xff), &[])
+            }
+            SSendmsg
+                if subtarget.can_release_vgprs() && self.immediate(call, 0)? == RELEASE_VGPRS =>
+            {
+                self.machine(call, with_imm(op::S_NOP, 0), Ty::TOKEN, &[])?;
+                (with_imm(op::S_SENDMSG, RELEASE_VGPRS), &[1])
+            }
             Readcyclecounter => (with_imm(op::S_MEMTIME, 0), &[]),
             SSendmsg => (with_first(op::S_SENDMSG)?, &[1]),
             SSendmsghalt => (with_first(op::S_SENDMSGHALT)?, &[1]),
