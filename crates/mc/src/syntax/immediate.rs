@@ -55,10 +55,7 @@ pub fn print(f: &mut Formatter, kind: Immediate, imm: u16, subtarget: &Subtarget
         Immediate::Attribute => {
             write!(f, "attr{}.{}", imm >> 2 & 63, ["x", "y", "z", "w"][usize::from(imm & 3)])
         }
-        Immediate::ExportTarget => match export_target(imm, subtarget) {
-            Some(name) => f.write_str(&name),
-            None => write!(f, "invalid_target_{imm}"),
-        },
+        Immediate::ExportTarget => f.write_str(&export_target(imm, subtarget)),
         _ => write!(f, "{imm}"),
     }
 }

@@ -232,9 +232,9 @@ pub fn temporal_hints(opcode: Opcode, scope: u8) -> (&'static str, [&'static str
     }
 }
 
-pub fn export_target(number: u16, subtarget: &Subtarget) -> Option<String> {
+pub fn export_target(number: u16, subtarget: &Subtarget) -> String {
     let is_gfx11 = subtarget.generation() >= Generation::Gfx11;
-    Some(match number {
+    match number {
         0..8 => format!("mrt{number}"),
         8 => "mrtz".into(),
         9 if !is_gfx11 => "null".into(),
@@ -242,8 +242,8 @@ pub fn export_target(number: u16, subtarget: &Subtarget) -> Option<String> {
         20 if subtarget.is_rdna() => "prim".into(),
         21 | 22 if is_gfx11 => format!("dual_src_blend{}", number - 21),
         32..64 if !is_gfx11 => format!("param{}", number - 32),
-        _ => return None,
-    })
+        _ => format!("invalid_target_{number}"),
+    }
 }
 
 /// After `BUF_DATA_FORMAT_`.
