@@ -116,7 +116,7 @@ pub fn describe(dag: &Dag, value: Value) -> String {
         Op::Input | Op::Register | Op::Symbol | Op::Extract | Op::Result | Op::Call | Op::Asm => {
             _ = write!(out, " #{}", node.imm as u32);
         }
-        op if op.is_chained() && op != Op::Effect => {
+        op if op.is_chained() && !matches!(op, Op::Effect | Op::Fetch) => {
             let memory = dag.memory(value);
             _ = write!(out, " <{}", memory.access);
             memory.atomic.iter().for_each(|op| _ = write!(out, " {op:?}"));

@@ -66,9 +66,14 @@ pub struct WaveExports {
 impl WaveExports {
     /// `channel` gives a lane's value of an enabled channel.
     pub fn export(&mut self, export: Export, lanes: u64, channel: impl Fn(usize, usize) -> Bits) {
+        // The halves of a compressed dword go together.
+        let enabled = match export.is_compressed {
+            true => [3, 12].into_iter().filter(|pair| export.enabled & pair != 0).sum(),
+            false => export.enabled & 15,
+        };
         let record = |lane| {
             let mut dwords = vec![Bits::default(); 4];
-            for index in set_bits((export.enabled & 15).into()) {
+            for index in set_bits(enabled.into()) {
                 let (at, shift, width) = if export.is_compressed {
                     (index / 2, 16 * (index as u32 % 2), 16)
                 } else {
@@ -78,7 +83,7 @@ impl WaveExports {
             }
             Record {
                 lane,
-                mask: export.enabled & 15 | (u8::from(export.is_compressed) * COMPRESSED),
+                mask: enabled | (u8::from(export.is_compressed) * COMPRESSED),
                 dwords,
             }
         };

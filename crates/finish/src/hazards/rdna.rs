@@ -14,6 +14,7 @@ use wavec_mir::{Def, Function, FunctionKind, Inst};
 use wavec_target::{Flags, Form, PhysReg, Unit, op};
 
 use super::{Family, Remedies, VA_VDST, drains_valu, leaves_function, unite};
+use crate::peephole::release_vgprs::MSG_DEALLOC_VGPRS;
 use crate::dataflow;
 use crate::registers::{FIRST_VECTOR, is_vector, overlap, read_by, reads, writes, writes_exec};
 
@@ -154,6 +155,10 @@ impl Family for Recent {
         }
         if info.unit.is_vector_alu() {
             return self.step_valu(issue, function, remedies);
+        }
+        let may_release = inst.opcode == op::S_SENDMSG && function.subtarget.can_release_vgprs();
+        if may_release && inst.mods.imm == MSG_DEALLOC_VGPRS {
+            remedies.insert(Inst::with_imm(op::S_NOP, 0));
         }
         let is_opaque = leaves_function(inst) || inst.opcode == op::P_INLINE_ASM;
         if is_opaque && !self.transcendentals.is_empty() {

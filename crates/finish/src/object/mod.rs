@@ -74,7 +74,7 @@ pub fn gather(
                 kernel::check_scratch(function, &resources, &job.subtarget)?;
                 Body::Kernel(code, Box::new(kernel::describe(job, id, resources, shader)))
             }
-            Some(compiled) => Body::Function(compiled.code),
+            Some(compiled) => Body::Function(compiled.code, resources),
             None => Body::Undefined,
         };
         object.globals.push(Global {

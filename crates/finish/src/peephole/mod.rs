@@ -7,7 +7,7 @@ mod delays;
 mod dual_issue;
 mod edge_copies;
 mod exec_writes;
-mod release_vgprs;
+pub(crate) mod release_vgprs;
 mod shrink;
 mod wide_moves;
 

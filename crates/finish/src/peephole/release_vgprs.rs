@@ -5,7 +5,7 @@ use wavec_target::{Flags, Format, Unit, op};
 
 use crate::registers::Usage;
 
-const MSG_DEALLOC_VGPRS: u16 = 3;
+pub const MSG_DEALLOC_VGPRS: u16 = 3;
 
 pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
@@ -33,10 +33,8 @@ pub fn run(function: &mut Function) {
     }
     for block in &mut function.blocks {
         if let Some(end) = block.insts.pop_if(|inst| inst.opcode == op::S_ENDPGM) {
-            // The hardware needs an idle slot before this message.
-            let steps =
-                [Inst::with_imm(op::S_NOP, 0), Inst::with_imm(op::S_SENDMSG, MSG_DEALLOC_VGPRS)];
-            block.insts.extend(steps.map(|inst| Inst { loc: end.loc, ..inst }));
+            let release = Inst::with_imm(op::S_SENDMSG, MSG_DEALLOC_VGPRS);
+ block.insts.push(Inst { loc: end.loc, ..release });
             block.insts.push(end);
         }
     }

@@ -2,11 +2,12 @@
 
 use object::elf;
 use wavec_target::Subtarget;
+use wavec_target::shader::Runtime;
 
 use super::lexer::{Cursor, Kind, Parsed, fault};
 use super::{Assembler, Field};
-use crate::elf::{Binding, Section, Symbol, SymbolKind, Visibility};
-use crate::module::target_name;
+use crate::elf::{Binding, Place, Section, Symbol, SymbolKind, Visibility};
+use crate::module::{isa_name, target_name};
 
 /// The most bytes that the sections may hold together, and that one without bytes may reserve.
 const MAX_BYTES: u64 = 1 << 28;
@@ -69,6 +70,8 @@ impl Assembler {
                 return self.align(cursor, token.text);
             }
             ".amdgcn_target" => return self.target(cursor),
+            ".amd_amdgpu_isa" => return self.isa(cursor),
+            ".amdgpu_lds" => return self.lds(cursor),
             ".amdhsa_code_object_version" => {
                 self.object.version = self.symbols.bounded(cursor, 4, 6)? as u8
             }
@@ -103,6 +106,38 @@ impl Assembler {
             change(&mut this.symbols.entries[index].symbol);
             Ok(())
         })
+    }
+
+    /// Makes the object one of shaders.
+    fn isa(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let (span, written) = (cursor.peek().span(), cursor.string()?);
+        let named = |runtime| isa_name(runtime, &self.object.subtarget);
+        let runtimes = [Runtime::Mesa, Runtime::Unnamed];
+        let Some(runtime) = runtimes.into_iter().find(|&it| named(it).as_bytes() == written) else {
+            return fault(span, format!("expected \"{}\"", named(Runtime::Mesa)));
+        };
+        if self.object.runtime == Runtime::Hsa {
+            self.object.sections.push(Section::isa_note(&named(runtime)));
+        }
+        self.object.runtime = runtime;
+        Ok(())
+    }
+
+    fn lds(&mut self, cursor: &mut Cursor) -> Parsed<()> {
+        let (span, index) = (cursor.peek().span(), self.symbols.named(&cursor.symbol_name()?));
+        cursor.expect(",")?;
+        let most = self.object.subtarget.max_lds_bytes().into();
+        let size = self.symbols.bounded(cursor, 0, most)? as u64;
+        let align = if cursor.eat(",") { self.symbols.bounded(cursor, 1, 1 << 30)? as u64 } else { 4 };
+        let symbol = &mut self.symbols.entries[index as usize].symbol;
+        if symbol.place != Place::Undefined || !align.is_power_of_two() {
+            return fault(span, "expected a new symbol, whose alignment is a power of two");
+        }
+        (symbol.kind, symbol.place, symbol.size) = (SymbolKind::Data, Place::Lds(align), size);
+        if symbol.binding == Binding::Local {
+            symbol.binding = Binding::Global;
+        }
+        Ok(())
     }
 
     fn symbol_type(&mut self, cursor: &mut Cursor) -> Parsed<()> {

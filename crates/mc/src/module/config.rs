@@ -1,7 +1,7 @@
-//! `.AMDGPU.config`: for each shader, the hardware registers that a driver must set, with their values.
+//! `.AMDGPU.config`: for each function, the hardware registers that a driver must set, with their values.
 
 use wavec_target::Subtarget;
-use wavec_target::shader::{ScratchSource, Shader, Stage};
+use wavec_target::shader::{ScratchSource, Stage};
 
 use super::Kernel;
 use crate::descriptor::DescriptorError;
@@ -36,19 +36,17 @@ fn resources_register(stage: Stage) -> u32 {
 }
 
 impl Kernel {
-    pub(super) fn config(
-        &self,
-        shader: &Shader,
-        subtarget: &Subtarget,
-    ) -> Result<Vec<u32>, DescriptorError> {
+    /// A callable function has no `shader`, and gets only the counts of its registers.
+    pub(super) fn config(&self, subtarget: &Subtarget) -> Result<Vec<u32>, DescriptorError> {
         let descriptor = self.descriptor(0, subtarget).bytes(subtarget)?;
         let resources =
             u32::from_le_bytes(std::array::from_fn(|it| descriptor[RESOURCES_IN_DESCRIPTOR + it]));
         let used = &self.resources;
         let scratch = subtarget.scratch_units(used.scratch_bytes) << 12;
         let lds_blocks = used.lds_bytes.div_ceil(LDS_BLOCK_BYTES);
-        let mut words = vec![resources_register(shader.stage)];
-        if shader.stage == Stage::Compute {
+        let mut words = vec![resources_register(self.shader.map_or(Stage::Compute, |it| it.stage))];
+        let in_stage = |stage| self.shader.filter(|it| it.stage == stage);
+ if let Some(shader) = in_stage(Stage::Compute) {
             let has_scratch = u32::from(used.scratch_bytes != 0 || used.dynamic_stack);
             let user_sgprs = if shader.scratch == ScratchSource::FirstSgprs { 2 } else { 0 };
             let group_ids = if subtarget.has_group_ids_in_ttmps() { 0b111 } else { 0 };
@@ -57,7 +55,7 @@ impl Kernel {
         } else {
             words.extend([resources & REGISTER_COUNTS, GRAPHICS_SCRATCH, scratch]);
         }
-        if shader.stage == Stage::Pixel {
+        if let Some(shader) = in_stage(Stage::Pixel) {
             let lds = lds_blocks.div_ceil(1 + u32::from(subtarget.has_coarse_pixel_lds()));
             words.extend([PIXEL_RESOURCES_2, lds << 8]);
             words.extend([

@@ -54,7 +54,7 @@ impl Module {
         }
         let (kind, size) = match body {
             Body::Undefined => (SymbolKind::Unknown, 0),
-            Body::Function(code) | Body::Kernel(code, _) => {
+            Body::Function(code, _) | Body::Kernel(code, _) => {
                 (SymbolKind::Function, code.bytes.len() as u64)
             }
             Body::Data(data) => {
@@ -71,7 +71,7 @@ impl Module {
             Body::Alias { global, .. } => {
                 match self.globals.get(*global as usize).map(|target| &target.body) {
                     Some(Body::Data(_)) => (SymbolKind::Data, 0),
-                    Some(Body::Function(_) | Body::Kernel(..)) => (SymbolKind::Function, 0),
+                    Some(Body::Function(..) | Body::Kernel(..)) => (SymbolKind::Function, 0),
                     _ => return Err(ModuleError::Reference(name.clone())),
                 }
             }

@@ -34,7 +34,7 @@ pub enum Body {
     /// Defined elsewhere. It is left out unless something refers to it.
     #[default]
     Undefined,
-    Function(Code),
+    Function(Code, Resources),
     Kernel(Code, Box<Kernel>),
     Data(Data),
     /// LDS that a graphics driver lays out.
@@ -121,14 +121,14 @@ impl Module {
     fn config(&self) -> Result<Vec<u32>, ModuleError> {
         let mut words = Vec::new();
         for global in &self.globals {
-            if let Body::Kernel(_, kernel) = &global.body
-                && let Some(shader) = &kernel.shader
-            {
-                let own = kernel.config(shader, &self.subtarget);
-                words.extend(
-                    own.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?,
-                );
-            }
+            let own = match &global.body {
+                Body::Kernel(_, kernel) => kernel.config(&self.subtarget),
+                &Body::Function(_, resources) => {
+                    Kernel { resources, ..Kernel::default() }.config(&self.subtarget)
+                }
+                _ => continue,
+            };
+            words.extend(own.map_err(|cause| ModuleError::Descriptor(global.name.clone(), cause))?);
         }
         Ok(words)
     }
@@ -169,7 +169,7 @@ pub fn isa_name(runtime: Runtime, subtarget: &Subtarget) -> String {
 impl Body {
     fn code(&self) -> Option<&Code> {
         match self {
-            Body::Function(code) | Body::Kernel(code, _) => Some(code),
+            Body::Function(code, _) | Body::Kernel(code, _) => Some(code),
             _ => None,
         }
     }

@@ -25,7 +25,7 @@ const RESERVED: [&str; 12] = [
 impl Global {
     fn usual_section(&self) -> Option<&'static str> {
         Some(match &self.body {
-            Body::Function(_) | Body::Kernel(..) => ".text",
+            Body::Function(..) | Body::Kernel(..) => ".text",
             Body::Data(data) => match (data.is_constant, data.relocations.is_empty()) {
                 (true, true) => ".rodata",
                 (true, false) => ".data.rel.ro",

@@ -110,7 +110,7 @@ impl Writer<'_> {
                     let target = Quoted(&globals[*global as usize].name);
                     writeln!(self.out, "\t.set\t{}, {target}+{offset}", Quoted(&symbol.name))?;
                 }
-                Body::Function(_) | Body::Kernel(..) => {}
+                Body::Function(..) | Body::Kernel(..) => {}
             }
         }
         if runtime != Runtime::Hsa {

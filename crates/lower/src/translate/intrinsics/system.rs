@@ -130,7 +130,6 @@ impl Translator<'_> {
     fn effect(&mut self, call: Call) -> Result<Option<Parts>> {
         const TRAP: u64 = 2;
         const DEBUG_TRAP: u64 = 3;
-        const RELEASE_VGPRS: u64 = 3;
         const WHOLE_GROUP: u64 = 0xffff;
         let subtarget = self.subtarget;
         let with_first =
@@ -181,12 +180,6 @@ impl Translator<'_> {
                     op::S_SENDMSG_RTN_B32
                 };
                 (with_imm(opcode, self.immediate(call, 0)? & 0xff), &[])
-            }
-            SSendmsg
-                if subtarget.can_release_vgprs() && self.immediate(call, 0)? == RELEASE_VGPRS =>
-            {
-                self.machine(call, with_imm(op::S_NOP, 0), Ty::TOKEN, &[])?;
-                (with_imm(op::S_SENDMSG, RELEASE_VGPRS), &[1])
             }
             Readcyclecounter => (with_imm(op::S_MEMTIME, 0), &[]),
             SSendmsg => (with_first(op::S_SENDMSG)?, &[1]),
