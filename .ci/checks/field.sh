@@ -8,3 +8,5 @@ run() { python3 -B ../shared/tools/run.py --llc 'wavec-llc -verify-machineinstrs
 run --mcpu gfx1100 $field/{wrong,refused}
 run --mcpu gfx942 $field/{wrong,refused}
 run --mcpu gfx942 --every 4 $field/{programs,kernels}
+run --mcpu gfx1100 $field/{shaders,llvm-graphics}
+run --mcpu gfx1201 --every 4 $field/llvm-compute

@@ -11,6 +11,7 @@ use crate::parse::Tree;
 use crate::types::{EDGES, Type};
 
 /// The bytes that one copy of the case has in each buffer, for each row.
+pub const TEXELS: u32 = 16;
 pub const RECORD: usize = 64;
 /// Inputs and results lie apart, so that their accesses do not merge.
 pub const SLOT: usize = 12;
@@ -238,6 +239,7 @@ impl<'a> Writer<'a> {
             ("load" | "store", [offset, value @ ..]) => {
                 return self.access(offset, value.first(), ty);
             }
+            ("texel", [x]) => (self.texel(x, ty)?, ty),
             ("vector", elements) => return self.vector(elements, ty),
             ("frexpexp", [a]) => {
                 let (a, pair) = (self.operand(a, ty)?, format!("{{ {ty}, i32 }}"));
@@ -306,6 +308,15 @@ impl<'a> Writer<'a> {
                 .emit(Part::Body, format!("insertelement {ty} {vector}, {element}, i32 {index}"));
         }
         Ok((vector, ty))
+    }
+
+    /// Loads from the image that the inputs make.
+    fn texel(&mut self, x: &Tree, ty: Type) -> Result<String> {
+        let x = self.operand(x, DWORD)?;
+        let x = self.emit(Part::Before, format!("and i32 {x}, {}", TEXELS - 1));
+        let image = self.emit(Part::Before, "load <8 x i32>, ptr addrspace(4) %image".into());
+        let arguments = format!("i32 15, i32 {x}, <8 x i32> {image}, i32 0, i32 0");
+        Ok(format!("call {ty} @llvm.amdgcn.image.load.1d.{}.i32({arguments})", ty.name()))
     }
 
     /// Loads from the row's own memory, which starts as noise, or stores `value` there.

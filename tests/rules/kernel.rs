@@ -6,11 +6,12 @@
 use std::ops::Range;
 
 use wavec_device::expect::Buffers;
+use wavec_device::resource::{Descriptor, Dimension, Image, Placement};
 use wavec_device::scramble;
 use wavec_sim::{Argument, Launch};
 
 use crate::cases::Forms;
-use crate::expression::{MOST_SLOTS, RECORD, SLOT, Writer};
+use crate::expression::{MOST_SLOTS, RECORD, SLOT, TEXELS, Writer};
 use crate::parse::{self, Tree};
 use crate::types::EDGES;
 
@@ -100,7 +101,7 @@ impl Kernel {
         };
         let mut text = format!(
             "define amdgpu_kernel void @k(ptr addrspace(4) %inputs, ptr addrspace(1) noalias %results,
-                                          ptr addrspace(1) noalias %memory) {attributes} {{
+                                          ptr addrspace(1) noalias %memory, ptr addrspace(4) %image) {attributes} {{
              entry:
                br label %first
              first:
@@ -133,12 +134,20 @@ impl Kernel {
         }
         let memory = 0..if writer.uses_memory { values.len() as u64 } else { 1 };
         let memory = memory.map(|at| scramble(at) as u8).collect();
-        let buffers = [values, vec![0; records * RECORD], memory].map(Argument::buffer);
+        let buffers =
+            [values, vec![0; records * RECORD], memory, vec![0; 32]].map(Argument::buffer);
         let lanes = if inputs == Inputs::PerLane { rows } else { 1 };
+        let mut launch = Launch::new("k", 1, lanes as u32, buffers.into());
+        if case.contains("(texel") {
+            let (dimension, format) = (Dimension::D1, "8_8_8_8_unorm".parse().unwrap());
+            let image = Image { dimension, size: [TEXELS, 1, 1], format, levels: 1, samples: 1 };
+            let descriptor = Descriptor::Image(image);
+            launch.descriptors.push(Placement { holder: 3, at: 0, of: Some(0), descriptor });
+        }
         Ok(Some(Self {
             text,
             body,
-            launch: Launch::new("k", 1, lanes as u32, buffers.into()),
+            launch,
             records,
             inputs: writer.inputs.into_iter().map(|(name, _)| name).collect(),
             results: writer.results,

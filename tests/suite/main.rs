@@ -15,5 +15,6 @@ mod meaning;
 mod pressure_report;
 mod random_loops;
 mod random_programs;
+mod shaders;
 mod simulator;
 mod spilled_scalars;

@@ -117,7 +117,9 @@ fn rows_have_the_properties_that_their_names_promise() {
     for opcode in Opcode::all() {
         let (name, info) = (opcode.name(), opcode.info());
         let is_atomic = info.unit == Unit::Vmem && info.has(Flags::ATOMIC);
-        let is_float = ["f16", "f32", "f64", "_fcmpswap", "_fmin", "_fmax", "_flt"].iter().any(|ty| name.ends_with(ty));
+        let is_float = ["f16", "f32", "f64", "_fcmpswap", "_fmin", "_fmax", "_flt"]
+            .iter()
+            .any(|ty| name.ends_with(ty));
         assert_eq!(info.has(Flags::FLOAT_ATOMIC), is_atomic && is_float, "{name}");
         assert_eq!(info.has(Flags::LARGE_TILE), name.contains("_32x32x"), "{name}");
         assert_eq!(info.has(Flags::INDEXES_SGPRS), name.starts_with("s_movrel"), "{name}");

@@ -55,7 +55,11 @@ enum Kind {
 
 fn triple(text: &str) -> Result<String, &'static str> {
     let is_ours = text.starts_with("amdg") && !text.contains("pal");
-    if is_ours { Ok(text.to_owned()) } else { Err("only amdgcn-amd-amdhsa and amdgcn-mesa-mesa3d are supported") }
+    if is_ours {
+        Ok(text.to_owned())
+    } else {
+        Err("only amdgcn-amd-amdhsa and amdgcn-mesa-mesa3d are supported")
+    }
 }
 
 /// What there is to write, and the faults.

@@ -42,6 +42,7 @@ impl TestFile {
         let kind = match path.parent()?.file_name()?.to_str()? {
             "run" => Kind::Kernels,
             "refuse" => Kind::Refusals,
+            "shaders" => return None,
             _ => Kind::Outputs(language),
         };
         let text = fs::read_to_string(&path).unwrap();

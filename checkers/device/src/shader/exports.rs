@@ -81,11 +81,7 @@ impl WaveExports {
                 };
                 dwords[at] = dwords[at].with_field(shift, width, channel(lane, index));
             }
-            Record {
-                lane,
-                mask: enabled | (u8::from(export.is_compressed) * COMPRESSED),
-                dwords,
-            }
+            Record { lane, mask: enabled | (u8::from(export.is_compressed) * COMPRESSED), dwords }
         };
         if let Some(name) = target_name(export.target).filter(|_| export.enabled & 15 != 0) {
             self.records.push((name, set_bits(lanes).map(record).collect()));

@@ -14,8 +14,8 @@ use wavec_mir::{Def, Function, FunctionKind, Inst};
 use wavec_target::{Flags, Form, PhysReg, Unit, op};
 
 use super::{Family, Remedies, VA_VDST, drains_valu, leaves_function, unite};
-use crate::peephole::release_vgprs::MSG_DEALLOC_VGPRS;
 use crate::dataflow;
+use crate::peephole::release_vgprs::MSG_DEALLOC_VGPRS;
 use crate::registers::{FIRST_VECTOR, is_vector, overlap, read_by, reads, writes, writes_exec};
 
 const TRANS_VALUS: u8 = 5;

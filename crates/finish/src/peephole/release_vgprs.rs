@@ -34,7 +34,7 @@ pub fn run(function: &mut Function) {
     for block in &mut function.blocks {
         if let Some(end) = block.insts.pop_if(|inst| inst.opcode == op::S_ENDPGM) {
             let release = Inst::with_imm(op::S_SENDMSG, MSG_DEALLOC_VGPRS);
- block.insts.push(Inst { loc: end.loc, ..release });
+            block.insts.push(Inst { loc: end.loc, ..release });
             block.insts.push(end);
         }
     }

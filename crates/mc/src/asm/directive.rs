@@ -128,7 +128,8 @@ impl Assembler {
         cursor.expect(",")?;
         let most = self.object.subtarget.max_lds_bytes().into();
         let size = self.symbols.bounded(cursor, 0, most)? as u64;
-        let align = if cursor.eat(",") { self.symbols.bounded(cursor, 1, 1 << 30)? as u64 } else { 4 };
+        let align =
+            if cursor.eat(",") { self.symbols.bounded(cursor, 1, 1 << 30)? as u64 } else { 4 };
         let symbol = &mut self.symbols.entries[index as usize].symbol;
         if symbol.place != Place::Undefined || !align.is_power_of_two() {
             return fault(span, "expected a new symbol, whose alignment is a power of two");

@@ -64,8 +64,7 @@ impl Reader<'_, '_, '_> {
             }),
             Immediate::ExportTarget => {
                 self.cursor.keyword("an export target of this processor", |text| {
-                    (0..64)
-                        .find(|&number| export_target(number, &subtarget) == text)
+                    (0..64).find(|&number| export_target(number, &subtarget) == text)
                 })
             }
             Immediate::Version => {

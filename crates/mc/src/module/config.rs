@@ -46,7 +46,7 @@ impl Kernel {
         let lds_blocks = used.lds_bytes.div_ceil(LDS_BLOCK_BYTES);
         let mut words = vec![resources_register(self.shader.map_or(Stage::Compute, |it| it.stage))];
         let in_stage = |stage| self.shader.filter(|it| it.stage == stage);
- if let Some(shader) = in_stage(Stage::Compute) {
+        if let Some(shader) = in_stage(Stage::Compute) {
             let has_scratch = u32::from(used.scratch_bytes != 0 || used.dynamic_stack);
             let user_sgprs = if shader.scratch == ScratchSource::FirstSgprs { 2 } else { 0 };
             let group_ids = if subtarget.has_group_ids_in_ttmps() { 0b111 } else { 0 };

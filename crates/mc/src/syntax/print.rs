@@ -36,9 +36,25 @@ impl Inst {
     }
 
     pub(crate) fn has_llvm_spelling(&self, subtarget: &Subtarget) -> bool {
-        !subtarget.has_true16()
+        let has_halves = !subtarget.has_true16()
             || !self.has_wide_literal_as_half(subtarget)
-                && (subtarget.names_half_registers() || !self.needs_half_names())
+                && (subtarget.names_half_registers() || !self.needs_half_names());
+        has_halves && !self.is_odd_graphics(subtarget)
+    }
+
+    /// What llvm-mc has no words for in interpolations and exports.
+    fn is_odd_graphics(&self, subtarget: &Subtarget) -> bool {
+        const LAST_ATTRIBUTE: u16 = 32;
+        match self.opcode.info().immediate {
+            Immediate::Attribute => {
+                self.mods.imm >> 2 & 63 > LAST_ATTRIBUTE
+                    || subtarget.is_rdna() && self.op_sel() != 0
+            }
+            Immediate::ExportTarget => {
+                super::names::export_target(self.mods.imm, subtarget).starts_with("invalid")
+            }
+            _ => false,
+        }
     }
 
     /// llvm-mc takes only 16 bits for a dword that it names as a half.

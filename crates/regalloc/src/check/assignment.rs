@@ -168,7 +168,8 @@ impl Checker<'_> {
     /// The writes of one def, whose bytes get `names`.
     fn write(&self, def: &Def, names: impl Fn(u8) -> Names, writes: &mut Vec<(Cell, Names)>) {
         if def.reg == PhysReg::NULL {
- return; }
+            return;
+        }
         // Ordinary and linear VGPRs are the same registers.
         let (address, base) = (def.reg.byte_address(), 4 * self.linear_base);
         let twin = match (self.file(def.temp(), def.reg), self.linear) {
