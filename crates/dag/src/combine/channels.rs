@@ -10,10 +10,9 @@ use crate::{Dag, Op, Ty, Visit};
 pub(super) fn narrow(dag: &mut Dag, visit: &mut Visit) -> Option<Rewrite> {
     let (mut machine, ty) = (dag.machine_at(visit.node.imm), visit.node.ty);
     let image = Image::unpack(machine.modifiers.control);
-    let has_dword_each = machine.opcode.info().format == Format::Image
-        && !machine.opcode.has(Flags::GATHERS)
-        && !machine.modifiers.switches.contains(Switches::TFE)
-        && !(image.d16 || image.lwe);
+    let has_status = machine.modifiers.switches.contains(Switches::TFE) || image.lwe;
+    let is_fixed = has_status || image.d16 || machine.opcode.has(Flags::GATHERS);
+    let has_dword_each = machine.opcode.info().format == Format::Image && !is_fixed;
     let demanded = visit.usage.demanded(visit.value);
     let is_used = |&dword: &u32| match ty.is_tuple() {
         true => demanded >> dword & 1 != 0,

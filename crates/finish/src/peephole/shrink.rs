@@ -33,9 +33,8 @@ pub fn run(function: &mut Function) {
     for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
         match inst.opcode.info().unit {
             Unit::Valu if inst.opcode.info().format == Format::Vintrp => {
-                if inst.mods == Modifiers::with_imm(inst.mods.imm) {
-                    inst.form = Form::E32;
-                }
+                let is_plain = inst.mods == Modifiers::with_imm(inst.mods.imm);
+                inst.form = if is_plain { Form::E32 } else { inst.form };
             }
             Unit::Valu | Unit::Trans => shrink_vector(inst, subtarget),
             Unit::Salu if inst.mods.imm == 0 => shrink_scalar(inst, subtarget),
