@@ -76,6 +76,8 @@ bitflags::bitflags! {
         const INTERPOLATION = 1 << 49;
         /// The shader returns its results in registers, and does not export them.
         const EPILOGUE = 1 << 50;
+        /// Exports before the end of the shader.
+        const EARLY_EXPORTS = 1 << 51;
     }
 }
 

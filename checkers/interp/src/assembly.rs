@@ -40,6 +40,10 @@ impl Registers {
     fn execute(&mut self, line: &str) -> Result<()> {
         let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
         let Some(mnemonic) = words.next() else { return Ok(()) };
+        let mnemonic = mnemonic.trim_end_matches("_e32").trim_end_matches("_e64");
+        if matches!(mnemonic, "v_nop" | "s_nop") {
+            return Ok(());
+        }
         let destination = self.name(words.next().unwrap_or_default());
         let sources = words.map(|word| self.read(word)).collect::<Result<Vec<_>>>()?;
         let result = instruction(mnemonic, &sources)

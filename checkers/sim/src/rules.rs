@@ -44,6 +44,7 @@ rules! {
     InvalidationAtBarrier "invalidation-at-barrier" false "llvm/llvm-project#135340",
     HelperStore "helper-store" false "Vulkan, Helper Invocations",
     HalfInterpolationM0 "half-interpolation-m0" false "Vega ISA 4.5",
+    ExportBeforeExit "export-before-exit" false "LLVM's SIInsertWaitcnts.cpp",
     ExportPriority "export-priority" true "required-export-priority in LLVM's GCNFeatures.td",
     SystemStoreOrder "system-store-order" true "LLVM's SIMemoryLegalizer.cpp",
     IgnoredTrap "ignored-trap" true "llvm/llvm-project#85854",

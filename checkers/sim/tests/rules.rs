@@ -124,7 +124,12 @@ fn the_static_check_reports_each_rule_with_its_source() {
         assert_eq!(check_allowing(&faulty, [rule].into_iter().collect()).unwrap(), []);
     }
     // These need a shader, and are in `shaders.rs`.
-    let of_shaders = [Rule::HelperStore, Rule::HalfInterpolationM0, Rule::ExportPriority];
+    let of_shaders = [
+        Rule::HelperStore,
+        Rule::HalfInterpolationM0,
+        Rule::ExportBeforeExit,
+        Rule::ExportPriority,
+    ];
     let is_tested = |rule| of_shaders.contains(rule) || CASES.iter().any(|case| case.0 == *rule);
     assert!(Rule::ALL.iter().all(is_tested));
 }

@@ -202,6 +202,7 @@ const CASES: &[(&str, &str, &str, &str, &str)] = &[
     ("gfx1200", "SAMPLE; #; v_mov_b32 v0, v3", "s_wait_loadcnt 0", "s_wait_samplecnt 0", "samplecnt(0)"),
     ("gfx1030", "SAMPLE; #", LOAD, SAMPLE_LZ, "v3 is overwritten"),
     ("gfx1030", "buffer_load_dword v5, off, s[16:19], 0; #; SAMPLE", "s_nop 0", "s_waitcnt vmcnt(0)", "v5 is read"),
+    ("gfx1030", "exp mrt0 v0, off, off, off; #; s_mov_b64 exec, 0", "", "s_waitcnt expcnt(0)", "export-before-exit"),
     ("gfx1150", "exp mrt0 v0, off, off, off; #; s_nop 0", "", "s_setprio 0", "export-priority"),
 ];
 

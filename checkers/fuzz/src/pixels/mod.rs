@@ -5,6 +5,7 @@
 //! observed, but it never decides a branch or an address. Each pixel writes only memory of its own.
 
 mod control;
+mod exports;
 mod images;
 mod memory;
 mod quads;
@@ -53,6 +54,7 @@ struct Generator {
     forbids_thinning: bool,
     /// How many dwords of its own each pixel has stored to.
     slots: u32,
+    early_exports: u32,
 }
 
 pub fn generate_pixel_shader(seed: u64, features: Features, subtarget: Subtarget) -> Program {
@@ -74,6 +76,7 @@ pub fn generate_pixel_shader(seed: u64, features: Features, subtarget: Subtarget
         is_thinned: false,
         forbids_thinning: false,
         slots: 0,
+        early_exports: 0,
     };
     generator.program()
 }
@@ -108,44 +111,9 @@ impl Generator {
             76..80 if self.has(Features::PRIVATE) => self.private_access(),
             80..84 if self.has(Features::WHOLE_WAVE) => self.whole_wave(),
             84..88 if self.has(Features::CROSS_LANE) => self.ask_about_lanes(),
+            88..92 if self.has(Features::EARLY_EXPORTS) => self.early_export(),
             _ => self.arithmetic(),
         }
-    }
-
-    /// Ends the shader with `results`. Returns its type, and the SGPRs and VGPRs that it returns.
-    fn finish(&mut self, results: &[String]) -> (&'static str, [u8; 2]) {
-        if self.has(Features::EPILOGUE) && self.random.percent(30) {
-            const RESULT: &str = "<{ i32, float, float, float, float }>";
-            let mut aggregate = self.helper(format!("insertvalue {RESULT} poison, i32 %u1, 0"));
-            for (index, result) in (1..).zip(results) {
-                aggregate = self
-                    .helper(format!("insertvalue {RESULT} {aggregate}, float {result}, {index}"));
-            }
-            self.line(format!("ret {RESULT} {aggregate}"));
-            return (RESULT, [1, 4]);
-        }
-        let mut targets = self.random.of(&[&[0][..], &[0], &[8, 0], &[0, 1, 3]]).iter().peekable();
-        while let Some(&target) = targets.next() {
-            let (is_last, enabled) = (
-                targets.peek().is_none(),
-                if target == 0 { 15 } else { self.random.between(1, 15) },
-            );
-            let is_compressed = target != 8
-                && !self.is_from(Generation::Gfx11)
-                && self.has(Features::HALF)
-                && self.random.percent(40);
-            let (name, enabled, channels) = if is_compressed {
-                let pairs = [0, 1]
-                    .map(|at| self.helper(format!("bitcast float {} to <2 x i16>", results[at])));
-                ("exp.compr.v2i16", 15, pairs.map(|pair| format!("<2 x i16> {pair}")).join(", "))
-            } else {
-                let channel = |at: usize| format!("float {}", results[(at + target) % 4]);
-                ("exp.f32", enabled, [0, 1, 2, 3].map(channel).join(", "))
-            };
-            self.line(format!("call void @llvm.amdgcn.{name}(i32 {target}, i32 {enabled}, {channels}, i1 {is_last}, i1 {is_last})"));
-        }
-        self.line("ret void".into());
-        ("void", [0; 2])
     }
 
     fn program(&mut self) -> Program {

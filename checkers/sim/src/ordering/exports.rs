@@ -1,6 +1,7 @@
 //! An export reads its VGPRs and exec only when the hardware grants it, and so does a GDS access.
 //! Until `expcnt` says that it has, neither may change.
 
+use wavec_mc::Operand;
 use wavec_target::{Format, Isa, PhysReg, op};
 
 use super::effects::{Counter, Effects, register};
@@ -36,12 +37,24 @@ pub(super) fn too_early(fact: &Fact, action: &str) -> Option<Violation> {
     })
 }
 
+/// That is how a wave whose pixels have all been killed begins its exit.
+fn clears_exec(this: &Effects) -> bool {
+    let inst = this.inst();
+    matches!(inst.opcode, op::S_MOV_B32 | op::S_MOV_B64)
+        && inst.srcs[0] == Operand::Const(0)
+        && inst.defs[0].reg() == Some(PhysReg::EXEC)
+}
+
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
     let (this, inst) = (at.this, at.this.inst());
     let is_awaited =
         |fact: &Fact| this.waits[Counter::Export as usize].is_some_and(|most| fact.age >= most);
     facts.iter().find_map(|fact| match fact.kind {
         Kind::Exporting(_) if is_awaited(fact) => None,
+        Kind::Exporting(Queue::Pixels) if this.writes.has(fact.key) && clears_exec(this) => {
+            let Violation { kind, message, .. } = too_early(fact, "is cleared")?;
+            at.breaks(Rule::ExportBeforeExit, kind, message, fact.origin)
+        }
         Kind::Exporting(_) if this.writes.has(fact.key) => too_early(fact, "is overwritten"),
         Kind::Exporting(_) if this.returns() => too_early(fact, "goes back to the caller"),
         Kind::JustExported
