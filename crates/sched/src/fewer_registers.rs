@@ -5,7 +5,7 @@
 
 use wavec_mir::{Demand, File};
 
-use super::region::{Kind, Region};
+use super::region::{Kind, Node, Region};
 
 /// How many loads may be put off while stores are checked against them.
 const MOST_WAITING_LOADS: usize = 256;
@@ -29,10 +29,14 @@ pub(super) fn order(region: &Region, ample: Demand) -> (Vec<u32>, Demand) {
     let mut best: Vec<u32> = (0..region.nodes.len() as u32).collect();
     let mut least = region.peak(&best);
     let users = Users::new(region);
-    let strategies: [&dyn Fn() -> Option<Vec<u32>>; 3] = [
-        &|| Some(Orderer::new(region, &users).run(Delay::Growth)),
-        &|| in_lockstep(region),
-        &|| Some(Orderer::new(region, &users).run(Delay::Everything)),
+    let given = best.clone();
+    let delayed = |order: &[u32], delay| Orderer::new(region, &users).run(order, delay);
+    let lockstep = std::cell::LazyCell::new(|| in_lockstep(region));
+    let strategies: [&dyn Fn() -> Option<Vec<u32>>; 4] = [
+        &|| Some(delayed(&given, Delay::Growth)),
+        &|| lockstep.clone(),
+        &|| lockstep.as_ref().map(|order| delayed(order, Delay::Growth)),
+        &|| Some(delayed(&given, Delay::Everything)),
     ];
     for strategy in strategies {
         if excess(least) > 0
@@ -70,8 +74,11 @@ fn in_lockstep(region: &Region) -> Option<Vec<u32>> {
         }
         for producer in region.producers(node as u32) {
             // A load comes between the step before its reader and its reader's own.
-            let step =
-                if matches!(region.nodes[producer as usize].kind, Kind::Load(..)) { 1 } else { 2 };
+            let step = match &region.nodes[producer as usize] {
+                source if source.is_free => 0,
+                Node { kind: Kind::Load(..), .. } => 1,
+                _ => 2,
+            };
             heights[producer as usize] = heights[producer as usize].max(heights[node] + step);
         }
     }
@@ -140,10 +147,11 @@ impl<'a> Orderer<'a> {
         self.region.nodes[node as usize].kind
     }
 
-    fn run(mut self, delay: Delay) -> Vec<u32> {
+    /// Walls must have their own places in `given`.
+    fn run(mut self, given: &[u32], delay: Delay) -> Vec<u32> {
         let count = self.region.nodes.len() as u32;
         let (mut waiting_loads, mut unswept) = (Vec::new(), 0);
-        for node in 0..count {
+        for &node in given {
             if node >= self.horizon {
                 self.horizon = (node + 1..count)
                     .find(|&it| matches!(self.kind(it), Kind::Wall))

@@ -68,6 +68,8 @@ pub(super) struct Node {
     pub kind: Kind,
     /// Its result takes the place of a source.
     pub overwrites: bool,
+    /// It only names registers anew, if allocation goes well.
+    pub is_free: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -208,6 +210,7 @@ impl Region {
             reads: first_read as u32..self.reads.len() as u32,
             defines: first_def..self.values.len() as u32,
             kind,
+            is_free: matches!(members[0].opcode, op::P_SPLIT_VECTOR | op::P_CREATE_VECTOR),
             overwrites: members[0].opcode.info().tied.is_some(),
         });
     }
