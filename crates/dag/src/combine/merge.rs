@@ -81,6 +81,7 @@ impl Plan {
             let (base, offset) = dag.split_offset(dag.arg(value, 1 + usize::from(is_in_buffer)));
             let resource = is_in_buffer.then(|| [1, 3].map(|it| dag.arg(value, it)));
             if is_in_buffer && !is_checked_alike(dag, value) {
+                plan.close(dag, &mut stores);
                 continue;
             }
             let memory = dag.memory(value);
