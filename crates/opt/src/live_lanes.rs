@@ -55,11 +55,15 @@ pub fn track(function: &mut Function) {
         true => entry[0].defs.push(first),
         false => entry.insert(1, Inst::new(masks.mov, &[first], &[masks.exec()])),
     }
-    // How many of the blocks before each one change the mask.
-    let mut changes = vec![0];
-    for block in &function.blocks {
-        changes.push(changes[changes.len() - 1] + u32::from(block.insts.iter().any(changes_mask)));
-    }
+    // How many of the blocks before each one change the mask, and how many make helpers.
+    let counts = |counts: fn(&Inst) -> bool| {
+        let mut sums = vec![0];
+        for block in &function.blocks {
+            sums.push(sums[sums.len() - 1] + u32::from(block.insts.iter().any(counts)));
+        }
+        sums
+    };
+    let (changes, demotions) = (counts(changes_mask), counts(|it| it.opcode == op::P_DEMOTE));
     let state = State { live: first.operand(), has_helpers };
     let mut tracker = Tracker { function, masks, state, exact: None, out: Vec::new(), loc: 0 };
     let (mut ends, mut open_phis) = (Vec::new(), Vec::new());
@@ -67,6 +71,8 @@ pub fn track(function: &mut Function) {
         let latch = tracker.function.block(id).linear_preds.last().copied().filter(|&it| it >= id);
         let changing = latch.filter(|it| changes[it.index() + 1] != changes[id.index()]);
         tracker.enter(id, &ends, changing.is_some());
+        tracker.state.has_helpers |=
+            latch.is_some_and(|it| demotions[it.index() + 1] != demotions[id.index()]);
         open_phis.extend(changing.map(|latch| (id, latch)));
         for inst in std::mem::take(&mut tracker.function.block_mut(id).insts) {
             tracker.visit(inst);
@@ -89,7 +95,6 @@ impl Tracker<'_> {
         let (linear, logical) = (before(&block.linear_preds), before(&block.logical_preds));
         self.exact = None;
         let Some(first) = linear.first() else { return };
-        // A loop that starts without helpers makes none: it has kills in place of demotions.
         self.state =
             State { live: first.live, has_helpers: logical.iter().any(|it| it.has_helpers) };
         if heads_changing_loop || linear.iter().any(|it| it.live != first.live) {

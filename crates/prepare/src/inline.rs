@@ -27,10 +27,27 @@ pub struct CallSite<'a> {
 type Policy<'a> = &'a mut dyn FnMut(&Module, CallSite) -> bool;
 
 pub fn inline_always(module: &mut Module) -> Result<(), Error> {
+    mark_callees_of_pixel_shaders(module);
     if module.functions.iter().any(|it| it.attrs.flags.contains(FunctionFlags::ALWAYSINLINE)) {
         inline_where(module, &mut |_, _| false);
     }
     Ok(())
+}
+
+/// Only the shader itself knows which of its lanes are helpers, or have been killed.
+fn mark_callees_of_pixel_shaders(module: &mut Module) {
+    let is_pixel = |&id: &FuncId| module[id].convention == CallingConv::Pixel;
+    let mut pending: Vec<FuncId> = module.function_ids().filter(is_pixel).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(id) = pending.pop() {
+        let callees =
+            module[id].all_insts().filter_map(|it| direct_callee(module, &module[id], it));
+        pending.extend(callees.filter(|&it| seen.insert(it)));
+    }
+    for id in seen {
+        module[id].attrs.flags.remove(FunctionFlags::NOINLINE);
+        module[id].attrs.flags.insert(FunctionFlags::ALWAYSINLINE);
+    }
 }
 
 /// Inlines the functions that ask for it, and the calls that `pays` picks.
