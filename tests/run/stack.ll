@@ -186,3 +186,38 @@ define amdgpu_kernel void @addresses(ptr addrspace(1) %out) {
   store i1 %result, ptr addrspace(1) %out
   ret void
 }
+
+; Lanes leave the loop with their arrays alive, while the others free theirs. The call spares them all.
+; launch: 4
+; out: i32 0 1 2 0
+define amdgpu_kernel void @arrays_of_lanes_that_left(ptr addrspace(1) %out) {
+entry:
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %count, %next ]
+  %count = add i32 %i, 1
+  %saved = call ptr addrspace(5) @llvm.stacksave.p5()
+  %array = alloca i32, i32 %count, addrspace(5)
+  store volatile i32 %lane, ptr addrspace(5) %array
+  %leaves = icmp eq i32 %i, %lane
+  br i1 %leaves, label %left, label %next
+next:
+  call void @llvm.stackrestore.p5(ptr addrspace(5) %saved)
+  %again = icmp ult i32 %count, 3
+  br i1 %again, label %loop, label %done
+left:
+  call void @overwrites_its_frame()
+  %kept = load volatile i32, ptr addrspace(5) %array
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  store i32 %kept, ptr addrspace(1) %to
+  br label %done
+done:
+  ret void
+}
+
+define void @overwrites_its_frame() noinline {
+  %slot = alloca i32, addrspace(5)
+  store volatile i32 999, ptr addrspace(5) %slot
+  ret void
+}

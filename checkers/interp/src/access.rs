@@ -17,7 +17,7 @@ pub fn touches_memory(op: Op) -> bool {
         Op::Intrinsic(intrinsic) => {
             intrinsic.reads_memory()
                 || intrinsic.writes_memory()
-                || intrinsic == Intrinsic::SBufferLoad
+                || matches!(intrinsic, Intrinsic::SBufferLoad | Intrinsic::VaStart)
         }
         _ => matches!(op, Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..)),
     }
@@ -70,6 +70,12 @@ impl Access<'_, '_> {
 
     pub fn execute(&mut self) -> Result<Scalars> {
         let data = self.lane.frame.function[self.lane.inst];
+        if data.op == Op::Intrinsic(Intrinsic::VaStart) {
+            let (list, start) = (self.pointer(0, 1)?, [self.lane.frame.further_arguments]);
+            return self
+                .store(list, Type::FLAT_PTR, &Scalars::from_slice(&start))
+                .map(|()| Scalars::new());
+        }
         let Some(access) = data.op.mem_access() else { return self.intrinsic() };
         self.item.accessor.atomic = access.ordering != Ordering::NotAtomic;
         let address = self.pointer(0, access.align.bytes())?;

@@ -31,6 +31,8 @@ pub struct Frame<'m> {
     pub called: u64,
     /// How many private objects the wave had on entry.
     pub stack_mark: usize,
+    /// Where a variadic function's are.
+    pub further_arguments: Scalar,
 }
 
 impl<'m> Frame<'m> {
@@ -53,6 +55,7 @@ impl<'m> Frame<'m> {
             waiting: BTreeMap::new(),
             called: 0,
             stack_mark,
+            further_arguments: Scalar::POISON,
         }
     }
 

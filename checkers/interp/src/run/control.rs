@@ -151,6 +151,9 @@ impl<'m> Run<'_, 'm> {
             .fold(0, |lanes, lane| lanes | 1 << lane);
         caller.called |= lanes;
         let (module, arguments) = (self.image.module, &caller.function.operands(inst)[1..]);
+        let fixed = caller.function.calls[call.index()].fixed_args.map(|it| it as usize);
+        let (arguments, further) =
+            arguments.split_at(fixed.unwrap_or(usize::MAX).min(arguments.len()));
         let types = arguments.iter().map(|&argument| module.value_type(caller.function, argument));
         let callee = self.image.function_at(target.need("the callee")?);
         let Some(callee) =
@@ -162,6 +165,10 @@ impl<'m> Run<'_, 'm> {
             return Err(Fault::unsupported(format!("calls more than {MAX_CALL_DEPTH} deep")));
         }
         let mut frame = self.frame(callee, wave, lanes)?;
+        if fixed.is_some() {
+            frame.further_arguments =
+                self.pass_further(wave, caller, (inst, call), further.len(), lanes)?;
+        }
         for (index, (&argument, param)) in arguments.iter().zip(&module[callee].params).enumerate()
         {
             let at_call =
@@ -201,4 +208,70 @@ impl<'m> Run<'_, 'm> {
         }
         Ok(Some(frame))
     }
+
+    /// Lays out the last `count` arguments of a variadic call, each at a multiple of four bytes.
+    fn pass_further(
+        &mut self,
+        wave: &mut Wave<'m>,
+        caller: &Frame<'m>,
+        (inst, call): (Inst, CallId),
+        count: usize,
+        lanes: u64,
+    ) -> Result<Scalar> {
+        let (module, operands) = (self.image.module, caller.function.operands(inst));
+        let (mut places, mut size) = (Vec::new(), 0);
+        for (index, &operand) in operands.iter().enumerate().skip(operands.len() - count) {
+            let attrs = caller.function.calls[call.index()].args.get(index - 1);
+            let (own, pointee) = (
+                module.value_type(caller.function, operand),
+                attrs.and_then(|it| it.byval.or(it.byref)),
+            );
+            places.push((index, own, pointee, size));
+            size += module.types.alloc_size(pointee.unwrap_or(own)).next_multiple_of(4);
+        }
+        let area = allocate(&mut wave.private, lanes, size, Type::FLAT_PTR)?;
+        for lane in set_bits(lanes) {
+            let mut item = self.item(wave, lane);
+            for &(index, ty, pointee, offset) in &places {
+                if let Some(pointee) = pointee {
+                    let from = Address::new(
+                        caller.operand(inst, index, lane),
+                        ty.addr_space().unwrap_or_default(),
+                        1,
+                    )?;
+                    let bytes = module.types.alloc_size(pointee) as usize;
+                    self.spaces.read(self.image, &mut item, from, bytes, &mut self.buffer)?;
+                } else {
+                    self.image
+                        .layout(ty)?
+                        .pack(caller.get(operands[index], lane), &mut self.buffer);
+                }
+                let to = Scalar::known(area.need("the arguments")? + u128::from(offset));
+                self.spaces.write(
+                    self.image,
+                    &mut item,
+                    Address::new(to, AddrSpace::FLAT, 1)?,
+                    &self.buffer,
+                )?;
+            }
+        }
+        Ok(area)
+    }
+}
+
+/// Ends the active lanes' variables that are younger than the saved stack. Other lanes keep theirs.
+pub fn free_since(private: &mut Vec<Vec<Bytes>>, frame: &Frame, restore: Inst) -> Result<()> {
+    let mut oldest = usize::MAX;
+    for lane in set_bits(frame.active) {
+        let saved = frame.operand(restore, 0, lane).need("the saved stack")? as u32;
+        let first = ((saved / object_address(0) as u32) as usize).saturating_sub(1);
+        let own = private.iter_mut().skip(first).filter_map(|it| it.get_mut(lane));
+        own.for_each(|bytes| *bytes = Bytes::default());
+        oldest = oldest.min(first);
+    }
+    let is_dead = |object: &Vec<Bytes>| object.iter().all(|it| it.data.is_empty());
+    while private.len() > oldest && private.last().is_some_and(is_dead) {
+        private.pop();
+    }
+    Ok(())
 }

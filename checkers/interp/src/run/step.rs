@@ -188,9 +188,7 @@ impl<'m> Run<'_, 'm> {
                     self.options.subtarget.generation(),
                 );
             }
-            Stackrestore => wave.private.truncate(
-                ((uniform(0)? as u32 / object_address(0) as u32) as usize).saturating_sub(1),
-            ),
+            Stackrestore => super::control::free_since(&mut wave.private, frame, inst)?,
             SSetreg if uniform(0)? & 63 == 1 => {
                 let (field, old) = (uniform(0)? as u32, Bits::known(wave.mode.0.into()));
                 wave.mode = Mode(
