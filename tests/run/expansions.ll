@@ -132,3 +132,13 @@ define amdgpu_kernel void @divergent_resource(ptr addrspace(1) %in, ptr addrspac
   store i32 %r, ptr addrspace(1) %rp
   ret void
 }
+
+; This `trunc` is the rounding, and not the cast.
+; launch: 1
+; out: f32 -2
+; value: f32 -2.75
+define amdgpu_kernel void @constrained_rounding(ptr addrspace(1) %out, float %x) strictfp {
+  %whole = call float @llvm.experimental.constrained.trunc.f32(float %x, metadata !"fpexcept.strict") strictfp
+  store float %whole, ptr addrspace(1) %out
+  ret void
+}

@@ -24,20 +24,28 @@ pub fn scalar_operands<'a>(
     let indices = match function[inst].op {
         Op::Call(_) => [Some(0), None],
         Op::Intrinsic(RawPtrBufferLoad | RawBufferLoad | RawPtrBufferStore | RawBufferStore)
-        | Op::Intrinsic(RawPtrBufferAtomic | RawBufferAtomic)
+        | Op::Intrinsic(
+            RawPtrBufferAtomic | RawBufferAtomic | RawPtrAtomicBufferLoad | RawAtomicBufferLoad,
+        )
         | Op::Intrinsic(RawPtrBufferAtomicCmpswap | RawBufferAtomicCmpswap) => {
             [from_end(4), from_end(2)]
         }
         Op::Intrinsic(
             StructPtrBufferLoad | StructBufferLoad | StructPtrBufferStore | StructBufferStore,
         )
-        | Op::Intrinsic(StructPtrBufferAtomic | StructBufferAtomic)
+        | Op::Intrinsic(
+            StructPtrBufferAtomic
+            | StructBufferAtomic
+            | StructPtrAtomicBufferLoad
+            | StructAtomicBufferLoad,
+        )
         | Op::Intrinsic(StructPtrBufferAtomicCmpswap | StructBufferAtomicCmpswap) => {
             [from_end(5), from_end(2)]
         }
         Op::Intrinsic(RawPtrBufferLoadLds | RawPtrBufferLoadAsyncLds | RawBufferLoadLds) => {
             [Some(0), Some(4)]
         }
+        Op::Intrinsic(StructPtrBufferLoadLds | StructBufferLoadLds) => [Some(0), Some(5)],
         Op::Intrinsic(RawPtrBufferLoadFormat | RawBufferLoadFormat)
         | Op::Intrinsic(RawPtrBufferStoreFormat | RawBufferStoreFormat) => {
             [from_end(4), from_end(2)]

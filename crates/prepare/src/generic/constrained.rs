@@ -27,8 +27,10 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Option<Value> {
 
 /// The instruction, or the pure intrinsic, that `word` names.
 pub(super) fn plain(b: &mut Builder, word: &str, call: Call) -> Option<Value> {
+    // `trunc` also names a rounding, which keeps its type.
+    let is_cast = call.args.first().is_some_and(|&it| b.type_of(it) != call.data.ty);
     let op = (BinaryOp::from_keyword(word.as_bytes()).map(Op::Binary))
-        .or(CastOp::from_keyword(word.as_bytes()).map(Op::Cast))
+        .or(CastOp::from_keyword(word.as_bytes()).filter(|_| is_cast).map(Op::Cast))
         .or((word == "fneg").then_some(Op::FNeg))
         .or(Some(Intrinsic::from_name(word)).filter(|it| it.is_pure()).map(Op::Intrinsic))?;
     let result = b.inst(op, call.data.ty, call.args);
