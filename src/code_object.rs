@@ -60,7 +60,7 @@ fn usage(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelUsage {
     let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
     let limits = [
         (subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size), Limit::Lds),
-        (subtarget.occupancy_with_vgprs(vgprs), Limit::Vgprs),
+        (subtarget.occupancy_with_vgprs(vgprs.max(kernel.reserved_vgprs)), Limit::Vgprs),
         (subtarget.occupancy_with_sgprs(sgprs), Limit::Sgprs),
     ];
     let unlimited = (subtarget.max_waves(), Limit::WaveSlots);
@@ -80,5 +80,6 @@ fn usage(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelUsage {
         limited_by,
         pressure: Vec::new(),
         spills: Vec::new(),
+        unused_hints: Vec::new(),
     }
 }

@@ -48,4 +48,6 @@ pub struct KernelUsage {
     pub pressure: Vec<Pressure>,
     /// Each value that left its register, under the same condition.
     pub spills: Vec<Spill>,
+    /// The kernel's requests for tuning that have no effect, under the same condition.
+    pub unused_hints: Vec<&'static str>,
 }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use serde_json::{Value as Json, json};
-use wavec_ir::{Function, Loc, Source};
+use wavec_ir::{Function, Intrinsic, Loc, Op, Source};
 use wavec_regalloc::{Allocation, SpillPlace};
 use wavec_target::Bank;
 
@@ -92,6 +92,7 @@ pub(crate) fn explain(usage: &mut KernelUsage, function: &Function, allocation: 
             offset: (loc != Loc::NONE.0).then_some(loc),
         }
     };
+    usage.unused_hints = unused_hints(function);
     for peak in &allocation.peaks {
         let values = peak.live.chunk_by(|a, b| a.0 == b.0);
         let live =
@@ -117,6 +118,22 @@ pub(crate) fn explain(usage: &mut KernelUsage, function: &Function, allocation: 
         stores: spill.stores,
         reloads: spill.reloads,
     }));
+}
+
+fn unused_hints(function: &Function) -> Vec<&'static str> {
+    let attribute = |name| function.attrs.get(name);
+    let calls =
+        |intrinsic| function.all_insts().any(|it| function[it].op == Op::Intrinsic(intrinsic));
+    let plain = ["amdgpu-num-sgpr", "amdgpu-num-vgpr", "amdgpu-sched-strategy"];
+    let mut hints: Vec<_> = plain.into_iter().filter(|&it| attribute(it).is_some()).collect();
+    let others = [
+        // A lone zero only says that the code needs none.
+        ("amdgpu-agpr-alloc", attribute("amdgpu-agpr-alloc").is_some_and(|it| it != "0")),
+        ("llvm.amdgcn.iglp.opt", calls(Intrinsic::IglpOpt)),
+        ("llvm.amdgcn.sched.group.barrier", calls(Intrinsic::SchedGroupBarrier)),
+    ];
+    hints.extend(others.into_iter().filter(|it| it.1).map(|it| it.0));
+    hints
 }
 
 impl Limit {
@@ -195,6 +212,9 @@ impl Output {
                 "{name}: {vgprs} vgprs, {sgprs} sgprs, {lds_bytes} bytes of lds, {scratch_bytes}{more} of scratch"
             );
             _ = writeln!(text, "  occupancy {occupancy}, limited by {limit}");
+            for hint in &kernel.unused_hints {
+                _ = writeln!(text, "  the hint {hint} has no effect");
+            }
             for Pressure { kind, registers, at, live } in &kernel.pressure {
                 _ = writeln!(
                     text,
@@ -243,6 +263,7 @@ impl Output {
                 "dynamic_stack": kernel.dynamic_stack,
                 "occupancy": kernel.occupancy,
                 "limited_by": kernel.limited_by.name(),
+                "unused_hints": kernel.unused_hints,
                 "pressure": kernel.pressure.iter().map(pressure).collect::<Json>(),
                 "spills": kernel.spills.iter().map(spill).collect::<Json>(),
             })

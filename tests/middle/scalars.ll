@@ -80,3 +80,27 @@ define amdgpu_kernel void @one_counter(ptr addrspace(1) %p) {
   atomicrmw add ptr addrspace(1) %p, i32 1 syncscope("agent") monotonic
   ret void
 }
+
+; The second load passes a store to another member.
+; changes: free-loads
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"pair", !1, i64 0, !1, i64 4}
+!3 = !{!2, !1, i64 0}
+!4 = !{!2, !1, i64 4}
+define i32 @other_member(ptr addrspace(1) %to, ptr addrspace(1) %from) {
+  store i32 1, ptr addrspace(1) %to, !tbaa !3
+  %second = getelementptr i8, ptr addrspace(1) %from, i64 4
+  %r = load i32, ptr addrspace(1) %second, !tbaa !4
+  ret i32 %r
+}
+
+; changes: bypass-division
+; once: sdiv i64
+; once: udiv i32
+define i64 @quotient_and_remainder(i64 %x, i64 %y) {
+  %q = sdiv i64 %x, %y
+  %r = srem i64 %x, %y
+  %sum = add i64 %q, %r
+  ret i64 %sum
+}

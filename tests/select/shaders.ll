@@ -43,3 +43,25 @@ define amdgpu_cs float @scratch(float %x) {
   %r = load volatile float, ptr addrspace(5) %slot
   ret float %r
 }
+
+; A callee that kills is inlined, so that the shader's own mask knows of it.
+; lacks: s_swappc
+; has: exp null
+define internal amdgpu_gfx void @discard(i1 %lives) noinline {
+  call void @llvm.amdgcn.kill(i1 %lives)
+  ret void
+}
+define amdgpu_ps void @kills_in_a_callee(float %x) {
+  %lives = fcmp ogt float %x, 0.0
+  call amdgpu_gfx void @discard(i1 %lives)
+  call void @llvm.amdgcn.exp.f32(i32 0, i32 1, float %x, float poison, float poison, float poison, i1 true, i1 true)
+  ret void
+}
+
+; A bit comes on the stack, and takes no register.
+; has: buffer_load_dword
+; lacks: , v1, vcc
+define amdgpu_gfx float @bit_argument(i1 %holds, float %x) {
+  %r = select i1 %holds, float %x, float 1.0
+  ret float %r
+}

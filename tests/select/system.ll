@@ -44,3 +44,9 @@ define void @indexed_into_lds(ptr addrspace(8) inreg %buffer, ptr addrspace(3) i
   call void asm sideeffect "s_trap ${0:n}", "n"(i32 3)
   ret void
 }
+
+; has: v_readfirstlane_b32
+define i32 @polled_through_any_resource(ptr addrspace(8) %buffer) {
+  %r = call i32 @llvm.amdgcn.raw.ptr.atomic.buffer.load.i32(ptr addrspace(8) %buffer, i32 0, i32 0, i32 1)
+  ret i32 %r
+}

@@ -31,3 +31,14 @@ define amdgpu_ps <2 x float> @with_status(<8 x i32> inreg %image, <2 x float> %w
   %result = insertelement <2 x float> %first, float %bits, i32 1
   ret <2 x float> %result
 }
+
+; A 16-bit texel becomes the high half of a pair.
+define amdgpu_ps float @half_beside_another(<8 x i32> inreg %image, <2 x float> %weights) {
+  %u = extractelement <2 x float> %weights, i32 0
+  %low = fptrunc float %u to half
+  %high = call half @llvm.amdgcn.image.load.2d.f16.i32(i32 1, i32 1, i32 2, <8 x i32> %image, i32 0, i32 0)
+  %first = insertelement <2 x half> poison, half %low, i32 0
+  %both = insertelement <2 x half> %first, half %high, i32 1
+  %result = bitcast <2 x half> %both to float
+  ret float %result
+}

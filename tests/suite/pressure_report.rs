@@ -52,3 +52,19 @@ fn a_cap_below_one_instruction_is_raised_with_a_warning() {
     let output = llc(&["-filetype=null", "-max-vgprs=1"], &crowded_kernel());
     assert!(output.contains("warning: `@crowded` needs more registers"), "{output}");
 }
+
+#[test]
+fn occupancy_keeps_its_upper_bound_and_unused_hints_are_named() {
+    let kernel = r#"define amdgpu_kernel void @k() "amdgpu-waves-per-eu"="1,3"
+        "amdgpu-flat-work-group-size"="64,64" "amdgpu-num-vgpr"="32" {
+          call void @llvm.amdgcn.iglp.opt(i32 0)
+          ret void
+        }"#;
+    for (processor, reserved) in [("-mcpu=gfx900", 65), ("-mcpu=gfx942", 129)] {
+        let text = llc(&[processor, "-report=text", "-o", "-", "-"], kernel);
+        assert!(text.contains(&format!(".amdhsa_next_free_vgpr {reserved}\n")), "{text}");
+        assert!(text.contains("occupancy 3,"), "{text}");
+        assert!(text.contains("the hint amdgpu-num-vgpr has no effect"), "{text}");
+        assert!(text.contains("the hint llvm.amdgcn.iglp.opt has no effect"), "{text}");
+    }
+}

@@ -13,13 +13,20 @@ fn agreement(arguments: &[&str]) -> String {
 
 #[test]
 fn written_shaders_agree_with_the_interpreter() {
-    let files = ["tests/shaders/control.ll", "tests/shaders/images.ll"];
-    for processor in PROCESSORS {
-        let report = agreement(&["compare", "--mcpu", processor, files[0], files[1]]);
-        assert!(
-            report.contains("6 of 6 launches agree") && !report.contains(": 0 dwords"),
-            "{report}"
-        );
+    for (name, count, processors) in [
+        ("control", 3, &PROCESSORS[..]),
+        ("helpers", 4, &PROCESSORS),
+        ("images", 4, &PROCESSORS),
+        ("newer", 2, &PROCESSORS[3..]),
+    ] {
+        let file = format!("tests/shaders/{name}.ll");
+        for (processor, flags) in
+            processors.iter().flat_map(|it| [(it, &[][..]), (it, &["--no-optimize"])])
+        {
+            let report = agreement(&[&["compare", "--mcpu", processor, &file], flags].concat());
+            let has_all = report.contains(&format!("{count} of {count} launches agree"));
+            assert!(has_all && !report.contains(": 0 dwords"), "{report}");
+        }
     }
 }
 

@@ -67,17 +67,23 @@ bitflags::bitflags! {
         const KERNELS = 1 << 43;
         /// Endless loops, traps and `unreachable`, on paths that are never taken.
         const DEAD_ENDS = 1 << 44;
+        /// Chains of `uadd.with.overflow` or `usub.with.overflow`.
+        const CARRIES = 1 << 45;
+        /// Long vectors with run-time indices.
+        const INDEXING = 1 << 46;
+        /// `!tbaa`, `!alias.scope` and `!noalias`.
+        const ALIASING = 1 << 47;
         /// Only pixel shaders have this and those below.
-        const KILLS = 1 << 45;
-        const DEMOTES = 1 << 46;
+        const KILLS = 1 << 48;
+        const DEMOTES = 1 << 49;
         /// Differences within a quad, and the intrinsics of whole-quad mode.
-        const DERIVATIVES = 1 << 47;
-        const IMAGES = 1 << 48;
-        const INTERPOLATION = 1 << 49;
+        const DERIVATIVES = 1 << 50;
+        const IMAGES = 1 << 51;
+        const INTERPOLATION = 1 << 52;
         /// The shader returns its results in registers, and does not export them.
-        const EPILOGUE = 1 << 50;
+        const EPILOGUE = 1 << 53;
         /// Exports before the end of the shader.
-        const EARLY_EXPORTS = 1 << 51;
+        const EARLY_EXPORTS = 1 << 54;
     }
 }
 

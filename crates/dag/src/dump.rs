@@ -113,7 +113,15 @@ pub fn describe(dag: &Dag, value: Value) -> String {
                 _ = write!(out, " [{} from {block}]", operand(dag, value));
             }
         }
-        Op::Input | Op::Register | Op::Symbol | Op::Extract | Op::Result | Op::Call | Op::Asm => {
+        Op::Input
+        | Op::Register
+        | Op::Symbol
+        | Op::Extract
+        | Op::IndexedRead
+        | Op::IndexedWrite
+        | Op::Result
+        | Op::Call
+        | Op::Asm => {
             _ = write!(out, " #{}", node.imm as u32);
         }
         op if op.is_chained() && !matches!(op, Op::Effect | Op::Fetch) => {

@@ -230,6 +230,12 @@ impl Graph {
         }
         match node.op {
             Const => crate::float_value(ty, node.imm).is_some_and(|x| x == 0.0 || x.abs() > 1e-4),
+            Select => {
+                let arms = &self.args[node.first_arg as usize + 1..][..2];
+                arms.iter().all(|&arm| {
+                    !matches!(self.op(arm), Select | FNeg | FAbs) && self.is_canonical(arm, ty)
+                })
+            }
             Extract if ty == Ty::F32 => {
                 let pair = self.node(self.args[node.first_arg as usize]);
                 pair.ty == Ty::V2F32 && matches!(pair.op, FAdd | FMul | Fma)

@@ -100,6 +100,10 @@ operations! {
     Build "build";
     /// Dword `imm` of the operand.
     Extract "extract";
+    /// `tuple, index`: its dword `index + imm`. The index is uniform, and that dword exists.
+    IndexedRead "indexed_read";
+    /// `tuple, index, dword`: the tuple with that dword replaced.
+    IndexedWrite "indexed_write";
     /// The low halves of two values, side by side.
     Pack "pack";
     /// `condition, a, b`. A request in `F16` is for the low half alone, and always folds.

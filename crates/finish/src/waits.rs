@@ -1,4 +1,4 @@
-//! Places each wait for memory as late and as loose as is safe. It leaves no `p_wait`.
+//! Places each wait for memory as late and as loose as is safe. It leaves no `p_wait` and no marks.
 //!
 //! Every operation gets the next number of its counter, and stamps the registers that it will
 //! write with it. Where a counter's operations finish in order, a register is ready once no more
@@ -21,8 +21,11 @@ use crate::{dataflow, memory_model};
 const COUNTERS: usize = Counter::ALL.len();
 /// More operations than any counter can count.
 const MANY: u32 = 64;
-/// Stands for the LDS that a load from memory writes. No register has this number.
-const LDS: usize = FIRST_VECTOR - 1;
+/// No register has these numbers. They stand for the LDS that loads from memory write, by alias
+/// class; for the asynchronous such loads; and for the marks among those, latest first.
+const LDS: Range<usize> = FIRST_VECTOR - 64..FIRST_VECTOR - 60;
+const ASYNCHRONOUS: usize = LDS.end;
+const MARKS: Range<usize> = ASYNCHRONOUS + 1..ASYNCHRONOUS + 17;
 /// How much of a loop is searched for the values that it takes from outside.
 const LOOP_WINDOW: usize = 1024;
 
@@ -125,10 +128,11 @@ pub fn run(function: &mut Function) {
         has_demands |= tracker.visit(function, id, boundary, edits);
     });
     if has_demands {
-        function
-            .blocks
-            .iter_mut()
-            .for_each(|block| block.insts.retain(|inst| inst.opcode != op::P_WAIT));
+        function.blocks.iter_mut().for_each(|block| {
+            block.insts.retain(|inst| {
+                !matches!(inst.opcode, op::P_WAIT | op::P_ASYNC_MARK | op::P_ASYNC_WAIT)
+            })
+        });
     }
     if tracker.sources > FROM_PARAMETERS {
         for block in &mut function.blocks {
@@ -163,8 +167,13 @@ impl Tracker {
                 }
                 // LDS is not up to date while a load into it is outstanding.
                 if demanded[Counter::Lds] == 0 {
-                    self.require(LDS..LDS + 1, false, &mut demanded);
+                    self.require(LDS, false, &mut demanded);
                 }
+                has_demands = true;
+                continue;
+            }
+            if matches!(inst.opcode, op::P_ASYNC_MARK | op::P_ASYNC_WAIT) {
+                self.follow_marks(inst, &mut demanded);
                 has_demands = true;
                 continue;
             }
@@ -183,6 +192,21 @@ impl Tracker {
         }
         self.leave(boundary);
         has_demands
+    }
+
+    /// To wait for a later mark than was asked is safe, so the last one stands for all before it.
+    fn follow_marks(&mut self, inst: &Inst, wait: &mut Wait) {
+        if inst.opcode == op::P_ASYNC_WAIT {
+            let mark = (MARKS.start + usize::from(inst.mods.imm)).min(MARKS.end - 1);
+            return self.require(mark..mark + 1, false, wait);
+        }
+        for mark in MARKS.rev() {
+            let later = self.stamps[mark - 1][FROM_MEMORY];
+            if later != 0 {
+                self.stamp(mark..mark + 1, FROM_MEMORY);
+                self.stamps[mark][FROM_MEMORY] = later;
+            }
+        }
     }
 
     fn counter(&self, dword: usize, source: usize) -> Counter {
@@ -300,7 +324,7 @@ impl Tracker {
             wait.require(Counter::Load, 0);
         }
         if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES) || may_reach_lds(inst) {
-            self.require(LDS..LDS + 1, false, wait);
+            self.require(part_of_lds(inst).unwrap_or_default(), false, wait);
         }
         if let Some(class) = self.unsettled {
             let may_change = |access: wavec_target::access::Access| {
@@ -402,7 +426,9 @@ impl Tracker {
                 let is_load = !inst.defs.is_empty() || to_lds;
                 self.count(if is_load { Counter::Load } else { Counter::Store }, !is_flat);
                 writes(inst)
-                    .chain(to_lds.then_some(LDS..LDS + 1))
+                    .chain(
+                        to_lds.then(|| part_of_lds(inst).unwrap_or(ASYNCHRONOUS..ASYNCHRONOUS + 1)),
+                    )
                     .for_each(|range| self.stamp(range, FROM_MEMORY));
                 if is_flat {
                     self.count(Counter::Lds, false);
@@ -467,6 +493,17 @@ impl Tracker {
             self.perform(explicit_wait(inst, &self.subtarget));
         }
     }
+}
+
+/// Nothing for an access that the program orders by itself.
+fn part_of_lds(inst: &Inst) -> Option<Range<usize>> {
+    let access = inst.access().unwrap_or_default();
+    let own = LDS.start + usize::from(access.class.0) % LDS.len();
+    (!access.unawaited).then_some(if access.class == AliasClass::UNKNOWN {
+        LDS
+    } else {
+        own..own + 1
+    })
 }
 
 /// Whether it takes the sampler's path, whose results may overtake those of other loads.

@@ -158,6 +158,8 @@ pub struct Function {
     pub calls: Vec<CallSite>,
     /// `!range` metadata and `range` attributes on results.
     pub ranges: FxHashMap<Inst, IntRange>,
+    /// What `!tbaa`, `!alias.scope` and `!noalias` say. A copy of an instruction has no tag.
+    pub alias_tags: FxHashMap<Inst, crate::analysis::alias::Tag>,
     pub(crate) insts: Vec<InstData>,
     pub(crate) blocks: Vec<Vec<Inst>>,
     pub(crate) operands: Vec<Value>,
@@ -204,6 +206,7 @@ impl Function {
             attrs: FunctionAttrs::default(),
             calls: Vec::new(),
             ranges: FxHashMap::default(),
+            alias_tags: FxHashMap::default(),
             insts: Vec::new(),
             blocks: Vec::new(),
             operands: Vec::new(),
@@ -218,6 +221,7 @@ impl Function {
         Function {
             name: self.name.clone(),
             params: self.params.clone(),
+            alias_tags: FxHashMap::default(),
             result_attrs: self.result_attrs,
             attrs: self.attrs.clone(),
             calls: Vec::new(),
@@ -554,5 +558,6 @@ impl Function {
     pub fn delete_body(&mut self) {
         (self.insts, self.blocks, self.operands, self.targets) = Default::default();
         (self.calls, self.ranges, self.inst_names, self.block_names) = Default::default();
+        self.alias_tags = FxHashMap::default();
     }
 }

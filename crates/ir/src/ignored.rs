@@ -90,10 +90,10 @@ ignored! {
         b"sanitize_memtag";
 
     Metadata "a promise about a value or an access":
-        b"alias.scope" b"align" b"amdgpu.last.use" b"amdgpu.noclobber" b"amdgpu.uniform" b"callback"
+        b"align" b"amdgpu.last.use" b"amdgpu.noclobber" b"amdgpu.uniform" b"callback"
         b"callee_type" b"callees" b"captures" b"dereferenceable" b"dereferenceable_or_null"
-        b"invariant.group" b"llvm.access.group" b"llvm.mem.parallel_loop_access" b"noalias"
-        b"nofree" b"nonnull" b"tbaa" b"tbaa.struct" b"type" b"vcall_visibility";
+        b"invariant.group" b"llvm.access.group" b"llvm.mem.parallel_loop_access"
+        b"nofree" b"nonnull" b"tbaa.struct" b"type" b"vcall_visibility";
     Metadata "tunes speed or size":
         b"callsite" b"irr_loop" b"make.implicit" b"memprof" b"prof" b"section_prefix"
         b"unpredictable";

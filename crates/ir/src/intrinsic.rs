@@ -495,6 +495,10 @@ impl Intrinsic {
         (Self::ImageLoad as usize..=Self::ImageGetResInfo as usize).contains(&(self as usize))
     }
 
+    pub fn loads_to_lds(self) -> bool {
+        (Self::RawBufferLoadLds as usize..=Self::LoadToLds as usize).contains(&(self as usize))
+    }
+
     /// Whether it takes lanes out of the shader, or makes helpers of them.
     pub fn ends_lanes(self) -> bool {
         matches!(self, Self::Kill | Self::WqmDemote)

@@ -17,7 +17,7 @@ impl Selector<'_> {
         bit: u8,
         mods: &mut Modifiers,
     ) -> Operand {
-        let dag = self.dag;
+        let (dag, users) = (self.dag, self.usage.count(value));
         // Only one factor of a multiply-add may start at its high dword. It is made the first later.
         let may_start_high = !self.subtarget.has_packed_f32_select_bug()
             || opcode.info().srcs().len() < 3
@@ -50,7 +50,8 @@ impl Selector<'_> {
             mods.op_sel_hi &= if high % 2 == 1 { !0 } else { !bit };
             return self.pair_within(tuple, 8 * (low / 2) as i32);
         }
-        if halves == given && halves[0] != halves[1] {
+        let is_shared = users.max(self.usage.count(value)) > 1;
+        if halves == given && (halves[0] != halves[1] || is_shared) {
             return self.whole(value);
         }
         let bank = if self.is_scalar(value) { Bank::Scalar } else { Bank::Vector };
@@ -59,6 +60,21 @@ impl Selector<'_> {
             (parts[1], mods.op_sel_hi) = (Operand::undef(4), mods.op_sel_hi & !bit);
         }
         self.joined(bank, &parts)
+    }
+
+    /// The one instruction that narrows both halves of a `Pack`, and its sources.
+    pub fn narrowed_pair(&self, halves: [Value; 2]) -> Option<(Opcode, [Value; 2])> {
+        let dag = self.dag;
+        let source = |half| match (dag.op(half), dag.node(half).ty) {
+            _ if dag.node(half).block != self.block || self.is_whole_wave(half) => None,
+            (Op::FNarrow, Ty::F16) => Some((op::V_CVT_PK_F16_F32, dag.arg(half, 0))),
+            (Op::Machine, _) if dag.machine(half).opcode == op::V_CVT_PK_BF16_F32 => {
+                Some((op::V_CVT_PK_BF16_F32, dag.arg(half, 0)))
+            }
+            _ => None,
+        };
+        let ((opcode, low), (other, high)) = (source(halves[0])?, source(halves[1])?);
+        (opcode == other && opcode.is_available(self.subtarget)).then_some((opcode, [low, high]))
     }
 
     fn pair_within(&mut self, tuple: Value, offset: i32) -> Operand {

@@ -1,7 +1,7 @@
 //! Loads, stores, atomics and fences: the opcode for each size, and the addressing modes.
 
 use smallvec::{SmallVec, smallvec};
-use wavec_dag::{AtomicOp, Memory, Op, Ty, Value};
+use wavec_dag::{AtomicOp, Machine, Memory, Op, Ty, Value};
 use wavec_mir::{Def, Operand, Payload, RegClass};
 use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, abi, op};
@@ -193,6 +193,7 @@ impl Selector<'_> {
     pub fn can_load_beside(&self, load: Value, low: Value) -> bool {
         let dag = self.dag;
         dag.is_simple_load(dag.node(load))
+ && dag.op(load) != Op::Fetch
             && dag.memory(load).access.bytes == 2
             && self.subtarget.d16_loads_preserve()
             // Elsewhere it would have to wait for a load of the low half.
@@ -203,7 +204,8 @@ impl Selector<'_> {
     }
 
     /// `args` are a global address, or a buffer's three parts, and then the place in LDS.
-    pub fn select_load_to_lds(&mut self, opcode: Opcode, mut mods: Modifiers, args: &[Value]) {
+    pub fn select_load_to_lds(&mut self, machine: Machine, access: Access, args: &[Value]) {
+        let (opcode, mut mods) = (machine.opcode, machine.modifiers);
         let mut sources: Sources = match *args {
             // The immediate offset moves the place in LDS too, so nothing may be folded into it.
             [resource, vector, scalar, _] => {
@@ -219,7 +221,8 @@ impl Selector<'_> {
         };
         sources.extend(args.last().map(|&place| self.in_sgprs(place).fixed_to(PhysReg::M0)));
         let inst = self.push(opcode, &[], &sources);
-        (inst.mods, inst.payload) = (mods, Payload::Access(Access::default()));
+        (inst.mods, inst.payload) =
+            (mods, Payload::Access(Access { space: AddressSpace::Flat, ..access }));
     }
 
     pub fn select_transposing_load(&mut self, opcode: Opcode, def: Def, address: Value) {
@@ -382,6 +385,9 @@ fn atomic_opcode(
         AtomicOp::FMax => ("max", 'f'),
         AtomicOp::SubIfEnough => ("cond_sub", 'u'),
         AtomicOp::BFloatPairAdd if ty.bits() != 32 => return None,
+        AtomicOp::BFloatPairAdd if is_lds => {
+            return Some(if returns { op::DS_PK_ADD_RTN_BF16 } else { op::DS_PK_ADD_BF16 });
+        }
         AtomicOp::BFloatPairAdd => {
             return Opcode::from_name(&format!("{prefix}_atomic_pk_add_bf16"));
         }

@@ -35,6 +35,16 @@ impl Selector<'_> {
                 self.temp(high);
                 self.high_loads.insert(high, (def, low));
             }
+            (Op::Pack, &[low, high]) => {
+                let Some((opcode, floats)) = self.narrowed_pair([low, high]) else { return false };
+                self.instruction(
+                    opcode,
+                    Modifiers::default(),
+                    Some(def),
+                    &floats.map(Source::Value),
+                );
+            }
+            (Op::IndexedRead | Op::IndexedWrite, args) => self.select_indexed(value, def, args),
             (Op::SetInactive, &[active, inactive]) => {
                 self.select_set_inactive(def, [active, inactive])
             }
@@ -89,6 +99,24 @@ impl Selector<'_> {
         true
     }
 
+    /// Without relative moves, the mode that stands in for them overwrites M0.
+    fn select_indexed(&mut self, value: Value, def: Def, args: &[Value]) {
+        let (mut index, mut defs) =
+            (self.in_sgprs(args[1]), SmallVec::<[Def; 2]>::from_elem(def, 1));
+        if op::V_MOVRELS_B32.is_available(self.subtarget) {
+            index = index.fixed_to(PhysReg::M0);
+        } else {
+            defs.push(self.function.new_def(RegClass::S1).fixed_to(PhysReg::M0));
+        }
+        let mut sources = SmallVec::<[Operand; 3]>::from_slice(&[self.in_vgprs(args[0]), index]);
+        let mut opcode = op::P_INDEXED_READ;
+        if let Some(&written) = args.get(2) {
+            sources.push(self.in_vgprs(written));
+            (opcode, defs[0]) = (op::P_INDEXED_WRITE, def.tie_to(0));
+        }
+        self.push(opcode, &defs, &sources).mods.offset = self.dag.node(value).imm as i32;
+    }
+
     /// The longer tuple in which `dwords` already lie in a row, well aligned, and the first one's byte.
     fn run_of_dwords(&self, value: Value, dwords: &[Value]) -> Option<(Value, u32)> {
         let (dag, class) = (self.dag, self.class(value));
@@ -119,12 +147,15 @@ impl Selector<'_> {
             self.refusal = Some(format!("{processor} has no `{}`", machine.opcode));
             return;
         }
-        if let Some(access) = machine.access {
-            return self.select_described_access(value, machine, access);
-        } else if machine.opcode == op::EXP {
-            return self.select_export(machine, args);
-        } else if machine.opcode.has(Flags::TO_LDS) {
-            return self.select_load_to_lds(machine.opcode, machine.modifiers, args);
+        match machine.access {
+            Some(access) if access.space != AddressSpace::Lds => {
+                return self.select_described_access(value, machine, access);
+            }
+            Some(access) if machine.opcode.has(Flags::TO_LDS) => {
+                return self.select_load_to_lds(machine, access, args);
+            }
+            _ if machine.opcode == op::EXP => return self.select_export(machine, args),
+            _ => {}
         }
         let def = (self.dag.ty(value) != Ty::TOKEN).then(|| self.def(value));
         if let Some(def) = def.filter(|_| machine.opcode.info().format == Format::Global) {
@@ -157,7 +188,11 @@ impl Selector<'_> {
                 && inst.access().is_none()
             {
                 let (space, invariant) = (AddressSpace::Lds, inst.opcode == op::LDS_PARAM_LOAD);
-                inst.payload = Payload::Access(Access { space, invariant, ..Access::default() });
+                inst.payload = Payload::Access(machine.access.unwrap_or(Access {
+                    space,
+                    invariant,
+                    ..Access::default()
+                }));
             }
         }
     }

@@ -382,6 +382,14 @@ impl Selector<'_> {
                 (0..dwords).map(|dword| self.dword_operand(Source::Value(value), dword)).collect();
             return self.joined(Bank::Vector, &parts);
         }
+        // The vector unit shifts as fast as it copies.
+        if let Some((source, amount)) = self.dag.as_op_with_constant(value, Op::Shl)
+            && (dwords, self.usage.count(value), self.dag.node(value).block) == (1, 1, self.block)
+            && self.is_scalar(value)
+        {
+            let sources = [Source::Bits(amount % 32), Source::Value(source)];
+            return self.instruction(op::V_LSHLREV_B32, Modifiers::default(), None, &sources);
+        }
         let operand = self.whole(value);
         self.copied(operand, Bank::Vector)
     }

@@ -1,11 +1,13 @@
 //! The IR passes that only improve the code. This crate is internal to wavec and has no stable
 //! interface.
 
+mod free_loads;
 mod if_convert;
 mod inline;
 mod loops;
 mod number_values;
 mod promote;
+mod short_division;
 mod sink;
 mod wave_atomics;
 
@@ -25,6 +27,12 @@ fn may_move(work: &Work) -> bool {
 
 fn may_move_between_blocks(work: &Work) -> bool {
     work.has_branches() && may_move(work)
+}
+
+pub fn free_loads(work: &mut Work) {
+    if !work.function().alias_tags.is_empty() && may_move(work) {
+        free_loads::run(work.module, work.id);
+    }
 }
 
 /// Turns variables whose every access has a constant offset into values.
@@ -93,6 +101,12 @@ pub fn reduce_strength(work: &mut Work) {
 pub fn sink(work: &mut Work) {
     if may_move_between_blocks(work) {
         work.shaped(sink::run);
+    }
+}
+
+pub fn bypass_division(work: &mut Work) {
+    if work.contains(Contents::LONG_DIVISIONS) && short_division::run(work.module, work.id) {
+        work.forget_shape();
     }
 }
 

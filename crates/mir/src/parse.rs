@@ -187,6 +187,7 @@ fn access(text: &str) -> Result<Access> {
                 "volatile" => access.volatile = true,
                 "nontemporal" => access.nontemporal = true,
                 "gds" => access.in_gds = true,
+                "unawaited" => access.unawaited = true,
                 "invariant" => access.invariant = true,
                 _ => return invalid("a fact about an access", word),
             }

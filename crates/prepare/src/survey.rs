@@ -23,6 +23,7 @@ bitflags::bitflags! {
         const STACK_MOVES = 1 << 10;
         /// It may have helper lanes, or lanes that are killed.
         const QUADS = 1 << 11;
+        const LONG_DIVISIONS = 1 << 12;
     }
 }
 
@@ -42,30 +43,34 @@ impl Contents {
         contents |= signature.map(of_type).collect::<Contents>() & Contents::FAT_POINTERS;
         for inst in function.all_insts() {
             let (data, operands) = (&function[inst], || function.operands(inst).iter());
-            let (found, pointers) = match data.op {
-                Op::Load(_) | Op::Store(_) => (Contents::empty(), 1),
-                Op::AtomicRmw(..) | Op::CmpXchg(..) => (Contents::ATOMICS, 1),
-                Op::Intrinsic(Intrinsic::ImageAtomic) => {
-                    (Contents::ATOMICS | Contents::SCALAR_OPERANDS, 0)
-                }
-                Op::Freeze => (Contents::FREEZE, 0),
-                Op::Alloca(..) if is_static_alloca(function, inst) => (Contents::ALLOCAS, 0),
-                Op::Alloca(..) => (Contents::ALLOCAS | Contents::STACK_MOVES, 0),
-                Op::Intrinsic(Intrinsic::Stackrestore) => (Contents::STACK_MOVES, 0),
-                Op::Intrinsic(Intrinsic::Kill | Intrinsic::WqmDemote | Intrinsic::Wqm) => {
-                    (Contents::QUADS, 0)
-                }
-                op if is_special(op) => (Contents::SPECIAL_REGISTERS, 0),
-                Op::Binary(BinaryOp::FRem) => (Contents::FLOAT_REMAINDER, 0),
-                Op::Intrinsic(Intrinsic::Wavefrontsize) => (Contents::WAVE_SIZE, 0),
-                op if is_block_memory(op) => (Contents::BLOCK_MEMORY, 2),
-                Op::Call(_) | Op::Intrinsic(_)
-                    if scalar_operands(module, function, inst).next().is_some() =>
-                {
-                    (Contents::SCALAR_OPERANDS, 0)
-                }
-                _ => (Contents::empty(), 0),
-            };
+            let (found, pointers) =
+                match data.op {
+                    Op::Load(_) | Op::Store(_) => (Contents::empty(), 1),
+                    Op::AtomicRmw(..) | Op::CmpXchg(..) => (Contents::ATOMICS, 1),
+                    Op::Intrinsic(Intrinsic::ImageAtomic) => {
+                        (Contents::ATOMICS | Contents::SCALAR_OPERANDS, 0)
+                    }
+                    Op::Freeze => (Contents::FREEZE, 0),
+                    Op::Alloca(..) if is_static_alloca(function, inst) => (Contents::ALLOCAS, 0),
+                    Op::Alloca(..) => (Contents::ALLOCAS | Contents::STACK_MOVES, 0),
+                    Op::Intrinsic(Intrinsic::Stackrestore) => (Contents::STACK_MOVES, 0),
+                    Op::Intrinsic(Intrinsic::Kill | Intrinsic::WqmDemote | Intrinsic::Wqm) => {
+                        (Contents::QUADS, 0)
+                    }
+                    op if is_special(op) => (Contents::SPECIAL_REGISTERS, 0),
+                    Op::Binary(
+                        BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem,
+                    ) if data.ty == Type::I64 => (Contents::LONG_DIVISIONS, 0),
+                    Op::Binary(BinaryOp::FRem) => (Contents::FLOAT_REMAINDER, 0),
+                    Op::Intrinsic(Intrinsic::Wavefrontsize) => (Contents::WAVE_SIZE, 0),
+                    op if is_block_memory(op) => (Contents::BLOCK_MEMORY, 2),
+                    Op::Call(_) | Op::Intrinsic(_)
+                        if scalar_operands(module, function, inst).next().is_some() =>
+                    {
+                        (Contents::SCALAR_OPERANDS, 0)
+                    }
+                    _ => (Contents::empty(), 0),
+                };
             contents |= found | of_type(data.ty);
             if pointers != 0 {
                 contents.extend(operands().take(pointers).map(of_value));

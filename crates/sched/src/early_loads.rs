@@ -13,7 +13,7 @@ use wavec_target::access::Access;
 use super::region::{Kind, Region};
 
 /// The most address arithmetic that moves with one load.
-const LONGEST_SLICE: usize = 24;
+const LONGEST_SLICE: usize = 40;
 
 /// Going further up than this many nodes hides no more latency.
 fn reach(unit: Unit) -> u32 {

@@ -34,8 +34,8 @@ pub(super) fn order(region: &Region, ample: Demand) -> (Vec<u32>, Demand) {
     let lockstep = std::cell::LazyCell::new(|| in_lockstep(region));
     let strategies: [&dyn Fn() -> Option<Vec<u32>>; 4] = [
         &|| Some(delayed(&given, Delay::Growth)),
-        &|| lockstep.clone(),
         &|| lockstep.as_ref().map(|order| delayed(order, Delay::Growth)),
+        &|| lockstep.clone(),
         &|| Some(delayed(&given, Delay::Everything)),
     ];
     for strategy in strategies {

@@ -68,10 +68,8 @@ impl Timing {
                 || inst.srcs.iter().any(|source| source.fixed && source.reg != PhysReg::SCC)
         };
         let is_memory = matches!(info.unit, Unit::Vmem | Unit::Lds | Unit::Smem);
-        let is_pinned = !matches!(kind, Kind::Pure)
-            || is_memory
-            || info.unit == Unit::Matrix
-            || insts.iter().any(is_bound);
+        let is_pinned =
+            !matches!(kind, Kind::Pure) || info.unit == Unit::Matrix || insts.iter().any(is_bound);
         Self { issue, latency: CYCLE * cycles, is_memory, is_pinned }
     }
 }

@@ -81,6 +81,8 @@ pub struct Access {
     pub invariant: bool,
     /// With the space of LDS: it goes to the global data share instead.
     pub in_gds: bool,
+    /// A load into LDS and an access to LDS need no wait between them if either has this.
+    pub unawaited: bool,
 }
 
 impl Access {
@@ -114,6 +116,7 @@ impl std::fmt::Display for Access {
             (self.nontemporal, " nontemporal"),
             (self.invariant, " invariant"),
             (self.in_gds, " gds"),
+            (self.unawaited, " unawaited"),
         ];
         switches.iter().filter(|switch| switch.0).try_for_each(|switch| f.write_str(switch.1))
     }

@@ -19,6 +19,7 @@ mod memory;
 mod module;
 mod pointers;
 mod promises;
+mod sequences;
 mod types;
 mod values;
 mod views;
@@ -171,7 +172,7 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         (self.wants_uniform, self.has_divergent_operand) = (self.random.percent(25), false);
         let has_floats = self.body.floats != Floats::Finite;
-        match self.random.below(140) {
+        match self.random.below(148) {
             0..12 if self.body.depth < 3 && self.budget > 3 => self.region(),
             12..27 => self.memory_statement(),
             27..33
@@ -197,6 +198,9 @@ impl Generator {
             137 if self.has(Features::ROUNDING_MODES) && has_floats => self.rounding_modes(),
             138 if self.has(Features::APPROXIMATE) && has_floats => self.approximate(),
             139 if self.has(Features::DEAD_ENDS) => self.dead_end(),
+            140..142 if self.has(Features::CARRIES) => self.carry_chain(),
+            142..144 if self.has(Features::INDEXING) => self.indexed_array(),
+            144..148 if self.has(Features::ALIASING) => self.tagged_accesses(),
             _ => self.arithmetic(),
         }
         self.wants_uniform = false;

@@ -86,10 +86,19 @@ pub(super) fn describe(
             .contains(Inputs::HIDDEN_ARGUMENTS)
             .then(|| services(job, function, layout)),
         inputs,
+        reserved_vgprs: reserved_vgprs(function, layout, &job.subtarget),
         preloaded_dwords,
         extra,
         ..common
     }
+}
+
+/// The fewest VGPRs that keep occupancy within the upper bound of `amdgpu-waves-per-eu`.
+fn reserved_vgprs(kernel: &Function, layout: &FunctionLayout, subtarget: &Subtarget) -> u32 {
+    let Some((least, Some(most @ 1..))) = kernel.attrs.waves_per_eu else { return 0 };
+    let most = most.max(least).max(subtarget.min_occupancy(layout.max_group_size));
+    (subtarget.vgpr_budget(most.saturating_add(1)) + 1).min(subtarget.vgpr_budget(most))
+        * u32::from(most < subtarget.max_waves())
 }
 
 /// The hidden arguments that the runtime is asked to set up. Each costs something: HIP refuses a

@@ -32,11 +32,12 @@ pub(super) struct Metadata {
     tuples: FxHashMap<u64, u32>,
     /// Where each reference that matters is.
     references: Vec<(Meaning, u32)>,
+    pub aliasing: Vec<super::aliasing::Attachment>,
     /// Bytes of tuples read so far. Many references to a long tuple would take quadratic time.
     bytes_read: usize,
 }
 
-enum Item {
+pub(super) enum Item {
     Text(Box<str>),
     Constant(Const),
     /// A node or a reference to one, by position.
@@ -50,7 +51,7 @@ impl Item {
     }
 }
 
-type Items = SmallVec<[Item; 4]>;
+pub(super) type Items = SmallVec<[Item; 4]>;
 
 impl Reader<'_> {
     /// Skips `!7`, `!"text"`, `!{...}` or `!Kind(...)`.
@@ -138,6 +139,12 @@ impl Reader<'_> {
             self.debug.uses.push((self.function[inst].loc, Use::At(self.pos as u32)));
         }
         let function = FuncId::new(self.module.functions.len());
+        if let Some(kind) =
+            [&b"tbaa"[..], b"alias.scope", b"noalias"].iter().position(|it| **it == *name)
+        {
+            self.metadata.aliasing.push((function, inst, kind, self.pos as u32));
+            return self.skip_metadata();
+        }
         let mut later = |meaning| {
             self.metadata.references.push((meaning, self.pos as u32));
             MemFlags::empty()
@@ -163,7 +170,7 @@ impl Reader<'_> {
     }
 
     /// The items of the tuple that is at `pos`, or that a reference there names.
-    fn tuple(&mut self, pos: u32) -> Result<Items> {
+    pub(super) fn tuple(&mut self, pos: u32) -> Result<Items> {
         let mut items = Items::new();
         self.at(pos, |reader| {
             reader.expect(b'!')?;
@@ -190,6 +197,13 @@ impl Reader<'_> {
         Ok(items)
     }
 
+    /// Where the tuple is that a reference at `pos` names, which tells it from all others.
+    pub(super) fn identity(&self, pos: u32) -> Option<u32> {
+        let rest = self.text.get(pos as usize + 1..)?;
+        let digits = rest.iter().take_while(|it| it.is_ascii_digit()).count();
+        self.metadata.tuples.get(&super::cursor::decimal(&rest[..digits])?).copied()
+    }
+
     fn item(&mut self) -> Result<Item> {
         let pos = self.pos as u32;
         Ok(match self.rest() {
@@ -209,7 +223,7 @@ impl Reader<'_> {
         nodes.map(|pos| self.tuple(pos)).collect()
     }
 
-    fn item_number(&self, items: &[Item], index: usize) -> Option<u32> {
+    pub(super) fn item_number(&self, items: &[Item], index: usize) -> Option<u32> {
         let Item::Constant(constant) = items.get(index)? else { return None };
         self.module.consts.as_uint(*constant)?.try_into().ok()
     }
@@ -224,6 +238,7 @@ impl Reader<'_> {
             let items = self.tuple(pos)?;
             self.apply(meaning, &items)?;
         }
+        self.tag_accesses();
         // A tuple may have named a symbol for the first time.
         self.check_symbols_defined()
     }

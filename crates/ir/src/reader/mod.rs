@@ -4,6 +4,7 @@
 //! in a file, so their positions are noted and the few that matter are read at the end. The result
 //! has every name resolved; [`verify`](crate::verify) checks the rest.
 
+mod aliasing;
 mod attributes;
 mod body;
 mod constants;

@@ -73,6 +73,19 @@ impl Slots {
         }
     }
 
+    /// `amdgpu_gfx` has no register for a bit.
+    fn of_argument(
+        &mut self,
+        scalar: Type,
+        attributes: &ParamAttrs,
+        subtarget: &Subtarget,
+    ) -> Slot {
+        match self.is_graphics && scalar == Type::I1 {
+            true => Slot::Stack(self.reserve(4, Align::ONE)),
+            false => self.next(attributes, subtarget),
+        }
+    }
+
     fn reserve(&mut self, bytes: u64, align: Align) -> u64 {
         let start = align.max(Align::new(4)).round_up(self.stack_bytes);
         self.stack_bytes = start.saturating_add(bytes);
@@ -169,7 +182,11 @@ impl Translator<'_> {
                 }
             }
             for _ in dwords.len() as u32..self.dword_count(param.ty)? {
-                let dword = match slots.next(&param.attrs, &self.subtarget) {
+                let dword = match slots.of_argument(
+                    self.module.types.scalar(param.ty),
+                    &param.attrs,
+                    &self.subtarget,
+                ) {
                     Slot::Register(reg) => self.input(reg, 1),
                     Slot::Stack(offset) => {
                         let address = self.frame_address(offset);
@@ -285,7 +302,12 @@ impl Translator<'_> {
             }
             let parts = self.get(argument)?;
             for dword in self.dwords_to_pass(&parts, self.type_of(argument), attributes)? {
-                self.pass(dword, slots.next(attributes, &self.subtarget), &mut passed)?;
+                let scalar = self.module.types.scalar(self.type_of(argument));
+                self.pass(
+                    dword,
+                    slots.of_argument(scalar, attributes, &self.subtarget),
+                    &mut passed,
+                )?;
             }
         }
         let fits_registers = slots.stack_bytes == 0 && slots.sgprs == 0 && result_address.is_none();

@@ -113,6 +113,17 @@ impl Translator<'_> {
             && op::V_PK_FMA_F32.is_available(&self.subtarget)
     }
 
+    /// Whether two elements cannot be in one aligned pair of registers as they are.
+    fn needs_moves(&self, elements: &[Value]) -> bool {
+        let &[low, high] = elements else { return false };
+        let pair = |element| {
+            let [tuple] = self.dag.as_op(element, Op::Extract)?;
+            self.dag.is_divergent(tuple).then(|| (tuple, self.dag.node(element).imm / 2))
+        };
+        let is_constant = |element| self.dag.op(element) == Op::Const;
+        pair(low) != pair(high) || is_constant(low) != is_constant(high)
+    }
+
     /// Applies `each` to two `float` elements at a time, and to a last odd one alone.
     fn pairwise(
         &mut self,
@@ -124,6 +135,13 @@ impl Translator<'_> {
         let mut results = Parts::new();
         for first in (0..lists[0].len()).step_by(2) {
             let elements = first..lists[0].len().min(first + 2);
+            if lists.iter().any(|list| self.needs_moves(&list[elements.clone()])) {
+                for index in elements {
+                    let args: Parts = lists.iter().map(|list| list[index]).collect();
+                    results.push(each(self, Ty::F32, &args));
+                }
+                continue;
+            }
             let args: Parts =
                 lists.iter().map(|list| self.dag.build(&list[elements.clone()])).collect();
             let result = each(self, if elements.len() == 2 { Ty::V2F32 } else { Ty::F32 }, &args);

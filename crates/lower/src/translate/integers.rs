@@ -4,7 +4,7 @@ use wavec_dag::{Flags, Machine, Op, Ty, Value};
 use wavec_ir::{self as ir, BinaryOp, Inst, IntPredicate};
 use wavec_target::{Modifiers, Opcode, op};
 
-use super::{Element, Parts, Result, Translator, wide};
+use super::{Element, Parts, Result, Translator, carries, wide};
 
 impl Translator<'_> {
     pub(super) fn integer_binary(&mut self, inst: Inst, mut op: BinaryOp) -> Result<Parts> {
@@ -73,7 +73,9 @@ impl Translator<'_> {
         flags: Flags,
     ) -> Value {
         if matches!(op, Op::And | Op::Or | Op::Xor) && bits == 1 {
-            return self.dag.make(op, Ty::I1, (a, b));
+            let mut orders = [(a, b), (b, a)].into_iter().filter(|_| op != Op::And);
+            let carry = orders.find_map(|(a, b)| carries::either_overflow(self.dag, a, b));
+            return carry.unwrap_or_else(|| self.dag.make(op, Ty::I1, (a, b)));
         }
         let signed = matches!(op, Op::Ashr | Op::SDiv | Op::SRem | Op::SMin | Op::SMax);
         let (mut a, mut b) = (self.as_number(a), self.as_number(b));

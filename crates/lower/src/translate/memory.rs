@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Known, Memory, Op, Ty, Value};
+use wavec_ir::analysis::alias::Tag;
 use wavec_ir::analysis::{Object, underlying_object};
 use wavec_ir::{self as ir, AddrSpace, Inst, MemAccess, MemFlags, ParamFlags, RmwOp, Type};
 use wavec_target::access::{Access, AddressSpace, Ordering, Scope};
@@ -36,6 +37,18 @@ fn ordering(ordering: ir::Ordering) -> Ordering {
         ir::Ordering::AcqRel => Ordering::AcquireRelease,
         ir::Ordering::SeqCst => Ordering::SequentiallyConsistent,
     }
+}
+
+/// The tags of the loads into LDS, each once; nothing if the function has no tags.
+pub(super) fn tags_of_loads_to_lds(function: &ir::Function) -> Vec<Tag> {
+    let mut tags = Vec::new();
+    for inst in function.all_insts().take_while(|_| !function.alias_tags.is_empty()) {
+        if matches!(function[inst].op, ir::Op::Intrinsic(it) if it.loads_to_lds()) {
+            let tag = Tag::of(function, inst);
+            tags.extend((!tags.contains(&tag)).then_some(tag));
+        }
+    }
+    tags
 }
 
 /// The same access, `offset` bytes on.
@@ -95,6 +108,26 @@ impl Translator<'_> {
         })
     }
 
+    /// The same with what the metadata of `inst` adds.
+    pub(super) fn access_of(
+        &self,
+        inst: Inst,
+        pointer: ir::Value,
+        facts: MemAccess,
+        reads: bool,
+    ) -> Result<Access> {
+        let access = self.access(pointer, facts, reads)?;
+        let is_apart = |loads: &[Tag]| {
+            let own = Tag::of(self.function, inst);
+            loads.iter().all(|&it| own.is_apart_from(it))
+        };
+        let is_lds = access.space == AddressSpace::Lds;
+        Ok(Access {
+            unawaited: is_lds && !self.loads_to_lds.is_empty() && is_apart(&self.loads_to_lds),
+            ..access
+        })
+    }
+
     fn address(&mut self, pointer: ir::Value) -> Result<Value> {
         let address = self.scalar(pointer)?;
         if self.dag.ty(address).is_tuple() {
@@ -108,7 +141,8 @@ impl Translator<'_> {
 
     pub(super) fn load(&mut self, inst: Inst, facts: MemAccess) -> Result<Parts> {
         let (pointer, ty) = (self.function.operands(inst)[0], self.function[inst].ty);
-        let (address, access) = (self.address(pointer)?, self.access(pointer, facts, true)?);
+        let (address, access) =
+            (self.address(pointer)?, self.access_of(inst, pointer, facts, true)?);
         let first_new = self.dag.node_count();
         let parts = self.load_value(address, access, ty)?;
         // Without `!noundef` a value outside the range is only poison, which a `freeze` may stop.
@@ -299,6 +333,9 @@ impl Translator<'_> {
             RmwOp::UMin => AtomicOp::UMin,
             RmwOp::UIncWrap => AtomicOp::Increment,
             RmwOp::UDecWrap => AtomicOp::Decrement,
+            RmwOp::FAdd if self.element(self.function[inst].ty)? == Element::BFloat => {
+                AtomicOp::BFloatPairAdd
+            }
             RmwOp::FAdd => AtomicOp::FAdd,
             RmwOp::FMax => AtomicOp::FMax,
             RmwOp::FMin => AtomicOp::FMin,

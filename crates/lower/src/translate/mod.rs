@@ -8,6 +8,7 @@ mod addresses;
 mod anchors;
 mod asm;
 mod calls;
+mod carries;
 mod casts;
 mod chains;
 mod constants;
@@ -17,6 +18,7 @@ mod elements;
 mod entry;
 mod floats;
 mod gated_loads;
+mod indexing;
 mod indices;
 mod integers;
 mod intrinsics;
@@ -81,6 +83,7 @@ struct Translator<'a> {
     versions: versions::Versions,
     chains: chains::Chains,
     writes: FirstWrites,
+    loads_to_lds: Vec<wavec_ir::analysis::alias::Tag>,
     /// The number of the current instruction, counted in block order.
     position: u32,
     /// Whether the current instruction's operands are anchored to its place.
@@ -121,6 +124,7 @@ pub fn build(
         versions: versions::Versions::default(),
         chains: chains::Chains::new(dag),
         writes: FirstWrites::new(module, function, &flow, &order),
+        loads_to_lds: memory::tags_of_loads_to_lds(function),
         position: 0,
         anchors_operands: false,
         entry: entry::Entry::default(),

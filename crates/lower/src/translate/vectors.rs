@@ -1,6 +1,5 @@
 //! Choosing and moving elements: select, and the vector and aggregate instructions.
 
-use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Ty, Value};
 use wavec_ir::{self as ir, Inst, Type};
 
@@ -35,55 +34,6 @@ impl Translator<'_> {
         let pairs = self.dag.dwords(a).into_iter().zip(self.dag.dwords(b));
         let dwords: Parts = pairs.map(|(a, b)| self.dag.select(Ty::I32, condition, a, b)).collect();
         self.dag.build(&dwords)
-    }
-
-    /// A dynamic index as a dword. One that does not fit gives poison, so any value will do.
-    fn index(&mut self, index: ir::Value) -> Result<Value> {
-        let (value, bits) = (self.scalar(index)?, self.element_of(index)?.bits());
-        Ok(self.resize(value, bits, 32, false))
-    }
-
-    fn extract_element(&mut self, vector: ir::Value, index: ir::Value) -> Result<Parts> {
-        if let (Some(parts @ [_, ..]), Some(index)) =
-            (self.defined(vector), self.module.const_u64(index))
-        {
-            return Ok(smallvec![parts[index.min(parts.len() as u64 - 1) as usize]]);
-        }
-        let (parts, index, ty) = (self.get(vector)?, self.index(index)?, self.type_of(vector));
-        if !self.is_packed(ty) || self.dag.op(index) == Op::Const {
-            return Ok(smallvec![self.pick(parts, index, 0)]);
-        }
-        let (dwords, bits) = (self.pack(&parts, ty)?, self.element(ty)?.bits());
-        let dword = self.pick(dwords, index, (32 / bits).ilog2());
-        let shift = self.dag.shl(index, bits.ilog2());
-        Ok(smallvec![self.dag.lshr(dword, shift)])
-    }
-
-    /// Halves the candidates by each bit of the index from `bit` on.
-    fn pick(&mut self, mut candidates: Parts, index: Value, mut bit: u32) -> Value {
-        while candidates.len() > 1 {
-            let masked = self.dag.and(index, 1u32 << bit);
-            let is_odd = self.dag.ne(masked, 0);
-            let pairs = candidates.chunks(2);
-            candidates =
-                pairs.map(|pair| self.choose(is_odd, pair[pair.len() - 1], pair[0])).collect();
-            bit += 1;
-        }
-        candidates[0]
-    }
-
-    fn insert_element(&mut self, operands: &[ir::Value]) -> Result<Parts> {
-        let (mut parts, element) = (self.get(operands[0])?, self.scalar(operands[1])?);
-        if let Some(index) = self.module.const_u64(operands[2]) {
-            parts.get_mut(index as usize).into_iter().for_each(|part| *part = element);
-            return Ok(parts);
-        }
-        let index = self.index(operands[2])?;
-        for (position, part) in (0u32..).zip(&mut parts) {
-            let is_here = self.dag.eq(index, position);
-            *part = self.choose(is_here, element, *part);
-        }
-        Ok(parts)
     }
 
     pub(super) fn shuffle(&mut self, inst: Inst) -> Result<Parts> {

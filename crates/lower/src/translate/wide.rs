@@ -37,7 +37,15 @@ fn choose(b: &mut Dag, condition: Value, x: Value, y: Value) -> Value {
 
 /// For a shift, `y` is a dword.
 pub(super) fn binary(b: &mut Dag, op: Op, x: Value, y: Value) -> Value {
+    if matches!(op, Op::UDiv | Op::URem | Op::SDiv | Op::SRem)
+        && let Some(exponent) = exponent_of(b, y)
+    {
+        return divide_by_power(b, op, x, exponent);
+    }
     match op {
+        Op::Add | Op::Sub if super::carries::suits_chain(b, x, y) => {
+            super::carries::chain(b, op, x, y)
+        }
         Op::Shl | Op::Lshr | Op::Ashr => shift(b, op, x, y),
         Op::UDiv => udivrem(b, x, y).0,
         Op::URem => udivrem(b, x, y).1,
@@ -66,6 +74,36 @@ pub(super) fn binary(b: &mut Dag, op: Op, x: Value, y: Value) -> Value {
             join(b, &result)
         }
     }
+}
+
+/// Of a constant power of two, other than the sign bit.
+fn exponent_of(b: &mut Dag, number: Value) -> Option<u32> {
+    let dwords: Vec<u64> =
+        b.dwords(number).iter().map(|&it| b.as_constant(it)).collect::<Option<_>>()?;
+    let place = dwords.iter().position(|&it| it != 0)?;
+    let exponent = 32 * place as u32 + dwords[place].trailing_zeros();
+    let ones: u32 = dwords.iter().map(|it| it.count_ones()).sum();
+    (ones == 1 && exponent + 1 < b.ty(number).bits()).then_some(exponent)
+}
+
+fn divide_by_power(b: &mut Dag, op: Op, x: Value, exponent: u32) -> Value {
+    let (ty, amount) = (b.ty(x), b.i32(exponent));
+    let quotient = if matches!(op, Op::UDiv | Op::URem) || exponent == 0 {
+        shift(b, Op::Lshr, x, amount)
+    } else {
+        // A negative number rounds up.
+        let top = b.extract(x, ty.dword_count() - 1);
+        let signs = Parts::from_elem(b.sign_mask(top), ty.dword_count() as usize);
+        let signs = b.build(&signs);
+        let bias = resize(b, signs, exponent, ty, false);
+        let biased = binary(b, Op::Add, x, bias);
+        shift(b, Op::Ashr, biased, amount)
+    };
+    if matches!(op, Op::UDiv | Op::SDiv) {
+        return quotient;
+    }
+    let multiple = shift(b, Op::Shl, quotient, amount);
+    binary(b, Op::Sub, x, multiple)
 }
 
 fn add(b: &mut Dag, op: Op, x: &[Value], y: &[Value]) -> Parts {

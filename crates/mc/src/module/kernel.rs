@@ -94,6 +94,8 @@ pub struct Kernel {
     /// The first dwords of the arguments that arrive in SGPRs.
     pub preloaded_dwords: u32,
     pub resources: Resources,
+    /// A wave takes at least so many, used or not, to keep further waves off its SIMD.
+    pub reserved_vgprs: u32,
     pub float_mode: FloatMode,
     pub max_group_size: u32,
     pub required_group_size: Option<[u32; 3]>,
@@ -162,7 +164,7 @@ impl Kernel {
             (GroupIdZ, has(Inputs::GROUP_ID_Z)),
             (GroupInfo, has(Inputs::GROUP_INFO)),
             (LastItemId, self.inputs.last_item_id()),
-            (NextFreeVgpr, used.total_vgprs()),
+            (NextFreeVgpr, used.total_vgprs().max(self.reserved_vgprs)),
             (NextFreeSgpr, used.sgprs),
             (AccumOffset, used.accumulator_offset()),
             (ReserveVcc, used.uses_vcc.into()),

@@ -71,7 +71,11 @@ pub fn cut(
             let count = candidate.bytes / bytes;
             let indexed = candidate.accesses.iter().filter(|it| is_indexed(it));
             let work: u64 = indexed.map(|access| types.store_size(access.ty) / bytes * count).sum();
+            // Memory moves several small cells at once, where registers would go through each.
+            let is_piecemeal =
+                |it: &Access| bytes < 4 && is_indexed(it) && types.store_size(it.ty) > bytes;
             candidate.escapes = !takes_indexed
+                || candidate.accesses.iter().any(is_piecemeal)
                 || candidate.bytes > MAX_INDEXED_BYTES
                 || count > MAX_INDEXED_CELLS
                 || work > MAX_INDEXED_WORK

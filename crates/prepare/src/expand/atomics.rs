@@ -102,6 +102,7 @@ impl Atomic {
             }
             (FAdd, Type::F64, None) => "add_f64",
             (FAdd, Type::F16, Some(2)) => "pk_add_f16",
+            (FAdd, Type::BF16, Some(2)) => "pk_add_bf16",
             (FMin, Type::F32, None) => "min_f32",
             (FMin, Type::F64, None) => "min_f64",
             (FMax, Type::F32, None) => "max_f32",

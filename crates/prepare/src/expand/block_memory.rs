@@ -1,12 +1,14 @@
 //! Expands `memcpy`, `memmove` and `memset`: into straight code if they are short, else into a loop
-//! over 16-byte chunks and one over the bytes that are left.
+//! over chunks and one over the bytes that are left.
 
 use wavec_ir::*;
 
 use crate::edit::{choose, expand_each, repeat};
 
 const CHUNK: u64 = 16;
-const MAX_STRAIGHT_BYTES: u64 = 256;
+/// Where the length is known, so that no loop over single bytes follows.
+const LONG_CHUNK: u64 = 128;
+const MAX_STRAIGHT_BYTES: u64 = 512;
 /// A longer limit for private memory, where straight code may let an alloca live in registers.
 const MAX_STRAIGHT_PRIVATE_BYTES: u64 = 1024;
 
@@ -58,17 +60,18 @@ fn expand(b: &mut Builder, inst: Inst) {
     let ty = if is_small { Type::I32 } else { Type::I64 };
     let (zero, mask) = (b.int(ty, 0), b.int(ty, -i128::from(CHUNK)));
     let (end, middle) = match known {
-        Some(bytes) => (b.int(ty, bytes.into()), b.int(ty, (bytes - bytes % CHUNK).into())),
+        Some(bytes) => (b.int(ty, bytes.into()), b.int(ty, (bytes - bytes % LONG_CHUNK).into())),
         None => {
             let end = b.resize(length, ty);
             (end, b.and(end, mask))
         }
     };
+    let chunk = if known.is_some() { LONG_CHUNK } else { CHUNK };
     let mut copy = |b: &mut Builder, is_forward: bool| {
         for is_tail in [!is_forward, is_forward] {
             match known {
-                _ if !is_tail => transfer.looped(b, [zero, middle], CHUNK, is_forward),
-                Some(bytes) => transfer.straight(b, bytes - bytes % CHUNK..bytes, true),
+                _ if !is_tail => transfer.looped(b, [zero, middle], chunk, is_forward),
+                Some(bytes) => transfer.straight(b, bytes - bytes % chunk..bytes, true),
                 None => transfer.looped(b, [middle, end], 1, is_forward),
             }
         }
@@ -129,7 +132,7 @@ impl Transfer {
 
     fn straight(&self, b: &mut Builder, bytes: std::ops::Range<u64>, reads_all_first: bool) {
         /// How many chunks are read before any is written, so that their latencies overlap.
-        const GROUP: usize = 8;
+        const GROUP: usize = 16;
         let (mut pending, mut done) = (Vec::new(), bytes.start);
         while done < bytes.end {
             let size =

@@ -3,9 +3,9 @@
 mod accumulators;
 mod arguments;
 mod halves;
-mod matrix_phis;
 mod profile;
 mod recompute;
+mod tuple_phis;
 mod tuples;
 
 use wavec_mir::{File, Function, Liveness};
@@ -48,7 +48,7 @@ impl Survey {
 /// does this itself; doing it earlier makes demand exact. First, matrix results that phis carry in
 /// pieces are joined up, and halves that are packed are written in place.
 pub fn split_tuples(function: &mut Function) -> Survey {
-    matrix_phis::join(function);
+    tuple_phis::join(function);
     halves::write_in_place(function);
     Survey::new(function)
 }

@@ -53,6 +53,19 @@ impl Location {
         self.may_be_in((other.space, other.class))
     }
 
+    pub fn is_constant(&self) -> bool {
+        self.is_constant
+    }
+
+    pub fn is_in_same_region(&self, other: &Location) -> bool {
+        (self.space, self.class) == (other.space, other.class)
+    }
+
+    /// Whether their address spaces and objects leave an overlap open.
+    pub fn may_share_object(&self, other: &Location) -> bool {
+        self.may_be_in((other.space, other.class))
+    }
+
     fn may_be_in(&self, region: (AddrSpace, AliasClass)) -> bool {
         let is_apart = |space| matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE);
         let spaces = [self.space, region.0];

@@ -23,6 +23,26 @@ pub enum Object {
     Unknown,
 }
 
+/// One of a function's combinations of aliasing metadata, with a bit for each that it never overlaps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tag {
+    pub own: u64,
+    /// This holds throughout the function.
+    pub other_types: u64,
+    /// This holds within one trip of a loop.
+    pub other_scopes: u64,
+}
+
+impl Tag {
+    pub fn of(function: &Function, inst: Inst) -> Tag {
+        function.alias_tags.get(&inst).copied().unwrap_or_default()
+    }
+
+    pub fn is_apart_from(self, other: Tag) -> bool {
+        (self.other_types | self.other_scopes) & other.own != 0
+    }
+}
+
 /// What plain pointer arguments point to, but for static LDS. All dynamic LDS starts at one address.
 const SHARED: AliasClass = AliasClass(1);
 

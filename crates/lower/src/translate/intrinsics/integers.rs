@@ -5,7 +5,7 @@ use wavec_dag::{Flags, Op, Ty, Value};
 use wavec_ir::Intrinsic::{self, *};
 
 use super::Call;
-use crate::translate::{Element, Parts, Result, Translator, wide};
+use crate::translate::{Element, Parts, Result, Translator, carries, wide};
 
 fn binary_op(intrinsic: Intrinsic) -> Option<Op> {
     Some(match intrinsic {
@@ -171,6 +171,11 @@ impl Translator<'_> {
         a: Value,
         b: Value,
     ) -> (Value, Value) {
+        if (signed, bits) == (false, 32)
+            && let Some(step) = carries::take_carry(self.dag, op, a, b)
+        {
+            return step;
+        }
         let (result, zero) = (self.op(op, bits, a, b), self.integer(bits, 0));
         let overflows = match (signed, op) {
             (false, Op::Add) => self.compare(Op::Ult, bits, result, a),

@@ -1,10 +1,9 @@
 //! Loads into LDS, loads that transpose, and the LDS counters.
 
-use wavec_dag::{Op, Ty};
+use wavec_dag::{Machine, Op, Ty};
 use wavec_ir::Intrinsic::*;
 use wavec_ir::{AddrSpace, Type};
-use wavec_target::access::AddressSpace;
-use wavec_target::wait::{Counter, Wait};
+use wavec_target::access::{Access, AddressSpace};
 use wavec_target::{Cache, Format, Modifiers, Opcode, Switches, op};
 
 use super::{Call, across, with};
@@ -20,13 +19,10 @@ impl Translator<'_> {
             StructPtrBufferLoadLds | StructBufferLoadLds => {
                 self.load_to_lds(call, &[0, 3, 4, 5], 6)?
             }
-            // Waiting for every load is right whichever marks are meant.
-            Asyncmark => Parts::new(),
+            Asyncmark => self.instruction(call, op::P_ASYNC_MARK, &[])?,
             WaitAsyncmark => {
-                let mut wait = Wait::NONE;
-                wait.require(Counter::Load, 0);
-                let imm = wait.waitcnt(&self.subtarget);
-                self.instruction(call, with(op::S_WAITCNT, Modifiers::with_imm(imm)), &[])?
+                let outstanding = Modifiers::with_imm(self.immediate(call, 0)? as u16);
+                self.instruction(call, with(op::P_ASYNC_WAIT, outstanding), &[])?
             }
             DsReadTr4B64 | DsReadTr6B96 | DsReadTr8B64 | DsReadTr16B64 => {
                 self.transposing_load(call)?
@@ -91,9 +87,16 @@ impl Translator<'_> {
             operands[1] = self.dag.pair(index, offset);
             operands.remove(2);
         }
+        let access = Access {
+            class: self.access(call.args[1], Default::default(), false)?.class,
+            unawaited: matches!(call.intrinsic, GlobalLoadAsyncLds | RawPtrBufferLoadAsyncLds),
+            space: AddressSpace::Lds,
+            ..Access::default()
+        };
+        let machine = Machine { access: Some(access), ..with(opcode, modifiers) };
         self.chains.write(self.dag, AddressSpace::Flat, |dag, chain| {
             let args: Parts = [chain].into_iter().chain(operands).collect();
-            dag.machine_node(Op::Effect, Ty::TOKEN, &args, with(opcode, modifiers))
+            dag.machine_node(Op::Effect, Ty::TOKEN, &args, machine)
         });
         Ok(Parts::new())
     }
@@ -115,7 +118,9 @@ impl Translator<'_> {
             .ok()
             .filter(|offset| subtarget.offset_range(Format::Ds).contains(offset));
         let (base, offset) = base.zip(offset).unwrap_or((address, 0));
-        let machine = across(opcode, Modifiers::with_offset(offset));
+        let access = self.access_of(call.inst, pointer, Default::default(), true)?;
+        let machine =
+            Machine { access: Some(access), ..across(opcode, Modifiers::with_offset(offset)) };
         let result = self.chains.write(self.dag, AddressSpace::Lds, |dag, chain| {
             dag.machine_node(Op::Effect, ty, &[chain, base], machine)
         });

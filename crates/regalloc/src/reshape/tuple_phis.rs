@@ -1,4 +1,5 @@
-//! Carries a matrix result through phis as one tuple, where selection cut it into dwords.
+//! Carries a matrix result, or an indexed array, through phis as one tuple, where selection cut it
+//! into dwords.
 //!
 //! A tuple is spilled, moved and given a bank as a whole, so it never has to be gathered again.
 
@@ -35,12 +36,16 @@ struct Joiner {
     groups: Vec<Group>,
 }
 
+fn updates_tuple(inst: &Inst) -> bool {
+    inst.opcode.info().unit == Unit::Matrix || inst.opcode == op::P_INDEXED_WRITE
+}
+
 pub fn join(function: &mut Function) {
     if function.blocks.len() == 1 || function.temps.iter().all(|class| class.bytes < 16) {
         return;
     }
     let insts = || function.blocks.iter().flat_map(|block| &block.insts);
-    if !insts().any(|inst| inst.opcode.info().unit == Unit::Matrix) {
+    if !insts().any(updates_tuple) {
         return;
     }
     let mut joiner = Joiner { roles: vec![Role::None; function.temps.len()], groups: Vec::new() };
@@ -81,9 +86,10 @@ impl Joiner {
     }
 
     fn note_parts(&mut self, function: &Function, inst: &Inst) {
-        if inst.opcode.info().unit == Unit::Matrix {
+        if updates_tuple(inst) {
             inst.defs
                 .iter()
+                .take(1)
                 .filter_map(Def::temp)
                 .for_each(|it| self.roles[it.index()] = Role::Tuple);
         } else if matches!(inst.opcode, op::P_EXTRACT_VECTOR | op::P_SPLIT_VECTOR) {

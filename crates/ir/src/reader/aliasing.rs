@@ -1,0 +1,141 @@
+//! Turns `!tbaa`, `!alias.scope` and `!noalias` into tags. Metadata of any other shape says nothing.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Reader;
+use super::metadata::Item;
+use crate::analysis::alias::Tag;
+use crate::*;
+
+/// An instruction, which of the three kinds it has, and where the reference is.
+pub(super) type Attachment = (FuncId, Inst, usize, u32);
+
+const MOST_TAGS: usize = u64::BITS as usize;
+const MOST_NESTING: usize = 32;
+const MOST_SCOPES: usize = 32;
+
+/// The types that lie around an access, each with the access's offset in it, and then the more
+/// general types that may stand for its own, up to their root.
+#[derive(Clone)]
+struct TypePath {
+    steps: SmallVec<[(u32, u32); 4]>,
+    accessed: u32,
+}
+
+/// Each scope with its domain.
+type Scopes = SmallVec<[(u32, u32); 4]>;
+
+#[derive(Clone, Default)]
+struct Claims {
+    path: Option<TypePath>,
+    scopes: Scopes,
+    avoided: Scopes,
+}
+
+impl TypePath {
+    fn may_hold(&self, other: &TypePath) -> bool {
+        let (outer, offset) = other.steps[0];
+        let is_whole = outer == self.accessed || outer == other.accessed;
+        self.steps.iter().any(|&(ty, own)| ty == outer && (own == offset || is_whole))
+    }
+
+    fn is_apart_from(&self, other: &TypePath) -> bool {
+        let root = |path: &TypePath| path.steps.last().map(|it| it.0);
+        root(self) == root(other) && !self.may_hold(other) && !other.may_hold(self)
+    }
+}
+
+impl Claims {
+    /// Whether it names all the scopes that `other` has in some domain.
+    fn avoids(&self, other: &Claims) -> bool {
+        other.scopes.iter().any(|&(_, domain)| {
+            other.scopes.iter().all(|it| it.1 != domain || self.avoided.contains(it))
+        })
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn tag_accesses(&mut self) {
+        let attachments = std::mem::take(&mut self.metadata.aliasing);
+        let mut known = FxHashMap::<[Option<u32>; 3], Claims>::default();
+        for of_function in attachments.chunk_by(|a, b| a.0 == b.0) {
+            let (mut kinds, mut numbers) = (Vec::new(), Vec::new());
+            for of_inst in of_function.chunk_by(|a, b| a.1 == b.1) {
+                let mut nodes = [None; 3];
+                of_inst.iter().for_each(|&(.., kind, pos)| nodes[kind] = self.identity(pos));
+                let number = kinds.iter().position(|it| *it == nodes).unwrap_or(kinds.len());
+                if number < MOST_TAGS {
+                    kinds.extend((number == kinds.len()).then_some(nodes));
+                    numbers.push((of_inst[0].1, number));
+                }
+            }
+            if kinds.len() < 2 {
+                continue;
+            }
+            for &nodes in &kinds {
+                known.entry(nodes).or_insert_with(|| Claims {
+                    path: nodes[0].and_then(|it| self.type_path(it)),
+                    scopes: nodes[1].and_then(|it| self.scopes(it)).unwrap_or_default(),
+                    avoided: nodes[2].and_then(|it| self.scopes(it)).unwrap_or_default(),
+                });
+            }
+            let tags = tags_of(&kinds.iter().map(|it| &known[it]).collect::<Vec<_>>());
+            let tagged = numbers.into_iter().map(|(inst, number)| (inst, tags[number]));
+            self.module[of_function[0].0].alias_tags = tagged.collect();
+        }
+    }
+
+    fn node(&self, items: &[Item], index: usize) -> Option<u32> {
+        let Item::Node(pos) = items.get(index)? else { return None };
+        self.identity(*pos)
+    }
+
+    /// A type is a name, and then each member with its offset. A scalar's one member is its parent.
+    fn type_path(&mut self, tag: u32) -> Option<TypePath> {
+        let tag = self.tuple(tag).ok()?;
+        let (mut ty, accessed, mut offset) =
+            (self.node(&tag, 0)?, self.node(&tag, 1)?, self.item_number(&tag, 2)?);
+        let mut steps = SmallVec::new();
+        while steps.len() < MOST_NESTING {
+            steps.push((ty, offset));
+            let items = self.tuple(ty).ok()?;
+            let (index, start) = match items[..] {
+                [Item::Text(_)] => {
+                    return steps.contains(&(accessed, 0)).then_some(TypePath { steps, accessed });
+                }
+                [Item::Text(_), Item::Node(_)] => (1, 0),
+                [Item::Text(_), ..] => (1..items.len()).step_by(2).rev().find_map(|index| {
+                    Some((index, self.item_number(&items, index + 1).filter(|&it| it <= offset)?))
+                })?,
+                _ => return None,
+            };
+            (ty, offset) = (self.node(&items, index)?, offset - start);
+        }
+        None
+    }
+
+    fn scopes(&mut self, list: u32) -> Option<Scopes> {
+        let items = self.tuple(list).ok().filter(|it| it.len() <= MOST_SCOPES)?;
+        let with_domain = |index| {
+            let scope = self.node(&items, index)?;
+            let parts = self.tuple(scope).ok()?;
+            Some((scope, self.node(&parts, 1)?))
+        };
+        (0..items.len()).map(with_domain).collect()
+    }
+}
+
+fn tags_of(all: &[&Claims]) -> Vec<Tag> {
+    let those = |holds: &dyn Fn(&Claims) -> bool| {
+        all.iter().zip(0..).map(|(other, bit)| u64::from(holds(other)) << bit).sum()
+    };
+    let tag = |(own, bit): (&&Claims, u32)| Tag {
+        own: 1 << bit,
+        other_types: those(&|other| {
+            own.path.as_ref().zip(other.path.as_ref()).is_some_and(|(a, b)| a.is_apart_from(b))
+        }),
+        other_scopes: those(&|other| own.avoids(other) || other.avoids(own)),
+    };
+    all.iter().zip(0..).map(tag).collect()
+}
