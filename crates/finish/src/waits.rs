@@ -26,6 +26,8 @@ const MANY: u32 = 64;
 const LDS: Range<usize> = FIRST_VECTOR - 64..FIRST_VECTOR - 60;
 const ASYNCHRONOUS: usize = LDS.end;
 const MARKS: Range<usize> = ASYNCHRONOUS + 1..ASYNCHRONOUS + 17;
+/// The cycles after which a load has seldom yet to finish.
+const LATENCIES: [(Counter, u64); 2] = [(Counter::Lds, 128), (Counter::Load, 1400)];
 /// How much of a loop is searched for the values that it takes from outside.
 const LOOP_WINDOW: usize = 1024;
 
@@ -105,6 +107,9 @@ struct Tracker {
     /// What the outstanding scalar loads read, if a store could change it.
     unsettled: Option<AliasClass>,
     invalidating: Invalidating,
+    /// The least cycles that the instructions so far take, and each recent operation's number and time.
+    clock: u64,
+    times: [[(u32, u64); MANY as usize]; COUNTERS],
 }
 
 pub fn run(function: &mut Function) {
@@ -118,6 +123,8 @@ pub fn run(function: &mut Function) {
         stamped: Vec::new(),
         unsettled: None,
         invalidating: Invalidating::Nothing,
+        clock: 0,
+        times: [[(0, 0); MANY as usize]; COUNTERS],
     };
     let mut entry = Boundary::default();
     if function.kind == FunctionKind::Callable {
@@ -167,7 +174,7 @@ impl Tracker {
                 }
                 // LDS is not up to date while a load into it is outstanding.
                 if demanded[Counter::Lds] == 0 {
-                    self.require(LDS, false, &mut demanded);
+                    self.require(LDS, &mut demanded);
                 }
                 has_demands = true;
                 continue;
@@ -185,7 +192,7 @@ impl Tracker {
                 if index + 1 == block.insts.len() {
                     self.require_for_loop(function, id, &mut wait);
                 }
-                let wait = self.perform(wait);
+                let wait = self.perform(self.with_long_finished(wait));
                 emit(wait, &subtarget, |wait| edits.insert(index, Inst { loc: inst.loc, ..wait }));
             }
             self.issue(inst);
@@ -198,7 +205,7 @@ impl Tracker {
     fn follow_marks(&mut self, inst: &Inst, wait: &mut Wait) {
         if inst.opcode == op::P_ASYNC_WAIT {
             let mark = (MARKS.start + usize::from(inst.mods.imm)).min(MARKS.end - 1);
-            return self.require(mark..mark + 1, false, wait);
+            return self.require(mark..mark + 1, wait);
         }
         for mark in MARKS.rev() {
             let later = self.stamps[mark - 1][FROM_MEMORY];
@@ -254,17 +261,22 @@ impl Tracker {
         boundary.invalidating = self.invalidating;
     }
 
-    /// Adds what makes the registers ready to be read. A vector load that overwrites them may follow an
-    /// earlier one without waiting, if `in_order`.
+    /// Adds what makes the registers ready to be read.
     #[inline]
-    fn require(&self, dwords: Range<usize>, in_order: bool, wait: &mut Wait) {
-        self.require_of(usize::from(in_order)..self.sources.min(TO_EXPORT), dwords, wait);
+    fn require(&self, dwords: Range<usize>, wait: &mut Wait) {
+        self.require_of(0..self.sources.min(TO_EXPORT), None, dwords, wait);
     }
 
     #[inline]
-    fn require_of(&self, sources: Range<usize>, dwords: Range<usize>, wait: &mut Wait) {
+    fn require_of(
+        &self,
+        sources: Range<usize>,
+        skipped: Option<usize>,
+        dwords: Range<usize>,
+        wait: &mut Wait,
+    ) {
         for dword in dwords {
-            for source in sources.clone() {
+            for source in sources.clone().filter(|&it| Some(it) != skipped) {
                 let (counter, stamp) = (self.counter(dword, source), self.stamps[dword][source]);
                 if stamp > self.finished[counter as usize] {
                     let age = (self.issued[counter as usize] - stamp)
@@ -295,27 +307,33 @@ impl Tracker {
     #[inline]
     fn require_for(&self, inst: &Inst, wait: &mut Wait) {
         let info = inst.opcode.info();
-        let in_order = info.unit == Unit::Vmem
-            && !may_reach_lds(inst)
-            && !is_sample(inst)
-            && self.subtarget.loads_write_in_order()
-            && !self.is_disordered(Counter::Load);
+        // The source whose writes this instruction's own cannot overtake.
+        let followed = match info.unit {
+            Unit::Vmem if may_reach_lds(inst) || is_sample(inst) => None,
+            Unit::Vmem => (self.subtarget.loads_write_in_order()
+                && !self.is_disordered(Counter::Load))
+            .then_some(FROM_MEMORY),
+            Unit::Lds => {
+                (info.tied.is_some() && !self.is_disordered(Counter::Lds)).then_some(FROM_NEARBY)
+            }
+            _ => None,
+        };
         // A `d16` load does not read the half that it keeps: an earlier load may still be filling it.
-        let keeps_half = in_order && info.tied.is_some() && !info.has(Flags::ATOMIC);
+        let keeps_half = followed.is_some() && info.tied.is_some() && !info.has(Flags::ATOMIC);
         let kept = writes(inst).next().filter(|_| keeps_half);
         let is_address = |range: &Range<usize>| {
             inst.srcs[0]
                 .register()
                 .is_some_and(|reg| reg.dwords(inst.srcs[0].bytes.into()).contains(&range.start))
         };
-        reads(inst).for_each(|range| {
-            self.require(range.clone(), kept.as_ref() == Some(&range) && !is_address(&range), wait)
-        });
-        writes(inst)
-            .for_each(|range| self.require_of(usize::from(in_order)..self.sources, range, wait));
+        for range in reads(inst) {
+            let skipped = followed.filter(|_| kept.as_ref() == Some(&range) && !is_address(&range));
+            self.require_of(0..self.sources.min(TO_EXPORT), skipped, range, wait);
+        }
+        writes(inst).for_each(|range| self.require_of(0..self.sources, followed, range, wait));
         // An export reads exec as late as its values.
         if self.sources > TO_EXPORT && (writes_exec(inst) || inst.opcode == op::P_END_UNLESS_SCC) {
-            self.require_of(TO_EXPORT..SOURCES, EXEC, wait);
+            self.require_of(TO_EXPORT..SOURCES, None, EXEC, wait);
         }
         if inst.opcode == op::S_SENDMSG
             && inst.mods.imm & 15 == GEOMETRY_DONE
@@ -324,7 +342,7 @@ impl Tracker {
             wait.require(Counter::Load, 0);
         }
         if info.unit == Unit::Lds && info.has(Flags::LOADS | Flags::STORES) || may_reach_lds(inst) {
-            self.require(part_of_lds(inst).unwrap_or_default(), false, wait);
+            self.require(part_of_lds(inst).unwrap_or_default(), wait);
         }
         if let Some(class) = self.unsettled {
             let may_change = |access: wavec_target::access::Access| {
@@ -365,9 +383,25 @@ impl Tracker {
             let body =
                 latch.map_or(&[][..], |latch| &function.blocks[header.index()..=latch.index()]);
             for inst in body.iter().flat_map(|block| &block.insts).take(LOOP_WINDOW) {
-                reads(inst).chain(writes(inst)).for_each(|range| self.require(range, false, wait));
+                reads(inst).chain(writes(inst)).for_each(|range| self.require(range, wait));
             }
         }
+    }
+
+    /// A wait may as well cover the later loads that must be back by now, which saves theirs.
+    #[inline]
+    fn with_long_finished(&self, mut wait: Wait) -> Wait {
+        for (counter, latency) in LATENCIES {
+            while (1..Wait::ANY).contains(&wait[counter]) {
+                let next = self.issued[counter as usize].wrapping_sub(u32::from(wait[counter]) - 1);
+                let (number, time) = self.times[counter as usize][(next % MANY) as usize];
+                if number != next || self.clock - time < latency {
+                    break;
+                }
+                wait[counter] -= 1;
+            }
+        }
+        wait
     }
 
     /// Records a wait, and gives the part of it that can have an effect.
@@ -396,6 +430,7 @@ impl Tracker {
     fn count(&mut self, counter: Counter, in_order: bool) {
         let index = counter.on(&self.subtarget) as usize;
         self.issued[index] += 1;
+        self.times[index][(self.issued[index] % MANY) as usize] = (self.issued[index], self.clock);
         self.disordered |= u8::from(!in_order) << index;
     }
 
@@ -412,6 +447,8 @@ impl Tracker {
     #[inline]
     fn issue(&mut self, inst: &Inst) {
         let info = inst.opcode.info();
+        self.clock += if self.subtarget.has_wave32() { 1 } else { 4 }
+            + if info.unit == Unit::Matrix { 12 } else { 0 };
         match info.unit {
             Unit::Valu | Unit::Trans | Unit::Matrix | Unit::Pseudo => {}
             Unit::Vmem if is_sample(inst) => {

@@ -165,6 +165,8 @@ bitflags::bitflags! {
         const FAST = 0x7f << 7;
         /// On a branch: `!llvm.loop` forbids unrolling its loop.
         const NO_UNROLL = 1 << 14;
+        /// On a division: it seldom runs, so no part of it is worth taking out of a loop.
+        const RARE = 1 << 15;
     }
 }
 
@@ -172,7 +174,7 @@ impl Flags {
     /// The keywords in text IR, each after a space.
     pub(crate) fn spelled(self, on_gep: bool) -> impl std::fmt::Display {
         crate::printer::show(move |f| {
-            for (name, flag) in (self - Flags::NO_UNROLL).iter_names() {
+            for (name, flag) in (self - Flags::NO_UNROLL - Flags::RARE).iter_names() {
                 match flag {
                     Flags::NSW if on_gep && self.contains(Flags::INBOUNDS) => {}
                     Flags::NSW if on_gep => f.write_str(" nusw")?,

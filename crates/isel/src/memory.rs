@@ -197,10 +197,20 @@ impl Selector<'_> {
             && dag.memory(load).access.bytes == 2
             && self.subtarget.d16_loads_preserve()
             // Elsewhere it would have to wait for a load of the low half.
-            && (dag.memory(load).access.space == AddressSpace::Global && self.subtarget.loads_write_in_order() || !dag.op(low).is_chained())
+            && (self.follows_in_order(load, low) || !dag.op(low).is_chained())
             && low < load
             && self.once(load)
             && self.once(low)
+    }
+
+    fn follows_in_order(&self, load: Value, earlier: Value) -> bool {
+        let space = |load| self.dag.memory(load).access.space;
+        match space(load) {
+            AddressSpace::Lds => {
+                self.dag.op(earlier) == Op::Load && space(earlier) == AddressSpace::Lds
+            }
+            space => space == AddressSpace::Global && self.subtarget.loads_write_in_order(),
+        }
     }
 
     /// `args` are a global address, or a buffer's three parts, and then the place in LDS.

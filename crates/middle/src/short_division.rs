@@ -61,7 +61,8 @@ fn divide(b: &mut Builder, long: BinaryOp, x: Value, y: Value) -> Value {
     let is_short = b.icmp(IntPredicate::Eq, high, zero);
     let quotient = choose(b, is_short, |b, is_short| {
         if !is_short {
-            return Some(b.inst(Op::Binary(long), Type::I64, &[x, y]));
+            let quotient = b.inst(Op::Binary(long), Type::I64, &[x, y]);
+            return Some(b.with_flags(quotient, Flags::RARE));
         }
         let low = [x, y].map(|it| b.cast(CastOp::Trunc, it, Type::I32));
         let quotient = b.inst(Op::Binary(UDiv), Type::I32, &low);

@@ -241,7 +241,7 @@ impl Region {
     #[inline]
     pub fn fills_in(&self, node: u32) -> bool {
         let node = &self.nodes[node as usize];
-        node.overwrites && matches!(node.kind, Kind::Load(_, Unit::Vmem))
+        node.overwrites && matches!(node.kind, Kind::Load(_, Unit::Vmem | Unit::Lds))
     }
 
     /// What running `node` does to demand, given how many readers each value has left.

@@ -30,7 +30,12 @@ impl Translator<'_> {
                 return self.dwordwise(operands, |this, it| this.on_halves(node, it[0], it[1]));
             }
         }
-        self.elementwise(operands, |this, [a, b]| this.integer_element(op, bits, a, b, flags))
+        let stays =
+            data.flags.contains(ir::Flags::RARE) && self.dag.cfg.loop_depth(self.dag.block) > 0;
+        self.elementwise(operands, |this, [a, b]| {
+            let b = if stays { this.anchored(Parts::from_elem(b, 1))[0] } else { b };
+            this.integer_element(op, bits, a, b, flags)
+        })
     }
 
     /// Whether one instruction can work on two elements of this type.
