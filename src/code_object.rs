@@ -14,13 +14,19 @@ pub(crate) fn write(
     functions: Vec<Option<(Encoded, Allocation)>>,
 ) -> Result<Output, Error> {
     let Job { module, layout, options, subtarget } = *job;
+    let follows_groups =
+        |it: &Option<(Encoded, _)>| it.as_ref().is_some_and(|it| it.0.follows_groups);
+    let grouped: Vec<bool> = functions.iter().map(follows_groups).collect();
     let (code, allocations): (_, Vec<_>) = functions.into_iter().map(Option::unzip).unzip();
     let version = options.code_object_version;
     let object =
         timed("gather", || wavec_finish::gather(module, layout, subtarget, version, code))?;
     let mut output = Output { wave_size: subtarget.wave_size(), ..Output::default() };
     let symbols = &object.globals[module.globals.len()..];
-    for ((function, symbol), allocation) in module.functions.iter().zip(symbols).zip(allocations) {
+    let results = allocations.into_iter().zip(grouped);
+    for ((function, symbol), (allocation, follows_groups)) in
+        module.functions.iter().zip(symbols).zip(results)
+    {
         let (Some(allocation), name) = (allocation, &function.name) else { continue };
         if allocation.raised_cap {
             output.warnings.push(format!("`@{name}` needs more registers than the cap allows"));
@@ -29,6 +35,8 @@ pub(crate) fn write(
             let mut usage = usage(name, kernel, &subtarget);
             if options.explain {
                 crate::report::explain(&mut usage, function, &allocation);
+                usage.unused_hints =
+                    crate::report::unused_hints(function, kernel.resources.agprs, follows_groups);
             }
             output.kernels.push(usage);
         }

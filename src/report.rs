@@ -92,7 +92,6 @@ pub(crate) fn explain(usage: &mut KernelUsage, function: &Function, allocation: 
             offset: (loc != Loc::NONE.0).then_some(loc),
         }
     };
-    usage.unused_hints = unused_hints(function);
     for peak in &allocation.peaks {
         let values = peak.live.chunk_by(|a, b| a.0 == b.0);
         let live =
@@ -120,17 +119,20 @@ pub(crate) fn explain(usage: &mut KernelUsage, function: &Function, allocation: 
     }));
 }
 
-fn unused_hints(function: &Function) -> Vec<&'static str> {
+pub(crate) fn unused_hints(
+    function: &Function,
+    agprs: u32,
+    follows_groups: bool,
+) -> Vec<&'static str> {
     let attribute = |name| function.attrs.get(name);
     let calls =
         |intrinsic| function.all_insts().any(|it| function[it].op == Op::Intrinsic(intrinsic));
     let plain = ["amdgpu-num-sgpr", "amdgpu-num-vgpr", "amdgpu-sched-strategy"];
     let mut hints: Vec<_> = plain.into_iter().filter(|&it| attribute(it).is_some()).collect();
     let others = [
-        // A lone zero only says that the code needs none.
-        ("amdgpu-agpr-alloc", attribute("amdgpu-agpr-alloc").is_some_and(|it| it != "0")),
-        ("llvm.amdgcn.iglp.opt", calls(Intrinsic::IglpOpt)),
-        ("llvm.amdgcn.sched.group.barrier", calls(Intrinsic::SchedGroupBarrier)),
+        ("amdgpu-agpr-alloc", function.attrs.max_accumulators().is_some_and(|most| agprs > most)),
+        ("llvm.amdgcn.iglp.opt", !follows_groups && calls(Intrinsic::IglpOpt)),
+        ("llvm.amdgcn.sched.group.barrier", !follows_groups && calls(Intrinsic::SchedGroupBarrier)),
     ];
     hints.extend(others.into_iter().filter(|it| it.1).map(|it| it.0));
     hints

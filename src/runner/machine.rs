@@ -119,6 +119,7 @@ impl Job<'_> {
             subtarget.min_occupancy(layout.max_group_size).max(least).min(subtarget.max_waves());
         let by_lds = subtarget.occupancy_with_lds(layout.lds_bytes, layout.max_group_size);
         function.max_waves = by_lds.min(most.unwrap_or(by_lds)).max(function.min_waves);
+        function.max_accumulators = source.attrs.max_accumulators().unwrap_or(u32::MAX);
         let mut unit = MachineUnit::new(function, self.options);
         unit.asms = &self.module.asms;
         if source.is_kernel() {

@@ -18,6 +18,7 @@ pub struct Encoded {
     pub code: Code,
     pub resources: Resources,
     pub shader: Option<Shader>,
+    pub follows_groups: bool,
 }
 
 /// Why a function has no machine code.
@@ -84,7 +85,12 @@ pub fn emit(
         scratch_bytes,
         ..Resources::default()
     };
-    Ok(Encoded { code: builder.finish()?, resources, shader: function.shader })
+    Ok(Encoded {
+        code: builder.finish()?,
+        resources,
+        shader: function.shader,
+        follows_groups: function.follows_groups,
+    })
 }
 
 fn set_line(builder: &mut CodeBuilder, place: Option<SourcePlace>) {

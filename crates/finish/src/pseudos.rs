@@ -32,7 +32,7 @@ pub fn run(function: &mut Function) {
                     edits.insert(index, set_exec(masks.whole_quads, masks.exec()));
                     has_leftovers = true;
                 }
-                op::P_STARTPGM | op::P_SCHED_BARRIER => has_leftovers = true,
+                op::P_STARTPGM | op::P_SCHED_BARRIER | op::P_SCHED_GROUP => has_leftovers = true,
                 // Without a source, no pass takes it for a constant.
                 op::P_SYMBOL_ADDRESS
                     if matches!(inst.payload, Payload::Symbol(_, SymbolPart::Absolute)) =>
@@ -64,7 +64,10 @@ pub fn run(function: &mut Function) {
         if has_leftovers {
             edits.apply(&mut block.insts);
             let is_spent = |inst: &Inst| {
-                matches!(inst.opcode, op::P_STARTPGM | op::P_SCHED_BARRIER | op::P_SYMBOL_ADDRESS)
+                matches!(
+                    inst.opcode,
+                    op::P_STARTPGM | op::P_SCHED_BARRIER | op::P_SCHED_GROUP | op::P_SYMBOL_ADDRESS
+                )
             };
             block.insts.retain(|inst| !is_spent(inst));
         }

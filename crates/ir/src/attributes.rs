@@ -184,6 +184,11 @@ pub struct FunctionAttrs {
 }
 
 impl FunctionAttrs {
+    /// The upper bound of `amdgpu-agpr-alloc`. Its first number only says what the code needs.
+    pub fn max_accumulators(&self) -> Option<u32> {
+        self.get("amdgpu-agpr-alloc")?.split_once(',')?.1.trim().parse().ok()
+    }
+
     /// The value of a string attribute that has no field of its own.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.other.iter().find(|(name, _)| **name == *key).map(|(_, value)| &**value)

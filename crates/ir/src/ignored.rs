@@ -67,7 +67,7 @@ ignored! {
         b"approx-func-fp-math" b"less-precise-fpmad" b"no-infs-fp-math" b"no-signed-zeros-fp-math"
         b"no-trapping-math" b"unsafe-fp-math";
     StringAttribute "tunes speed, size or debugging":
-        b"amdgpu-agpr-alloc" b"amdgpu-max-memory-clause" b"amdgpu-memory-bound"
+        b"amdgpu-max-memory-clause" b"amdgpu-memory-bound"
         b"amdgpu-nsa-threshold" b"amdgpu-num-sgpr" b"amdgpu-num-vgpr" b"amdgpu-sched-strategy"
         b"amdgpu-wave-limiter" b"frame-pointer" b"no-builtins" b"no-inline-line-tables"
         b"no-jump-tables" b"profile-sample-accurate" b"stack-protector-buffer-size" b"stackrealign"

@@ -104,6 +104,10 @@ pub struct Function {
     /// The most occupancy that LDS and `amdgpu-waves-per-eu` allow: saving registers beyond it
     /// gains nothing.
     pub max_waves: u32,
+    /// The upper bound of `amdgpu-agpr-alloc`.
+    pub max_accumulators: u32,
+    /// The scheduler has ordered every block that has `p_sched_group`s as they ask.
+    pub follows_groups: bool,
 }
 
 impl Function {
@@ -119,6 +123,8 @@ impl Function {
             frame_bytes: 0,
             min_waves: 1,
             max_waves: subtarget.max_waves(),
+            max_accumulators: u32::MAX,
+            follows_groups: false,
         }
     }
 

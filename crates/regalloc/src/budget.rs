@@ -57,7 +57,13 @@ impl Budget {
         let resource = if function.places_resource_last() { LATE_RESOURCE_SGPRS } else { 0 };
         let uncapped = (
             subtarget.sgpr_budget(function.min_waves) - resource,
-            subtarget.vgpr_budget(function.min_waves),
+            subtarget.vgpr_budget(function.min_waves).min(
+                if follows_convention || traits.has_inline_asm {
+                    u32::MAX
+                } else {
+                    subtarget.addressable_vgprs().saturating_add(function.max_accumulators)
+                },
+            ),
         );
         let capped = |most: u32, cap: Option<u32>| match follows_convention {
             true => most,

@@ -39,6 +39,8 @@ struct Mover<'a> {
     /// The demand after each node that has not moved.
     demands: Vec<Demand>,
     was_cramped: bool,
+    /// For a load, the other one whose result shares a tuple with its own.
+    partners: Vec<Option<u32>>,
 }
 
 pub(super) struct Order {
@@ -68,6 +70,7 @@ pub(super) fn order(region: &Region, mut budget: Demand) -> Order {
         places: nodes.clone().map(|node| Place { slot: node, level: UNMOVED, node }).collect(),
         demands: region.profile(nodes.clone()).collect(),
         was_cramped: false,
+        partners: partners(region),
     };
     for node in nodes {
         if let Kind::Load(access, unit) = region.nodes[node as usize].kind {
@@ -79,6 +82,33 @@ pub(super) fn order(region: &Region, mut budget: Demand) -> Order {
         nodes: mover.places.iter().map(|place| place.node).collect(),
         was_cramped: mover.was_cramped,
     }
+}
+
+/// Pairs the loads that make a matrix operand of 8 registers or more. Empty if there are none.
+fn partners(region: &Region) -> Vec<Option<u32>> {
+    let mut partners = Vec::new();
+    let is_wide = |&node: &u32| {
+        region.nodes[node as usize].is_free
+            && region.defines(node).any(|it| region.values[it as usize].weight >= 8)
+    };
+    let source = |node: u32| match region.nodes[node as usize].is_free {
+        true => region.producers(node).next().unwrap_or(node),
+        false => node,
+    };
+    for tuple in (0..region.nodes.len() as u32).filter(is_wide) {
+        let mut loads: SmallVec<[u32; 8]> = region.producers(tuple).map(source).collect();
+        loads.dedup();
+        let is_load = |&it: &u32| {
+            matches!(region.nodes[it as usize].kind, Kind::Load(_, Unit::Vmem | Unit::Lds))
+        };
+        if let [first, second] = loads[..]
+            && loads.iter().all(is_load)
+        {
+            partners.resize(region.nodes.len(), None);
+            (partners[first as usize], partners[second as usize]) = (Some(second), Some(first));
+        }
+    }
+    partners
 }
 
 /// A load and the arithmetic that moves with it.
@@ -97,6 +127,16 @@ impl Mover<'_> {
     fn raise(&mut self, load: u32, access: &Access, highest: u32) {
         let mut slice = Slice { floor: highest, ..Slice::default() };
         self.take(&mut slice, load);
+        // The whole tuple needs its registers from its first load on.
+        if let Some(partner) = self.partners.get(load as usize).copied().flatten() {
+            let weight = |node| self.region.values[self.region.defines(node).start as usize].weight;
+            if partner < load {
+                slice.floor = slice.floor.max(self.places[partner as usize].slot);
+                slice.cost[File::Vector] -= weight(load);
+            } else {
+                slice.cost[File::Vector] += weight(partner);
+            }
+        }
         let mut slot = load;
         while slot > slice.floor {
             let needed = slice.needs.last().copied().filter(|&it| it >= slice.floor);

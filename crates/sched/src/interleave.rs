@@ -2,7 +2,8 @@
 //! work, for as long as registers are free.
 //!
 //! It follows a given order with a clock, and looks ahead only when the oldest node would stall.
-//! Memory accesses and everything else that is pinned keep their order.
+//! Memory accesses and everything else that is pinned keep their order. On CDNA the next matrix
+//! instruction goes first whenever its unit is idle, and other work fills the time that it is busy.
 
 use wavec_mir::{Demand, File, Inst};
 use wavec_target::{Flags, Kinds, PhysReg, Subtarget, Unit, op};
@@ -24,6 +25,8 @@ struct Timing {
     /// It waits for the ALU by itself, without holding up the wave.
     is_memory: bool,
     is_pinned: bool,
+    /// How long it keeps a matrix unit that runs beside the ALU.
+    occupies: u32,
 }
 
 impl Timing {
@@ -70,7 +73,10 @@ impl Timing {
         let is_memory = matches!(info.unit, Unit::Vmem | Unit::Lds | Unit::Smem);
         let is_pinned =
             !matches!(kind, Kind::Pure) || info.unit == Unit::Matrix || insts.iter().any(is_bound);
-        Self { issue, latency: CYCLE * cycles, is_memory, is_pinned }
+        let is_beside =
+            info.unit == Unit::Matrix && subtarget.has_mfma() && matches!(kind, Kind::Pure);
+        let occupies = if is_beside { CYCLE * u32::from(info.passes) } else { 0 };
+        Self { issue, latency: CYCLE * cycles, is_memory, is_pinned, occupies }
     }
 }
 
@@ -115,6 +121,9 @@ struct Scheduler<'a> {
     readers_left: Vec<u32>,
     demand: Demand,
     clock: u32,
+    /// The waiting slots that need the matrix unit, and when it is free.
+    matrices: u64,
+    matrix_free: u32,
 }
 
 /// Improves `given`, an order of the region's nodes in the block of `insts`.
@@ -145,6 +154,8 @@ pub(super) fn order(
         readers_left: region.readers(),
         demand: region.start,
         clock: 0,
+        matrices: 0,
+        matrix_free: 0,
     };
     let mut order = Vec::with_capacity(given.len());
     while scheduler.head < given.len() {
@@ -199,6 +210,7 @@ impl Scheduler<'_> {
             self.slots[self.tail % WINDOW] = Slot { timing, blockers, users: 0 };
             self.bits[node as usize] = bit;
             self.waiting |= bit;
+            self.matrices |= if timing.occupies != 0 { bit } else { 0 };
             self.candidates |= if blockers == 0 && !timing.is_pinned { bit } else { 0 };
             self.tail += 1;
         }
@@ -213,12 +225,23 @@ impl Scheduler<'_> {
             Timing { issue: 0, .. } => 0,
             Timing { is_memory: true, .. } if self.region.fills_in(self.given[position]) => 0,
             Timing { is_memory: true, .. } => sources.for_memory,
+            Timing { occupies: 1.., .. } => sources.for_alu.max(self.matrix_free),
             _ => sources.for_alu,
         }
     }
 
     /// The oldest node that need not wait, or else the one that waits least.
     fn choose(&self, room: impl Fn(File) -> i32) -> usize {
+        let next_matrix = self.matrices.rotate_right((self.head % WINDOW) as u32).trailing_zeros();
+        let position = self.head + next_matrix as usize;
+        if self.matrices != 0
+            && self.slots[position % WINDOW].blockers == 0
+            && self.start(position) <= self.clock
+            && self.region.change(self.given[position], &self.readers_left)[File::Vector]
+                <= room(File::Vector).max(0)
+        {
+            return position;
+        }
         let (mut best, mut best_start) = (self.head, self.start(self.head));
         let mut others = self.candidates.rotate_right((self.head % WINDOW) as u32) & !1;
         if best_start <= self.clock || others == 0 {
@@ -249,6 +272,8 @@ impl Scheduler<'_> {
             self.arrivals[node as usize] =
                 Arrival { for_alu: done, for_memory: if timing.is_memory { done } else { 0 } };
         }
+        self.matrix_free = self.matrix_free.max(self.clock.saturating_add(timing.occupies));
+        self.matrices &= !bit;
         self.clock = self.clock.saturating_add(timing.issue);
         self.demand += self.region.run(node, &mut self.readers_left);
         while users != 0 {

@@ -7,11 +7,12 @@
 mod budget;
 mod early_loads;
 mod fewer_registers;
+mod groups;
 mod interleave;
 mod region;
 mod replay;
 
-use wavec_mir::{File, Function, Liveness};
+use wavec_mir::{BlockId, File, Function, Liveness};
 
 use self::budget::{Plan, VECTOR_MARGIN};
 use self::region::{Region, Scratch};
@@ -25,9 +26,22 @@ pub fn schedule(function: &mut Function, liveness: &mut Liveness) {
     let mut has_changed = vec![false; function.blocks.len()];
     let mut scratch = Scratch::new(function);
     let (ample, mut most) = (budget::limits(function, function.max_waves), 0);
+    let mut is_grouped = vec![false; function.blocks.len()];
+    function.follows_groups = true;
     for id in function.block_ids() {
         let demand = liveness.demand(id);
         let mut peak = demand.max[File::Vector];
+        if function.block(id).insts.iter().any(groups::is_hint) {
+            let region = Region::new(function, id, demand.start, &mut scratch);
+            let asked = order_as_asked(function, id, &region);
+            is_grouped[id.index()] = asked.is_some();
+            function.follows_groups &= asked.is_some();
+            if let Some(order) = asked {
+                has_changed[id.index()] = region.apply(&order, function, id);
+                most = most.max(region.peak(&order)[File::Vector]);
+                continue;
+            }
+        }
         if peak + VECTOR_MARGIN > ample[File::Vector]
             || demand.max[File::Scalar] > ample[File::Scalar]
         {
@@ -53,8 +67,11 @@ pub fn schedule(function: &mut Function, liveness: &mut Liveness) {
         let region = Region::new(function, block, liveness.demand(block).start, &mut scratch);
         Plan { block, order: early_loads::order(&region, first_budget), region }
     };
-    let mut plans: Vec<_> =
-        function.block_ids().filter(|&id| has_loads(function, id)).map(plan).collect();
+    let mut plans: Vec<_> = function
+        .block_ids()
+        .filter(|&id| !is_grouped[id.index()] && has_loads(function, id))
+        .map(plan)
+        .collect();
     // Allocation may use all that this occupancy leaves, rather than move a load's result.
     function.max_waves = budget::trade(function, &mut plans, waves, most);
     let budget = budget::for_waves(function, function.max_waves, most);
@@ -63,7 +80,7 @@ pub fn schedule(function: &mut Function, liveness: &mut Liveness) {
         let insts = &function.block(id).insts;
         let (region, order) = match plans.next_if(|plan| plan.block == id) {
             Some(plan) => (plan.region, plan.order.nodes),
-            None if insts.len() < LEAST_TO_INTERLEAVE => continue,
+            None if insts.len() < LEAST_TO_INTERLEAVE || is_grouped[id.index()] => continue,
             None => {
                 let region = Region::new(function, id, liveness.demand(id).start, &mut scratch);
                 let order = (0..region.nodes.len() as u32).collect();
@@ -77,4 +94,12 @@ pub fn schedule(function: &mut Function, liveness: &mut Liveness) {
         replay::keep_addresses(function, &mut has_changed);
     }
     liveness.revisit(function, function.block_ids().filter(|id| has_changed[id.index()]));
+}
+
+/// The order that a block's hints ask for, unless it would spill.
+fn order_as_asked(function: &Function, id: BlockId, region: &Region) -> Option<Vec<u32>> {
+    let subtarget = function.subtarget;
+    let most = subtarget.vgpr_budget(function.min_waves) as i32 - VECTOR_MARGIN;
+    groups::order(region, &function.block(id).insts)
+        .filter(|it| region.peak(it)[File::Vector] <= most)
 }

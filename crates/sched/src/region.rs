@@ -34,7 +34,7 @@ impl Kind {
             _ if matches!(inst.opcode, op::P_CALL | op::P_SCHED_BARRIER | op::P_INLINE_ASM) => {
                 Kind::Wall
             }
-            _ if inst.has_effects() => Kind::Ordering,
+            _ if inst.has_effects() && !super::groups::is_hint(inst) => Kind::Ordering,
             _ => Kind::Pure,
         }
     }

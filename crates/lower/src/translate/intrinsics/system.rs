@@ -141,12 +141,22 @@ impl Translator<'_> {
                 .flat_work_group_size
                 .is_some_and(|(_, most)| most <= subtarget.wave_size());
         let (machine, arguments): (Machine, &[usize]) = match call.intrinsic {
-            LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | SchedGroupBarrier
-            | Unreachable | IglpOpt | SPrefetchData | SBufferPrefetchData => {
+            LifetimeStart | LifetimeEnd | InvariantEnd | Prefetch | Assume | Unreachable
+            | SPrefetchData | SBufferPrefetchData => {
                 return Ok(Some(Parts::new()));
             }
             SBarrier | SBarrierSignal | SBarrierWait if is_one_wave => {
                 (op::P_SCHED_BARRIER.into(), &[])
+            }
+            // A group of no size stands for a whole strategy.
+            IglpOpt => (with_first(op::P_SCHED_GROUP)?, &[]),
+            SchedGroupBarrier => {
+                let mut group = with_first(op::P_SCHED_GROUP)?;
+                group.modifiers.offset = self.immediate(call, 1)?.min(1 << 16) as i32;
+                if group.modifiers.offset == 0 {
+                    return Ok(Some(Parts::new()));
+                }
+                (group, &[])
             }
             WaveBarrier | SchedBarrier => (op::P_SCHED_BARRIER.into(), &[]),
             SBarrier if subtarget.has_split_barriers() => {
