@@ -8,8 +8,8 @@ import subprocess
 import sys
 
 sys.path.insert(0, "../shared/tools")
-import cases  # noqa: E402
-from encodings_check import run_mc  # noqa: E402
+import cases
+from encodings_check import run_mc
 
 GRAPHICS = re.compile(
     r"^\t((?:image_|exp|v_interp|l?ds_param|l?ds_direct|t?buffer_\w*format|s_sendmsg|ds_ordered).*)",
@@ -19,7 +19,8 @@ GRAPHICS = re.compile(
 
 def graphics_lines(case: cases.Case, mcpu: str) -> list[str]:
     flags = [f"-mtriple={case.triple}", f"-mcpu={mcpu}", f"-mattr={case.mattr}"]
-    done = subprocess.run(["llc-22", *flags, case.ir, "-o", "-"], capture_output=True, text=True)
+    command = ["llc-22", *flags, case.ir, "-o", "-"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     return [line.split(";")[0].strip() for line in GRAPHICS.findall(done.stdout)]
 
 

@@ -5,7 +5,7 @@ import re
 import sys
 
 sys.path.insert(0, "../shared/tools")
-import encodings_check  # noqa: E402
+import encodings_check
 
 # MIMG, and gfx12's VIMAGE and VSAMPLE.
 PREFIXES = (0xF0000000, 0xF0000000, 0xD0000000, 0xE4000000)
