@@ -283,3 +283,44 @@ fn scratch_is_limited_over_the_deepest_chain_of_calls() {
         }
     }
 }
+
+#[test]
+fn a_read_before_its_load_into_lds_has_arrived_is_caught() {
+    let run = |ir: &str| {
+        let object = wavec::compile_text(ir, &options("gfx950")).unwrap().bytes;
+        let buffers = [vec![0; 4], vec![1; 16]].map(wavec_sim::Argument::buffer);
+        let count = wavec_sim::Argument::Value(3u32.to_le_bytes().into());
+        let launch = wavec_sim::Launch::new("prefetch", 1, 1, [&buffers[..], &[count]].concat());
+        let mut simulator = wavec_sim::Simulator::load(&object).unwrap();
+        simulator.run(&launch, &Default::default()).err().map(|fault| fault.to_string())
+    };
+    let right = include_str!("../run/loads_into_lds.ll");
+    assert_eq!(run(right), None);
+    let fault = run(&right.replace("asyncmark(i16 1)", "asyncmark(i16 2)")).unwrap();
+    assert!(fault.contains("undefined"), "{fault}");
+}
+
+#[test]
+fn scheduling_groups_give_the_order() {
+    let body = |hints: &str| {
+        format!(
+            "define amdgpu_kernel void @k(ptr addrspace(3) noalias %in, ptr addrspace(3) noalias %out) {{
+               %second = getelementptr <4 x float>, ptr addrspace(3) %in, i32 1024
+               %a = load <4 x float>, ptr addrspace(3) %in
+               %b = load <4 x float>, ptr addrspace(3) %second
+               %x = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float 1.0, float 2.0, <4 x float> %a, i32 0, i32 0, i32 0)
+               %y = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float 2.0, float 2.0, <4 x float> %b, i32 0, i32 0, i32 0)
+               %sum = fadd <4 x float> %x, %y
+               store <4 x float> %sum, ptr addrspace(3) %out
+               {hints}
+               ret void
+             }}"
+        )
+    };
+    let group =
+        |mask| format!("call void @llvm.amdgcn.sched.group.barrier(i32 {mask}, i32 1, i32 0)\n");
+    let (read, product) = ("ds_read_b128", "v_mfma");
+    assert_in_order(&assembly("gfx942", &body("")), &[read, read, product, product]);
+    let in_turns = body(&[256, 8, 256, 8].map(group).concat());
+    assert_in_order(&assembly("gfx942", &in_turns), &[read, product, read, product]);
+}

@@ -273,6 +273,7 @@ impl<'a, 't> Run<'a, 't> {
             wave,
             effects.offset,
         )?;
+        self.machine.receive_in_lds(effects, wave)?;
         if let Some(lane) = set_bits(wave.mask(PhysReg::EXEC).undefined).next().filter(|_| strict) {
             return Err(Fault::new(
                 FaultKind::UndefinedValue,

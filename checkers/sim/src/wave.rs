@@ -62,6 +62,7 @@ pub struct Wave {
     pub scratch: Vec<Bytes>,
     pub ordering: StateId,
     pub clock: Clock,
+    pub arrivals: crate::execute::arrivals::Arrivals,
     /// The lanes of a pixel wave that have no pixel.
     pub helpers: u64,
     pub sent: WaveExports,
@@ -85,6 +86,7 @@ impl Wave {
             scratch: vec![Bytes::default(); lanes],
             ordering: StateId::default(),
             clock: Clock::default(),
+            arrivals: Default::default(),
             helpers: 0,
             sent: WaveExports::default(),
             scalars: std::array::from_fn(Cell::noise),

@@ -302,9 +302,8 @@ impl Machine<'_> {
                     for at in (0..u64::from(dwords)).map(|dword| 4 * dword) {
                         let bits =
                             self.load(location.advance(at), bytes.min(4), false, wave, lane)?;
-                        self.store(
+                        self.send_to_lds(
                             target.advance(at),
-                            4,
                             extend(bits, bytes.min(4), signed),
                             wave,
                             store,

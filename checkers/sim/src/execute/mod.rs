@@ -5,6 +5,7 @@
 
 mod address;
 mod alu;
+pub mod arrivals;
 mod atomic;
 mod control;
 mod cross_lane;
