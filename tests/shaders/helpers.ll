@@ -86,3 +86,86 @@ done:
   %result = call float @llvm.amdgcn.wqm.f32(float %x)
   ret float %result
 }
+
+; This loop ends by itself, so helpers run it as it is: they neither trap nor load before the table.
+define amdgpu_ps float @counted_loop_that_writes(ptr addrspace(1) inreg %memory, <2 x float> %sample, <2 x float> %centre, <2 x float> %centroid, <3 x float> %pull, <2 x float> %a, <2 x float> %b, <2 x float> %c, float %stipple, float %x, float %y) {
+entry:
+  %column = fptoui float %x to i32
+  %row = fptoui float %y to i32
+  %line = shl i32 %row, 5
+  %pixel = add i32 %line, %column
+  %own = getelementptr i32, ptr addrspace(1) %memory, i32 %pixel
+  %last = or i32 %row, 1
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %is.wild = icmp ugt i32 %i, 1000
+  br i1 %is.wild, label %trap, label %body
+trap:
+  call void @llvm.trap()
+  unreachable
+body:
+  store volatile i32 %i, ptr addrspace(1) %own
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %i, %last
+  br i1 %again, label %loop, label %done
+done:
+  %before = sub i32 %i, 1
+  %index = zext i32 %before to i64
+  %table = getelementptr i32, ptr addrspace(1) %memory, i32 1024
+  %from = getelementptr i32, ptr addrspace(1) %table, i64 %index
+  %loaded = load i32, ptr addrspace(1) %from
+  %number = uitofp i32 %loaded to float
+  %quads = call float @llvm.amdgcn.wqm.f32(float %x)
+  %result = fadd float %number, %quads
+  ret float %result
+}
+
+; Only a lane whose swap works comes to the exit.
+define amdgpu_ps float @exit_behind_a_swap(ptr addrspace(1) inreg %memory, <2 x float> %sample, <2 x float> %centre, <2 x float> %centroid, <3 x float> %pull, <2 x float> %a, <2 x float> %b, <2 x float> %c, float %stipple, float %x, float %y) {
+entry:
+  %column = fptoui float %x to i32
+  %row = fptoui float %y to i32
+  %line = shl i32 %row, 5
+  %pixel = add i32 %line, %column
+  %own = getelementptr i32, ptr addrspace(1) %memory, i32 %pixel
+  br label %loop
+loop:
+  %guess = phi i32 [ 0, %entry ], [ %seen, %latch ]
+  %both = cmpxchg ptr addrspace(1) %own, i32 %guess, i32 7 monotonic monotonic
+  %seen = extractvalue { i32, i1 } %both, 0
+  %worked = extractvalue { i32, i1 } %both, 1
+  br i1 %worked, label %check, label %latch
+check:
+  store volatile i32 9, ptr addrspace(1) %own
+  %is.done = icmp ne i32 %column, 9999
+  br i1 %is.done, label %done, label %latch
+latch:
+  br label %loop
+done:
+  %result = call float @llvm.amdgcn.wqm.f32(float %x)
+  ret float %result
+}
+
+; The atomic is on a path that nobody takes, and helpers need what the load gives.
+define amdgpu_ps float @needed_load_behind_an_atomic(ptr addrspace(1) inreg %memory, <2 x float> %sample, <2 x float> %centre, <2 x float> %centroid, <3 x float> %pull, <2 x float> %a, <2 x float> %b, <2 x float> %c, float %stipple, float %x, float %y) {
+entry:
+  %column = fptoui float %x to i32
+  %row = fptoui float %y to i32
+  %line = shl i32 %row, 5
+  %pixel = add i32 %line, %column
+  %own = getelementptr i32, ptr addrspace(1) %memory, i32 %pixel
+  %never = icmp eq i32 %column, 9999
+  br i1 %never, label %count, label %read
+count:
+  %ticket = atomicrmw add ptr addrspace(1) %own, i32 1 monotonic
+  br label %read
+read:
+  %index = phi i32 [ %pixel, %entry ], [ %ticket, %count ]
+  %from = getelementptr i32, ptr addrspace(1) %memory, i32 %index
+  %loaded = load i32, ptr addrspace(1) %from
+  %neighbour = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %loaded, i32 177, i32 15, i32 15, i1 true)
+  %quads = call i32 @llvm.amdgcn.wqm.i32(i32 %neighbour)
+  %result = uitofp i32 %quads to float
+  ret float %result
+}

@@ -1,6 +1,8 @@
 //! Keeps helpers from atomics and calls, and from what would go wrong because they write nothing: a
 //! load at an address that an atomic gave, and a loop that waits for its own writes.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavec_ir::analysis::{Flow, LoopId};
 use wavec_ir::*;
@@ -13,7 +15,7 @@ enum Restraint {
     LiveLanesOnly,
     /// A flat write, which helpers make only to their own memory.
     PrivateOrLive,
-    /// A branch out of a loop, which helpers take at once by this value of its condition.
+    /// A branch on the way out of a loop, which helpers take by this value of its condition.
     Leave(bool),
 }
 
@@ -26,6 +28,95 @@ fn space(module: &Module, function: &Function, inst: Inst) -> Option<AddrSpace> 
     module.value_type(function, pointer).addr_space()
 }
 
+/// Each round carries what is known round one more loop.
+const MOST_ROUNDS: usize = 8;
+
+#[derive(Default)]
+struct Survey {
+    needed: FxHashSet<Inst>,
+    /// What helpers have no right value of, and whether they have stored such a value.
+    unknown: FxHashSet<Inst>,
+    has_unknown_variables: bool,
+    /// What follows from memory that a loop around it may write.
+    changing: FxHashSet<Inst>,
+    writing_loops: FxHashSet<LoopId>,
+    /// Enough rounds have passed for `last_exits` to be complete.
+    has_seen_all: bool,
+    /// Each loop's last exit, and whether any exit is met on every trip.
+    last_exits: FxHashMap<LoopId, ((Block, Block), bool)>,
+    /// The edge by which helpers are sent out of a loop that they might never leave.
+    exits: BTreeMap<LoopId, (Block, Block)>,
+    restraints: FxHashMap<Inst, Restraint>,
+}
+
+impl Survey {
+    fn facts(&self) -> [usize; 4] {
+        [self.unknown.len(), self.changing.len(), self.writing_loops.len(), self.exits.len()]
+    }
+
+    fn visit(&mut self, module: &Module, function: &Function, flow: &Flow, inst: Inst) {
+        let (op, space) = (function[inst].op, space(module, function, inst));
+        let (is_needed, is_private) =
+            (self.needed.contains(&inst), space == Some(AddrSpace::PRIVATE));
+        let own_loop = flow.loops.innermost(function[inst].block);
+        let follows = |set: &FxHashSet<Inst>| {
+            function
+                .operands(inst)
+                .iter()
+                .any(|it| it.as_inst().is_some_and(|it| set.contains(&it)))
+        };
+        let (follows_unknown, follows_change) = (follows(&self.unknown), follows(&self.changing));
+        let (reads, writes) = match op {
+            Op::Load(_) => (!is_private, false),
+            Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..) => (false, !is_private),
+            Op::Intrinsic(it) => (it.reads_memory(), it.writes_memory()),
+            _ => (false, matches!(op, Op::Call(_)) && !is_needed),
+        };
+        let is_withheld = match op {
+            Op::Store(_) => false,
+            Op::Load(_) => follows_unknown && !is_needed,
+            Op::Intrinsic(it) => it == Intrinsic::ImageAtomic,
+            _ => writes,
+        };
+        if writes && space == Some(AddrSpace::FLAT) {
+            self.restraints.insert(inst, Restraint::PrivateOrLive);
+        } else if is_withheld {
+            self.restraints.insert(inst, Restraint::LiveLanesOnly);
+        }
+        self.has_unknown_variables |= is_private && follows_unknown;
+        let is_cut_short = own_loop.is_some_and(|it| self.exits.contains_key(&it));
+        if writes || follows_unknown || is_cut_short || is_private && self.has_unknown_variables {
+            self.unknown.insert(inst);
+        }
+        let mut around = own_loop.filter(|_| writes);
+        while let Some(it) = around.filter(|&it| self.writing_loops.insert(it)) {
+            around = flow.loops[it].parent;
+        }
+        let Some(own_loop) = own_loop.filter(|it| self.writing_loops.contains(it)) else { return };
+        if reads || follows_change {
+            self.changing.insert(inst);
+        }
+        if op != Op::CondBr {
+            return;
+        }
+        let (block, is_astray) =
+            (function[inst].block, follows_unknown || follows_change && !is_needed);
+        let known = self.last_exits.get(&own_loop).copied();
+        match function.targets(inst).iter().find(|&&it| !flow.loops.contains(own_loop, it)) {
+            Some(&outside) => {
+                let is_met = flow.dominators.dominates(block, flow.loops[own_loop].latch);
+                self.last_exits
+                    .insert(own_loop, ((block, outside), is_met || known.is_some_and(|it| it.1)));
+                self.exits.extend(is_astray.then_some((own_loop, (block, outside))));
+            }
+            None => {
+                let missed = known.filter(|it| is_astray && !it.1 && self.has_seen_all);
+                self.exits.extend(missed.map(|it| (own_loop, it.0)));
+            }
+        }
+    }
+}
+
 impl Restraints {
     /// `insts` are those that helpers can reach, in block order, and `needs` those that want them.
     pub fn new(
@@ -36,47 +127,30 @@ impl Restraints {
         needs: Vec<Inst>,
     ) -> Self {
         let needed = needed_by_helpers(module, function, (flow, spine), needs);
-        let (mut restraints, mut unknown) = (FxHashMap::default(), FxHashSet::default());
-        let mut writing_loops = FxHashSet::<LoopId>::default();
-        // The second round carries what is unknown round the loops.
-        for &inst in insts.iter().chain(insts) {
-            let (op, space) = (function[inst].op, space(module, function, inst));
-            let mut sources = function.operands(inst).iter().filter_map(|it| it.as_inst());
-            let follows_unknown = sources.any(|it| unknown.contains(&it));
-            let writes = match op {
-                Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..) => {
-                    space != Some(AddrSpace::PRIVATE)
+        let mut survey = Survey { needed, ..Survey::default() };
+        for round in 0..MOST_ROUNDS {
+            survey.has_seen_all = round >= 2;
+            let before = survey.facts();
+            insts.iter().for_each(|&inst| survey.visit(module, function, flow, inst));
+            if survey.facts() == before && survey.has_seen_all {
+                break;
+            }
+        }
+        for (&id, &(mut from, mut to)) in &survey.exits {
+            loop {
+                let branch = function.terminator(from);
+                if function[branch].op == Op::CondBr {
+                    let when = function.targets(branch)[0] == to;
+                    survey.restraints.insert(branch, Restraint::Leave(when));
                 }
-                Op::Intrinsic(it) => it.writes_memory(),
-                _ => matches!(op, Op::Call(_)) && !needed.contains(&inst),
-            };
-            let restraint = match op {
-                _ if writes && space == Some(AddrSpace::FLAT) => Some(Restraint::PrivateOrLive),
-                Op::Store(_) => None,
-                Op::Load(_) => follows_unknown.then_some(Restraint::LiveLanesOnly),
-                Op::Intrinsic(it) if it != Intrinsic::ImageAtomic => None,
-                _ => writes.then_some(Restraint::LiveLanesOnly),
-            };
-            restraints.extend(restraint.map(|it| (inst, it)));
-            if writes || follows_unknown {
-                unknown.insert(inst);
-            }
-            let mut around = flow.loops.innermost(function[inst].block).filter(|_| writes);
-            while let Some(it) = around.filter(|&it| writing_loops.insert(it)) {
-                around = flow.loops[it].parent;
+                if from == flow.loops[id].header {
+                    break;
+                }
+                let inner = flow.loops.headed_by(from).map(|it| flow.loops[it].preheader);
+                (from, to) = (inner.unwrap_or(flow.cfg.predecessors(from)[0]), from);
             }
         }
-        for &branch in insts.iter().filter(|&&it| function[it].op == Op::CondBr) {
-            let Some(own) = flow.loops.innermost(function[branch].block) else { continue };
-            let exit =
-                function.targets(branch).iter().position(|&it| !flow.loops.contains(own, it));
-            if writing_loops.contains(&own)
-                && (unknown.contains(&branch) || !needed.contains(&branch))
-            {
-                restraints.extend(exit.map(|it| (branch, Restraint::Leave(it == 0))));
-            }
-        }
-        Self(restraints)
+        Self(survey.restraints)
     }
 
     pub fn contains(&self, inst: Inst) -> bool {
