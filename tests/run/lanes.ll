@@ -41,3 +41,30 @@ odd:
 done:
   ret void
 }
+
+; Lane 1 is not active. In whole-wave mode it adds -1 to -1 in 128 bits, puts the top dword into a
+; vector by a run-time index, and divides that in 64 bits.
+; launch: 1
+; out: i32 0x55555555
+; value: i32 3
+define amdgpu_kernel void @long_arithmetic_in_whole_wave(ptr addrspace(1) %out, i32 %three) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %all = call i32 @llvm.amdgcn.set.inactive.i32(i32 %lane, i32 -1)
+  %one = insertelement <4 x i32> poison, i32 %all, i32 0
+  %four = shufflevector <4 x i32> %one, <4 x i32> poison, <4 x i32> zeroinitializer
+  %wide = bitcast <4 x i32> %four to i128
+  %sum = add i128 %wide, %wide
+  %high = lshr i128 %sum, 96
+  %top = trunc i128 %high to i32
+  %vector = insertelement <6 x i32> zeroinitializer, i32 %top, i32 %three
+  %back = extractelement <6 x i32> %vector, i32 3
+  %x = zext i32 %back to i64
+  %small = zext i32 %three to i64
+  %y = or i64 %small, 1
+  %quotient = udiv i64 %x, %y
+  %low = trunc i64 %quotient to i32
+  %other = call i32 @llvm.amdgcn.readlane.i32(i32 %low, i32 1)
+  %seen = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %other)
+  store i32 %seen, ptr addrspace(1) %out
+  ret void
+}

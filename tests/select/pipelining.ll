@@ -78,3 +78,43 @@ define float @uniform_index(<16 x float> %array, i32 inreg %index) {
   %r = extractelement <16 x float> %array, i32 %index
   ret float %r
 }
+
+; Of two neighbours, one may read what is being fetched.
+; has: s_waitcnt vmcnt(0)
+!0 = !{!1}
+!1 = !{!"fetches", !2}
+!2 = !{!"domain"}
+define amdgpu_kernel void @one_of_a_pair(ptr addrspace(1) %in, ptr addrspace(3) %first, ptr addrspace(3) %second) {
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) %first, i32 4, i32 0, i32 0), !alias.scope !0
+  %far = getelementptr i32, ptr addrspace(3) %second, i32 64
+  %x = load i32, ptr addrspace(3) %second, !noalias !0
+  %y = load i32, ptr addrspace(3) %far
+  %sum = add i32 %x, %y
+  store i32 %sum, ptr addrspace(1) %in
+  ret void
+}
+
+; A declared scope may say nothing of an earlier trip's fetch.
+; has: s_waitcnt vmcnt(0)
+!0 = !{!1}
+!1 = !{!"fetches", !2}
+!2 = !{!"domain"}
+define amdgpu_kernel void @declared_scopes(ptr addrspace(1) %in, ptr addrspace(3) %first, ptr addrspace(3) %second) {
+  call void @llvm.experimental.noalias.scope.decl(metadata !0)
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %in, ptr addrspace(3) %first, i32 4, i32 0, i32 0), !alias.scope !0
+  %x = load i32, ptr addrspace(3) %second, !noalias !0
+  store i32 %x, ptr addrspace(1) %in
+  ret void
+}
+
+; The vector does not fit the registers that this occupancy leaves.
+; processors: gfx900
+; lacks: s_set_gpr_idx_on
+define amdgpu_kernel void @too_long_to_index(ptr addrspace(1) %p, i32 %index) "amdgpu-waves-per-eu"="10" {
+  %array = load volatile <32 x i32>, ptr addrspace(1) %p
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %changed = insertelement <32 x i32> %array, i32 %lane, i32 1
+  %r = extractelement <32 x i32> %changed, i32 %index
+  store i32 %r, ptr addrspace(1) %p
+  ret void
+}

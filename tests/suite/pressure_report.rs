@@ -65,6 +65,20 @@ fn occupancy_keeps_its_upper_bound_and_unused_hints_are_named() {
         assert!(text.contains(&format!(".amdhsa_next_free_vgpr {reserved}\n")), "{text}");
         assert!(text.contains("occupancy 3,"), "{text}");
         assert!(text.contains("the hint amdgpu-num-vgpr has no effect"), "{text}");
-        assert!(text.contains("the hint llvm.amdgcn.iglp.opt has no effect"), "{text}");
+        assert!(!text.contains("iglp"), "{text}");
     }
+    let unscheduled = llc(&["-O0", "-report=text", "-o", "-", "-"], kernel);
+    assert!(unscheduled.contains("the hint llvm.amdgcn.iglp.opt has no effect"), "{unscheduled}");
+}
+
+#[test]
+fn accumulator_registers_keep_their_upper_bound() {
+    let mut text = r#"define amdgpu_kernel void @k(ptr addrspace(1) %p) "amdgpu-flat-work-group-size"="64,64" BOUND {"#.to_owned();
+    text.extend((0..70).map(|i| format!("\n%v{i} = load volatile <4 x i32>, ptr addrspace(1) %p")));
+    text.extend((0..70).map(|i| format!("\nstore volatile <4 x i32> %v{i}, ptr addrspace(1) %p")));
+    let code = |bound| {
+        llc(&["-mcpu=gfx942", "-o", "-", "-"], &(text.replace("BOUND", bound) + "\nret void }"))
+    };
+    assert!(code("").contains("v_accvgpr_write"));
+    assert!(!code(r#""amdgpu-agpr-alloc"="0,0""#).contains("v_accvgpr_write"));
 }

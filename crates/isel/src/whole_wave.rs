@@ -48,6 +48,7 @@ pub(crate) fn mark(dag: &Dag, usage: &Usage) -> Result<Vec<Lanes>, Error> {
                 !dag.cfg.block(node.block).is_join
                     && (lanes == Lanes::Quads || follows_source(value))
             }
+            Op::Result if dag.op(dag.arg(value, 0)) == Op::Machine => true,
             Op::Result => is_free_assembly(dag, dag.arg(value, 0)) && follows_source(value),
             Op::Input | Op::WholeWave => false,
             // Any address will do for these.

@@ -10,7 +10,12 @@ use wavec_prepare::edit::{choose, expand_each};
 pub fn run(module: &mut Module, id: FuncId) -> bool {
     let function = &module[id];
     // Whole-wave mode cannot pass the join of the two paths.
-    let widens = |inst| matches!(function[inst].op, Op::Intrinsic(Intrinsic::SetInactive));
+    let widens = |inst| {
+        matches!(
+            function[inst].op,
+            Op::Intrinsic(Intrinsic::StrictWwm | Intrinsic::Wwm | Intrinsic::StrictWqm)
+        )
+    };
     if function.all_insts().any(widens) {
         return false;
     }

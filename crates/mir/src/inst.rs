@@ -47,7 +47,9 @@ impl Inst {
     pub fn own_lanes(&self) -> Option<[Operand; 2]> {
         let [own @ .., lanes, saved, last] = &self.srcs[..] else { return None };
         let is_extra = || match self.opcode {
-            op::P_INLINE_ASM | op::P_FALL_THROUGH => true,
+            op::P_INLINE_ASM | op::P_FALL_THROUGH | op::P_INDEXED_READ | op::P_INDEXED_WRITE => {
+                true
+            }
             opcode => !opcode.is_pseudo() && own.len() >= opcode.info().srcs().len(),
         };
         let is_exec = (last.kind, last.reg) == (OperandKind::Reg, wavec_target::PhysReg::EXEC);

@@ -93,7 +93,9 @@ fn offsets(first: &Inst, second: &Inst, can_add: bool) -> Option<(Opcode, i32, [
     let (size, bytes) = (i32::from(access.bytes), [first.mods.offset, second.mods.offset]);
     let is_alike = first.opcode == second.opcode
         && first.srcs[0] == second.srcs[0]
-        && access.class == second.access()?.class;
+        && second
+            .access()
+            .is_some_and(|it| (it.class, it.unawaited) == (access.class, access.unawaited));
     if !is_alike || bytes[0] == bytes[1] {
         return None;
     }

@@ -1,7 +1,6 @@
 //! Turns `!tbaa`, `!alias.scope` and `!noalias` into tags. Metadata of any other shape says nothing.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::Reader;
 use super::metadata::Item;
@@ -15,16 +14,33 @@ const MOST_TAGS: usize = u64::BITS as usize;
 const MOST_NESTING: usize = 32;
 const MOST_SCOPES: usize = 32;
 
+/// LLVM makes one node of those with equal contents, so types and domains go by their names.
+/// To take two for one only loses a claim.
+#[derive(Clone, PartialEq)]
+enum Name {
+    Text(Box<str>),
+    Place(u32),
+}
+
+impl Name {
+    fn of(items: &[Item], place: u32) -> Name {
+        match items {
+            [Item::Text(text), ..] => Name::Text(text.clone()),
+            _ => Name::Place(place),
+        }
+    }
+}
+
 /// The types that lie around an access, each with the access's offset in it, and then the more
 /// general types that may stand for its own, up to their root.
 #[derive(Clone)]
 struct TypePath {
-    steps: SmallVec<[(u32, u32); 4]>,
-    accessed: u32,
+    steps: Vec<(Name, u32)>,
+    accessed: Name,
 }
 
 /// Each scope with its domain.
-type Scopes = SmallVec<[(u32, u32); 4]>;
+type Scopes = Vec<(u32, Name)>;
 
 #[derive(Clone, Default)]
 struct Claims {
@@ -35,22 +51,21 @@ struct Claims {
 
 impl TypePath {
     fn may_hold(&self, other: &TypePath) -> bool {
-        let (outer, offset) = other.steps[0];
-        let is_whole = outer == self.accessed || outer == other.accessed;
-        self.steps.iter().any(|&(ty, own)| ty == outer && (own == offset || is_whole))
+        let (outer, offset) = &other.steps[0];
+        let is_whole = *outer == self.accessed || *outer == other.accessed;
+        self.steps.iter().any(|(ty, own)| ty == outer && (own == offset || is_whole))
     }
 
     fn is_apart_from(&self, other: &TypePath) -> bool {
-        let root = |path: &TypePath| path.steps.last().map(|it| it.0);
-        root(self) == root(other) && !self.may_hold(other) && !other.may_hold(self)
+        self.steps.last() == other.steps.last() && !self.may_hold(other) && !other.may_hold(self)
     }
 }
 
 impl Claims {
     /// Whether it names all the scopes that `other` has in some domain.
     fn avoids(&self, other: &Claims) -> bool {
-        other.scopes.iter().any(|&(_, domain)| {
-            other.scopes.iter().all(|it| it.1 != domain || self.avoided.contains(it))
+        other.scopes.iter().any(|(_, domain)| {
+            other.scopes.iter().all(|it| it.1 != *domain || self.avoided.contains(it))
         })
     }
 }
@@ -59,6 +74,10 @@ impl Reader<'_> {
     pub(super) fn tag_accesses(&mut self) {
         let attachments = std::mem::take(&mut self.metadata.aliasing);
         let mut known = FxHashMap::<[Option<u32>; 3], Claims>::default();
+        const DECLARATION: &[u8] = b"llvm.experimental.noalias.scope.decl";
+        let has_scopes = attachments.iter().any(|it| it.2 != 0);
+        let has_declared_scopes =
+            has_scopes && self.text.windows(DECLARATION.len()).any(|it| it == DECLARATION);
         for of_function in attachments.chunk_by(|a, b| a.0 == b.0) {
             let (mut kinds, mut numbers) = (Vec::new(), Vec::new());
             for of_inst in of_function.chunk_by(|a, b| a.1 == b.1) {
@@ -80,7 +99,10 @@ impl Reader<'_> {
                     avoided: nodes[2].and_then(|it| self.scopes(it)).unwrap_or_default(),
                 });
             }
-            let tags = tags_of(&kinds.iter().map(|it| &known[it]).collect::<Vec<_>>());
+            let tags = tags_of(
+                &kinds.iter().map(|it| &known[it]).collect::<Vec<_>>(),
+                has_declared_scopes,
+            );
             let tagged = numbers.into_iter().map(|(inst, number)| (inst, tags[number]));
             self.module[of_function[0].0].alias_tags = tagged.collect();
         }
@@ -96,13 +118,15 @@ impl Reader<'_> {
         let tag = self.tuple(tag).ok()?;
         let (mut ty, accessed, mut offset) =
             (self.node(&tag, 0)?, self.node(&tag, 1)?, self.item_number(&tag, 2)?);
-        let mut steps = SmallVec::new();
+        let (mut steps, accessed) = (Vec::new(), Name::of(&self.tuple(accessed).ok()?, accessed));
         while steps.len() < MOST_NESTING {
-            steps.push((ty, offset));
             let items = self.tuple(ty).ok()?;
+            steps.push((Name::of(&items, ty), offset));
             let (index, start) = match items[..] {
                 [Item::Text(_)] => {
-                    return steps.contains(&(accessed, 0)).then_some(TypePath { steps, accessed });
+                    return steps
+                        .contains(&(accessed.clone(), 0))
+                        .then_some(TypePath { steps, accessed });
                 }
                 [Item::Text(_), Item::Node(_)] => (1, 0),
                 [Item::Text(_), ..] => (1..items.len()).step_by(2).rev().find_map(|index| {
@@ -120,18 +144,20 @@ impl Reader<'_> {
         let with_domain = |index| {
             let scope = self.node(&items, index)?;
             let parts = self.tuple(scope).ok()?;
-            Some((scope, self.node(&parts, 1)?))
+            let domain = self.node(&parts, 1)?;
+            Some((scope, Name::of(&self.tuple(domain).ok()?, domain)))
         };
         (0..items.len()).map(with_domain).collect()
     }
 }
 
-fn tags_of(all: &[&Claims]) -> Vec<Tag> {
+fn tags_of(all: &[&Claims], has_declared_scopes: bool) -> Vec<Tag> {
     let those = |holds: &dyn Fn(&Claims) -> bool| {
         all.iter().zip(0..).map(|(other, bit)| u64::from(holds(other)) << bit).sum()
     };
     let tag = |(own, bit): (&&Claims, u32)| Tag {
         own: 1 << bit,
+        has_declared_scopes,
         other_types: those(&|other| {
             own.path.as_ref().zip(other.path.as_ref()).is_some_and(|(a, b)| a.is_apart_from(b))
         }),

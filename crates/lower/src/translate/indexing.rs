@@ -12,6 +12,9 @@ use super::{Parts, Result, Translator};
 /// A shorter vector takes fewer instructions with selects.
 const LEAST_INDEXED_ELEMENTS: usize = 5;
 
+/// What must fit beside the vector, which cannot be spilled in part while it is indexed.
+const OTHER_VGPRS: u32 = 8;
+
 impl Translator<'_> {
     /// A dynamic index as a dword. One that does not fit gives poison, so any value will do.
     fn index(&mut self, index: ir::Value) -> Result<Value> {
@@ -60,9 +63,11 @@ impl Translator<'_> {
     /// The elements as one tuple, and the dword at which the chosen one starts, if a move can index it.
     fn as_registers(&mut self, elements: &[Value], index: Value) -> Option<(Value, Value)> {
         let ty = self.dag.ty(elements[0]);
+        let waves = self.function.attrs.waves_per_eu.map_or(1, |it| it.0);
+        let room = self.subtarget.vgpr_budget(waves).saturating_sub(OTHER_VGPRS);
         let is_suited = elements.len() >= LEAST_INDEXED_ELEMENTS
             && ty != Ty::I1
-            && elements.len() as u32 * ty.dword_count() <= Ty::MAX_DWORDS
+            && elements.len() as u32 * ty.dword_count() <= Ty::MAX_DWORDS.min(room)
             && self.dag.op(index) != Op::Const
             && !self.dag.is_divergent(index);
         if !is_suited {

@@ -119,7 +119,7 @@ impl Translator<'_> {
         let access = self.access(pointer, facts, reads)?;
         let is_apart = |loads: &[Tag]| {
             let own = Tag::of(self.function, inst);
-            loads.iter().all(|&it| own.is_apart_from(it))
+            loads.iter().all(|&it| own.is_always_apart_from(it))
         };
         let is_lds = access.space == AddressSpace::Lds;
         Ok(Access {

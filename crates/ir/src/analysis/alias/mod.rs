@@ -27,10 +27,10 @@ pub enum Object {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tag {
     pub own: u64,
-    /// This holds throughout the function.
     pub other_types: u64,
-    /// This holds within one trip of a loop.
     pub other_scopes: u64,
+    /// A scope may be declared in a loop, and then holds only within one trip.
+    pub has_declared_scopes: bool,
 }
 
 impl Tag {
@@ -38,6 +38,11 @@ impl Tag {
         function.alias_tags.get(&inst).copied().unwrap_or_default()
     }
 
+    pub fn is_always_apart_from(self, other: Tag) -> bool {
+        self.other_types & other.own != 0 || !self.has_declared_scopes && self.is_apart_from(other)
+    }
+
+    /// For two accesses in one block.
     pub fn is_apart_from(self, other: Tag) -> bool {
         (self.other_types | self.other_scopes) & other.own != 0
     }
