@@ -23,3 +23,12 @@ define float @offset(ptr addrspace(8) inreg %buffer, i32 %at) {
   %r = call float @llvm.amdgcn.raw.ptr.buffer.load.f32(ptr addrspace(8) %buffer, i32 %at, i32 16, i32 0)
   ret float %r
 }
+
+; once: v_maximum_f32
+; once: v_rcp_f32
+define float @one_reciprocal_for_two(float %x, float %y, float %divisor) {
+  %a = fdiv arcp float %x, %divisor
+  %b = fdiv arcp float %y, %divisor
+  %r = call float @llvm.maximum.f32(float %a, float %b)
+  ret float %r
+}

@@ -49,9 +49,10 @@ fn apply(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], imm: u64, flags: Flags) 
         Action::Legal => return None,
         Action::Promote => {
             let wide = dag.make(Op::FExtend, ty, args[0]);
-            let args = [wide, args[args.len() - 1]];
-            let args = &args[..if op == Op::FLdexp { 2 } else { 1 }];
-            let result = dag.get_node(op, Ty::F32, args, 0, flags | Flags::APPROX);
+            let result = match op {
+                Op::FLdexp => dag.make(op, Ty::F32, (wide, args[1])),
+                _ => math::of_half(dag, op, wide),
+            };
             Some(dag.make(Op::FNarrow, ty, result))
         }
         Action::Expand => halves::expand(dag, op, args),

@@ -167,3 +167,18 @@ fn double_root(b: &mut Dag, x: Value) -> Value {
     let is_own_root = b.make(Op::FClass, ty, (x, classes));
     b.select(ty, is_own_root, x, root)
 }
+
+/// The hardware's estimate for a double, and one step of third order.
+pub(crate) fn refined_reciprocal_root(b: &mut Dag, x: Value) -> Value {
+    const ZEROS_AND_INFINITY: u32 = 0x260;
+    let (ty, rough) = (Ty::F64, b.make(Op::Rsq, Ty::F64, x));
+    let root = b.make(Op::FMul, ty, (x, rough));
+    let minus_root = b.make(Op::FNeg, ty, root);
+    let error = b.make(Op::Fma, ty, (minus_root, rough, 1.0));
+    let (step, series) =
+        (b.make(Op::FMul, ty, (rough, error)), b.make(Op::Fma, ty, (error, 0.375, 0.5)));
+    let (refined, classes) =
+        (b.make(Op::Fma, ty, (step, series, rough)), b.i32(ZEROS_AND_INFINITY));
+    let is_exact = b.make(Op::FClass, ty, (x, classes));
+    b.select(ty, is_exact, rough, refined)
+}

@@ -66,6 +66,16 @@ pub(crate) fn exponential(
     Some(b.make(Op::FLdexp, ty, (power, lower)))
 }
 
+/// A power or logarithm for a half, whose operand and result are never denormal in `F32`.
+pub(crate) fn of_half(b: &mut Dag, op: Op, x: Value) -> Value {
+    if matches!(op, Op::FLog | Op::FLog10) {
+        let log2 = b.make(Op::Log2Approx, F32, x);
+        return b.make(Op::FMul, F32, (log2, if op == Op::FLog { LN_2 } else { LOG10_2 }));
+    }
+    let exponent = b.make(Op::FMul, F32, (x, if op == Op::FExp { LOG2_E } else { LOG2_10 }));
+    b.make(Op::Exp2Approx, F32, exponent)
+}
+
 /// Splits the exponent into an integer and a fraction that keeps all its bits.
 fn accurate_power(b: &mut Dag, x: Value, log2_of_base: f64) -> Value {
     let (head, tail) = long_product(b, x, log2_of_base);

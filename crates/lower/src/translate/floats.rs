@@ -7,7 +7,7 @@ use wavec_target::op;
 
 use super::{Element, Parts, Result, Translator};
 use crate::custom::conversion::{fma_to_odd, narrow_to_bfloat};
-use crate::custom::float_division::reciprocal_root;
+use crate::custom::float_division::{reciprocal_root, refined_reciprocal_root};
 
 impl Translator<'_> {
     pub(super) fn float_flags(&self, inst: Inst) -> Flags {
@@ -36,12 +36,35 @@ impl Translator<'_> {
             BinaryOp::FSub => self.floatwise(operands, true, subtract),
             BinaryOp::FDiv => {
                 let by_reciprocal = data.flags.contains(ir::Flags::ARCP);
+                let is_shared = by_reciprocal && self.is_shared_divisor(operands[1]);
                 self.floatwise(operands, false, |this, ty, it| {
+                    if is_shared && !flags.contains(Flags::APPROX) {
+                        let one = this.dag.constant(ty.storage(), wavec_dag::float_bits(ty, 1.0));
+                        let inverse = this.divide(ty, one, it[1], flags, true);
+                        return this.dag.make_with(Op::FMul, ty, (it[0], inverse), flags);
+                    }
                     this.divide(ty, it[0], it[1], flags, by_reciprocal)
                 })
             }
             _ => self.refuse("an `frem` that was not prepared"),
         }
+    }
+
+    /// Whether several divisions that allow a reciprocal have this divisor.
+    fn is_shared_divisor(&mut self, divisor: ir::Value) -> bool {
+        let function = self.function;
+        let counts = self.divisors.get_or_insert_with(|| {
+            let mut counts = rustc_hash::FxHashMap::default();
+            for inst in function.all_insts() {
+                if function[inst].op == ir::Op::Binary(BinaryOp::FDiv)
+                    && function[inst].flags.contains(ir::Flags::ARCP)
+                {
+                    *counts.entry(function.operands(inst)[1]).or_default() += 1;
+                }
+            }
+            counts
+        });
+        divisor.as_const().is_none() && counts.get(&divisor).is_some_and(|&count| count > 1)
     }
 
     fn divide(&mut self, ty: Ty, n: Value, d: Value, flags: Flags, by_reciprocal: bool) -> Value {
@@ -56,20 +79,27 @@ impl Translator<'_> {
         {
             return self.dag.make_with(Op::FMul, ty, (n, 1.0 / k), flags);
         }
-        let root = |liberty: Flags| {
-            self.dag.as_op(d, Op::FSqrt).filter(|_| {
-                (self.dag.node(d).flags & flags).contains(liberty | Flags::CONTRACT)
-                    && self.dag.node(d).ty == ty
-            })
-        };
-        if ty == Ty::F64 || !flags.contains(Flags::APPROX) {
-            return match root(Flags::RELAXED).filter(|_| ty == Ty::F32 && numerator == Some(1.0)) {
-                Some([x]) => reciprocal_root(self.dag, x),
-                None => self.dag.make_with(Op::FDiv, ty, (n, d), flags),
+        let root = self.dag.as_op::<1>(d, Op::FSqrt).filter(|_| self.dag.node(d).ty == ty);
+        let both = self.dag.node(d).flags & flags;
+        let root = root.filter(|_| both.contains(Flags::CONTRACT)).map(|[x]| x);
+        if let (Some(x), Some(sign @ (1.0 | -1.0))) = (root, numerator) {
+            let inverse = match ty {
+                Ty::F16 => Some(self.dag.make(Op::Rsq, ty, x)),
+                Ty::F64 => {
+                    both.contains(Flags::APPROX).then(|| refined_reciprocal_root(self.dag, x))
+                }
+                _ if both.contains(Flags::APPROX) => Some(self.dag.make(Op::Rsq, ty, x)),
+                _ => flags.contains(Flags::RELAXED).then(|| reciprocal_root(self.dag, x)),
             };
+            if let Some(inverse) = inverse {
+                return if sign < 0.0 { self.dag.make(Op::FNeg, ty, inverse) } else { inverse };
+            }
         }
-        let inverse = match root(Flags::APPROX) {
-            Some([x]) => self.dag.make(Op::Rsq, ty, x),
+        if ty == Ty::F64 || !flags.contains(Flags::APPROX) {
+            return self.dag.make_with(Op::FDiv, ty, (n, d), flags);
+        }
+        let inverse = match root.filter(|_| both.contains(Flags::APPROX)) {
+            Some(x) => self.dag.make(Op::Rsq, ty, x),
             None => self.dag.make(Op::Rcp, ty, d),
         };
         if numerator == Some(1.0) {

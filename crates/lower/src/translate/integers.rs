@@ -33,6 +33,14 @@ impl Translator<'_> {
         let stays =
             data.flags.contains(ir::Flags::RARE) && self.dag.cfg.loop_depth(self.dag.block) > 0;
         self.elementwise(operands, |this, [a, b]| {
+            let power =
+                this.dag.as_constant(b).filter(|it| it.is_power_of_two() && it.ilog2() + 1 < bits);
+            if let Some(power) =
+                power.filter(|_| op == BinaryOp::SDiv && data.flags.contains(ir::Flags::EXACT))
+            {
+                let amount = this.dag.constant(this.dag.ty(b), power.ilog2().into());
+                return this.integer_element(BinaryOp::AShr, bits, a, amount, Flags::empty());
+            }
             let b = if stays { this.anchored(Parts::from_elem(b, 1))[0] } else { b };
             this.integer_element(op, bits, a, b, flags)
         })

@@ -83,6 +83,8 @@ struct Translator<'a> {
     versions: versions::Versions,
     chains: chains::Chains,
     writes: FirstWrites,
+    /// How many divisions with `arcp` each value is the divisor of, once that is asked.
+    divisors: Option<rustc_hash::FxHashMap<ir::Value, u32>>,
     loads_to_lds: Vec<wavec_ir::analysis::alias::Tag>,
     /// The number of the current instruction, counted in block order.
     position: u32,
@@ -124,6 +126,7 @@ pub fn build(
         versions: versions::Versions::default(),
         chains: chains::Chains::new(dag),
         writes: FirstWrites::new(module, function, &flow, &order),
+        divisors: None,
         loads_to_lds: memory::tags_of_loads_to_lds(function),
         position: 0,
         anchors_operands: false,

@@ -6,6 +6,8 @@ use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Ty, Value};
 use wavec_ir::Intrinsic::{self, *};
 
+use wavec_target::Opcode;
+
 use super::Call;
 use crate::custom::math::copy_sign;
 use crate::translate::{Element, Parts, Result, Translator};
@@ -137,6 +139,19 @@ impl Translator<'_> {
             return self.dag.make(op, ty, (a, b));
         }
         if matches!(intrinsic, Minimum | Maximum) {
+            let (word, width) = (
+                if op == Op::FMin { "minimum" } else { "maximum" },
+                if ty == Ty::F16 { 16 } else { ty.bits() },
+            );
+            let native = |count| {
+                Opcode::from_name(&format!("v_{word}{count}_f{width}"))
+                    .filter(|it| it.is_available(&self.subtarget))
+            };
+            match (native(""), native("3")) {
+                (Some(opcode), _) => return self.dag.instruction(opcode, ty, (a, b)),
+                (_, Some(opcode)) => return self.dag.instruction(opcode, ty, (a, b, b)),
+                _ => {}
+            }
             let (number, is_nan) =
                 (self.dag.make(op, ty, (a, b)), self.dag.make(Op::FUno, ty, (a, b)));
             return self.dag.select(ty, is_nan, f64::NAN, number);
