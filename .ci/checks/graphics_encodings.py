@@ -19,7 +19,7 @@ GRAPHICS = re.compile(
 
 def graphics_lines(case: cases.Case, mcpu: str) -> list[str]:
     flags = [f"-mtriple={case.triple}", f"-mcpu={mcpu}", f"-mattr={case.mattr}"]
-    command = ["llc-22", *flags, case.ir, "-o", "-"]
+    command = ["llc-22", *flags, str(case.ir), "-o", "-"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     return [line.split(";")[0].strip() for line in GRAPHICS.findall(done.stdout)]
 

@@ -324,3 +324,22 @@ fn scheduling_groups_give_the_order() {
     let in_turns = body(&[256, 8, 256, 8].map(group).concat());
     assert_in_order(&assembly("gfx942", &in_turns), &[read, product, read, product]);
 }
+
+#[test]
+fn a_kill_after_the_last_export_makes_no_other() {
+    let export = "call void @llvm.amdgcn.exp.f32(i32 0, i32 15, float %x, float %x, float %x, float %x, i1 true, i1 true)";
+    let kill = "call void @llvm.amdgcn.kill(i1 %stays)";
+    for (first, second, exports) in [(kill, export, 2), (export, kill, 1)] {
+        let ir = format!(
+            "target triple = \"amdgcn-mesa-mesa3d\"
+            define amdgpu_ps void @main(float %x) {{
+              %stays = fcmp ogt float %x, 0.0
+              {first}
+              {second}
+              ret void
+            }}"
+        );
+        let text = assembly("gfx900", &ir);
+        assert_eq!(text.matches(" done").count(), exports, "{text}");
+    }
+}

@@ -15,6 +15,7 @@ fn agreement(arguments: &[&str]) -> String {
 fn written_shaders_agree_with_the_interpreter() {
     for (name, count, processors) in [
         ("control", 3, &PROCESSORS[..]),
+        ("endings", 2, &PROCESSORS),
         ("helpers", 7, &PROCESSORS),
         ("images", 4, &PROCESSORS),
         ("newer", 2, &PROCESSORS[3..]),

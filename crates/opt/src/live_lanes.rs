@@ -6,7 +6,7 @@
 use wavec_mir::{BlockId, Def, Function, FunctionKind, Inst, Masks, Operand, RegClass};
 use wavec_target::access::AddressSpace;
 use wavec_target::shader::Stage;
-use wavec_target::{Flags, Opcode, PhysReg, Unit, op};
+use wavec_target::{Flags, Opcode, PhysReg, Switches, Unit, op};
 
 fn changes_mask(inst: &Inst) -> bool {
     matches!(inst.opcode, op::P_KILL | op::P_DEMOTE)
@@ -26,6 +26,8 @@ struct State {
     live: Operand,
     /// Helpers may be active.
     has_helpers: bool,
+    /// The last export has been made, and none may follow it.
+    is_done: bool,
 }
 
 struct Tracker<'a> {
@@ -64,7 +66,7 @@ pub fn track(function: &mut Function) {
         sums
     };
     let (changes, demotions) = (counts(changes_mask), counts(|it| it.opcode == op::P_DEMOTE));
-    let state = State { live: first.operand(), has_helpers };
+    let state = State { live: first.operand(), has_helpers, is_done: false };
     let mut tracker = Tracker { function, masks, state, exact: None, out: Vec::new(), loc: 0 };
     let (mut ends, mut open_phis) = (Vec::new(), Vec::new());
     for id in tracker.function.block_ids() {
@@ -95,8 +97,11 @@ impl Tracker<'_> {
         let (linear, logical) = (before(&block.linear_preds), before(&block.logical_preds));
         self.exact = None;
         let Some(first) = linear.first() else { return };
-        self.state =
-            State { live: first.live, has_helpers: logical.iter().any(|it| it.has_helpers) };
+        self.state = State {
+            live: first.live,
+            has_helpers: logical.iter().any(|it| it.has_helpers),
+            is_done: !logical.is_empty() && logical.iter().all(|it| it.is_done),
+        };
         if heads_changing_loop || linear.iter().any(|it| it.live != first.live) {
             let sources: Vec<Operand> = linear.iter().map(|it| it.live).collect();
             self.state.live = self.mask(op::P_LINEAR_PHI, &sources);
@@ -142,6 +147,8 @@ impl Tracker<'_> {
                     let [lanes, saved] = self.exact_lanes();
                     inst.srcs.extend([lanes, saved, self.masks.exec()]);
                 }
+                self.state.is_done |= inst.opcode.info().unit == Unit::Export
+                    && inst.mods.switches.contains(Switches::DONE);
                 self.out.push(inst);
             }
         }
@@ -161,7 +168,7 @@ impl Tracker<'_> {
         self.state.live = self.mask(self.masks.and_not, &[self.state.live, leaving]);
         // A geometry shader must still say that it is done, and a callee does not see all lanes.
         let is_geometry = self.function.shader.is_some_and(|it| it.stage == Stage::Geometry);
-        if !is_geometry && self.function.kind == FunctionKind::Kernel {
+        if !is_geometry && !self.state.is_done && self.function.kind == FunctionKind::Kernel {
             let any = self.function.new_def(RegClass::S1).fixed_to(PhysReg::SCC);
             self.out.last_mut().into_iter().for_each(|inst| inst.defs.push(any));
             self.push(op::P_END_UNLESS_SCC, &[], &[any.operand().fixed_to(PhysReg::SCC)]);

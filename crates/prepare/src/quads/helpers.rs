@@ -136,6 +136,15 @@ impl Restraints {
                 break;
             }
         }
+        // An export counts even without lanes, so an arm that only helpers take must skip it.
+        let is_export_in_arm = |&&inst: &&Inst| {
+            use Intrinsic::{Export, ExportCompr, ExportRow};
+            matches!(function[inst].op, Op::Intrinsic(Export | ExportCompr | ExportRow))
+                && !spine[function[inst].block.index()]
+                && !survey.needed.contains(&inst)
+        };
+        let exports = insts.iter().filter(is_export_in_arm);
+        survey.restraints.extend(exports.map(|&inst| (inst, Restraint::LiveLanesOnly)));
         for (&id, &(mut from, mut to)) in &survey.exits {
             loop {
                 let branch = function.terminator(from);

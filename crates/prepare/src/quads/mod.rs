@@ -195,6 +195,9 @@ fn end_lanes(b: &mut Builder, mut stays: Value, stays_as_helper: bool, needs_edg
     } else if stays_as_helper {
         let is_live = b.intrinsic(Intrinsic::LiveMask, Type::I1, &[]);
         stays = b.intrinsic(Intrinsic::WqmVote, Type::I1, &[is_live]);
+    } else if stays.as_const().is_some() {
+        // Were the branch folded, the shader's last export could move into another arm, and ahead.
+        stays = b.intrinsic(Intrinsic::LiveMask, Type::I1, &[]);
     }
     let [rest, exit] = [(); 2].map(|()| b.add_block());
     b.cond_br(stays, rest, exit);
