@@ -339,7 +339,9 @@ fn a_kill_after_the_last_export_makes_no_other() {
               ret void
             }}"
         );
-        let text = assembly("gfx900", &ir);
+        let mut options = options("gfx900");
+        options.file_type = FileType::Assembly;
+        let text = String::from_utf8(wavec::compile_text(&ir, &options).unwrap().bytes).unwrap();
         assert_eq!(text.matches(" done").count(), exports, "{text}");
     }
 }
