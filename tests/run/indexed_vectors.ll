@@ -63,3 +63,26 @@ define amdgpu_kernel void @bytes(ptr addrspace(1) %out, i32 %wide) {
   store <8 x i8> %new, ptr addrspace(1) %to
   ret void
 }
+
+; Groups of 1,024 leave gfx9 64 registers, too few for the old vector beside the new.
+; launch: 1
+; out: i32 50 3 4
+; in: i32 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+; value: i32 3
+define amdgpu_kernel void @old_and_new(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %index) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr i32, ptr addrspace(1) %in, i32 %lane
+  %old = load <32 x i32>, ptr addrspace(1) %from, align 4
+  %next = add i32 %index, 1
+  %one = insertelement <32 x i32> %old, i32 50, i32 %index
+  %other = insertelement <32 x i32> %old, i32 60, i32 %next
+  %a = extractelement <32 x i32> %one, i32 3
+  %b = extractelement <32 x i32> %other, i32 3
+  %c = extractelement <32 x i32> %one, i32 4
+  %second = getelementptr i32, ptr addrspace(1) %out, i32 1
+  %third = getelementptr i32, ptr addrspace(1) %out, i32 2
+  store i32 %a, ptr addrspace(1) %out
+  store i32 %b, ptr addrspace(1) %second
+  store i32 %c, ptr addrspace(1) %third
+  ret void
+}

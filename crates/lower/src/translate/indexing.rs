@@ -61,10 +61,18 @@ impl Translator<'_> {
     }
 
     /// The elements as one tuple, and the dword at which the chosen one starts, if a move can index it.
-    fn as_registers(&mut self, elements: &[Value], index: Value) -> Option<(Value, Value)> {
+    /// `copies` of it must fit: a write needs two if the old vector is still wanted.
+    fn as_registers(
+        &mut self,
+        elements: &[Value],
+        index: Value,
+        copies: u32,
+    ) -> Option<(Value, Value)> {
         let ty = self.dag.ty(elements[0]);
         let waves = self.function.attrs.waves_per_eu.map_or(1, |it| it.0);
-        let room = self.subtarget.vgpr_budget(waves).saturating_sub(OTHER_VGPRS);
+        let group_size = self.layout.functions[self.id.index()].max_group_size;
+        let waves = waves.max(self.subtarget.min_occupancy(group_size));
+        let room = self.subtarget.vgpr_budget(waves).saturating_sub(OTHER_VGPRS) / copies;
         let is_suited = elements.len() >= LEAST_INDEXED_ELEMENTS
             && ty != Ty::I1
             && elements.len() as u32 * ty.dword_count() <= Ty::MAX_DWORDS.min(room)
@@ -86,7 +94,7 @@ impl Translator<'_> {
     fn pick(&mut self, mut candidates: Parts, index: Value, mut bit: u32) -> Value {
         let number = self.dag.lshr(index, bit);
         if candidates.iter().any(|&it| self.dag.is_divergent(it))
-            && let Some((tuple, start)) = self.as_registers(&candidates, number)
+            && let Some((tuple, start)) = self.as_registers(&candidates, number, 1)
         {
             let count = self.dag.ty(candidates[0]).dword_count();
             let read = |dword| {
@@ -108,7 +116,7 @@ impl Translator<'_> {
 
     fn replace(&mut self, mut elements: Parts, index: Value, new: Value) -> Parts {
         if elements.iter().chain([&new]).any(|&it| self.dag.is_divergent(it))
-            && let Some((mut tuple, start)) = self.as_registers(&elements, index)
+            && let Some((mut tuple, start)) = self.as_registers(&elements, index, 2)
         {
             let dwords = self.dag.dwords(new);
             for (&dword, place) in dwords.iter().zip(0..) {
