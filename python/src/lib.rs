@@ -2,15 +2,17 @@
 //! `wavec/__init__.py` makes the public interface of these.
 
 mod selftest;
+#[cfg(unix)]
+mod triton;
 
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use wavec::assembler::{self, Assembler, Format};
 use wavec::{Compiler, FileType, Linker, Options};
+use wavec_sim::{Argument, Launch, Simulator};
 
 static COMPILER: Compiler = Compiler::new();
-use wavec_sim::{Argument, Launch, Simulator};
 
 pyo3::create_exception!(wavec, Error, PyException, "The base of wavec's exceptions.");
 pyo3::create_exception!(wavec, CompileError, Error, "The input was refused.");

@@ -88,3 +88,27 @@ def test_only_the_fallback_calls_llvm(device: Compiled, monkeypatch: pytest.Monk
     monkeypatch.setattr(wavec.tinygrad, "_llvm_compiler", Llvm)
     with pytest.warns(wavec.FallbackWarning, match="fp128"):
         assert renderer.compiler.compile(REFUSED).decode() == device.arch
+
+
+def test_a_comparison_outlives_llvms_failure(
+    device: Compiled, monkeypatch: pytest.MonkeyPatch, capsys: pytest.CaptureFixture[str]
+) -> None:
+    class Llvm:
+        def __init__(self, arch: str) -> None:
+            self.arch = arch
+
+        def compile(self, src: str) -> bytes:
+            if "@hard" in src:
+                raise RuntimeError("cannot select")
+            return wavec.compile(src, self.arch, filetype="obj")
+
+    wavec.tinygrad.install(compare=True)
+    compiler = pickle.loads(pickle.dumps(device.renderer)).compiler
+    monkeypatch.setattr(wavec.tinygrad, "_llvm_compiler", Llvm)
+    for name, starts in [
+        ("easy", ["easy", "VGPRs", "wavec", "LLVM"]),
+        ("hard", ["LLVM", "hard", "VGPRs", "wavec"]),
+    ]:
+        code = compiler.compile(f"define amdgpu_kernel void @{name}() {{\n  ret void\n}}")
+        assert "s_endpgm" in wavec.disassemble(code)
+        assert [line.split()[0] for line in capsys.readouterr().err.splitlines()] == starts

@@ -88,6 +88,21 @@ def test_only_the_fallback_calls_llvm() -> None:
     assert kernel.metadata.backend_compiler == "llvm" and kernel.asm["hsaco"].startswith(b"\x7fELF")
 
 
+def test_the_comparison_shows_what_each_compiler_made(capsys: pytest.CaptureFixture[str]) -> None:
+    signature = {"out": "*fp32", "a": "*fp16", "b": "*fp16"}
+    wavec.triton.uninstall()
+    theirs = build(matmul, "gfx942", **signature)
+    wavec.triton.install(compare=True)
+    ours = build(matmul, "gfx942", **signature)
+    name, titles, *rows = (line.split() for line in capsys.readouterr().err.splitlines())
+    assert name == ["matmul"] and [row[0] for row in rows] == ["wavec", "LLVM"]
+    assert ours.metadata.backend_compiler == "wavec"
+    for kernel, row in zip((ours, theirs), rows, strict=True):
+        facts, listing = dict(zip(titles, row[1:], strict=True)), kernel.asm["hsaco"]
+        assert f"{facts['bytes']} bytes of code" in wavec.disassemble(listing)
+        assert f"{facts['VGPRs']} VGPRs and {facts['SGPRs']} SGPRs" in wavec.disassemble(listing)
+
+
 def test_the_cache_keeps_the_two_compilers_apart() -> None:
     signature = {"out": "*fp32", "x": "*fp32", "columns": "i32"}
     ours = build(softmax, "gfx942", **signature)

@@ -12,17 +12,17 @@ from triton import knobs
 
 import wavec
 
-from . import _native
+from . import _comparison, _native
 
 
 class _Hook:
     """Replaces the last two stages, after whatever hook was there before."""
 
-    def __init__(self, fallback: bool, earlier: Any) -> None:
-        self.fallback, self.earlier = fallback, earlier
+    def __init__(self, fallback: bool, compare: bool, earlier: Any) -> None:
+        self.fallback, self.compare, self.earlier = fallback, compare, earlier
         # Triton's cache must not hand one build of wavec the kernels of another, or LLVM's.
         build = hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
-        self.key = f"wavec-{build}-{fallback}"
+        self.key = f"wavec-{build}-{fallback}-{compare}"
 
     def __call__(self, *args: Any, **named: Any) -> tuple[str, str] | None:
         earlier = self.earlier(*args, **named) if self.earlier else ("", "")
@@ -39,12 +39,13 @@ class _Hook:
         if knobs.compilation.enable_asan:
             mattr += ",+xnack"
 
-        def amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
+        def assembly(ir: str) -> str:
             fuse = options.enable_fp_fusion
+            return wavec.compile(ir, options.arch, filetype="asm", mattr=mattr, fuse_freely=fuse)
+
+        def amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
             try:
-                text = wavec.compile(
-                    ir, options.arch, filetype="asm", mattr=mattr, fuse_freely=fuse
-                )
+                text = assembly(ir)
             except wavec.CompileError as error:
                 if not self.fallback:
                     raise
@@ -55,6 +56,11 @@ class _Hook:
             metadata["backend_compiler"] = "wavec"
             if knobs.amd.dump_amdgcn:
                 print(text)
+            if self.compare:
+                _comparison.show(
+                    lambda: hsaco(assembly(ir), metadata),
+                    lambda: llvm_hsaco(llvm_amdgcn(ir, dict(metadata)), dict(metadata)),
+                )
             return text
 
         # The object is made from the assembly, since Triton lets users override that stage.
@@ -66,14 +72,15 @@ class _Hook:
         stages.update(amdgcn=amdgcn, hsaco=hsaco)
 
 
-def install(*, fallback: bool = False) -> None:
+def install(*, fallback: bool = False, compare: bool = False) -> None:
     """From now on Triton's kernels for AMD GPUs get their machine code from wavec.
 
     With `fallback`, a kernel that wavec refuses goes to LLVM, with a `wavec.FallbackWarning`.
+    With `compare`, LLVM compiles each kernel too, and a table of both goes to standard error.
     """
     uninstall()
     earlier = knobs.runtime.add_stages_inspection_hook
-    knobs.runtime.add_stages_inspection_hook = _Hook(fallback, earlier)
+    knobs.runtime.add_stages_inspection_hook = _Hook(fallback, compare, earlier)
 
 
 def uninstall() -> None:

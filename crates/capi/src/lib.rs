@@ -1,7 +1,7 @@
 //! The C interface. `include/wavec.h` documents each function.
 //!
-//! This file only crosses the boundary, and is the one place in wavec with `unsafe`. Every function
-//! needs the same of its caller: each pointer is null, or is valid for what the header says it is.
+//! This file only crosses the boundary. Every function needs the same of its caller: each pointer
+//! is null, or is valid for what the header says it is.
 
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
