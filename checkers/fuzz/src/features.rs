@@ -73,17 +73,23 @@ bitflags::bitflags! {
         const INDEXING = 1 << 46;
         /// `!tbaa`, `!alias.scope` and `!noalias`.
         const ALIASING = 1 << 47;
+        const FAT_POINTERS = 1 << 48;
+        /// `alloca` of run-time size, and slots with lifetimes.
+        const STACK = 1 << 49;
+        const VARIADICS = 1 << 50;
+        /// Masked loads and stores, gathers and scatters.
+        const MASKED = 1 << 51;
         /// Only pixel shaders have this and those below.
-        const KILLS = 1 << 48;
-        const DEMOTES = 1 << 49;
+        const KILLS = 1 << 52;
+        const DEMOTES = 1 << 53;
         /// Differences within a quad, and the intrinsics of whole-quad mode.
-        const DERIVATIVES = 1 << 50;
-        const IMAGES = 1 << 51;
-        const INTERPOLATION = 1 << 52;
+        const DERIVATIVES = 1 << 54;
+        const IMAGES = 1 << 55;
+        const INTERPOLATION = 1 << 56;
         /// The shader returns its results in registers, and does not export them.
-        const EPILOGUE = 1 << 53;
+        const EPILOGUE = 1 << 57;
         /// Exports before the end of the shader.
-        const EARLY_EXPORTS = 1 << 54;
+        const EARLY_EXPORTS = 1 << 58;
     }
 }
 

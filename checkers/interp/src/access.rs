@@ -3,7 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use wavec_device::memory::{Bytes, Slot};
-use wavec_ir::{AddrSpace, BinaryOp, Flags, IntPredicate, Intrinsic, Op, Ordering, RmwOp, Type};
+use wavec_ir::{
+    AddrSpace, BinaryOp, Flags, InstData, IntPredicate, Intrinsic, Module, Op, Ordering, RmwOp,
+    Type,
+};
 use wavec_target::Generation;
 
 use crate::compute::Computation;
@@ -12,14 +15,15 @@ use crate::texture::Purpose;
 use crate::value::{Scalar, Scalars, float_format, mask};
 use crate::{Fault, Result, integer};
 
-pub fn touches_memory(op: Op) -> bool {
-    match op {
+pub fn touches_memory(module: &Module, data: &InstData) -> bool {
+    match data.op {
         Op::Intrinsic(intrinsic) => {
             intrinsic.reads_memory()
                 || intrinsic.writes_memory()
                 || matches!(intrinsic, Intrinsic::SBufferLoad | Intrinsic::VaStart)
+                || module.intrinsic_name(data).starts_with("masked.")
         }
-        _ => matches!(op, Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..)),
+        op => matches!(op, Op::Load(_) | Op::Store(_) | Op::AtomicRmw(..) | Op::CmpXchg(..)),
     }
 }
 
@@ -48,13 +52,13 @@ impl Access<'_, '_> {
         }
     }
 
-    fn load(&mut self, address: Address, ty: Type) -> Result<Scalars> {
+    pub fn load(&mut self, address: Address, ty: Type) -> Result<Scalars> {
         let layout = self.lane.image.layout(ty)?;
         self.spaces.read(self.lane.image, &mut self.item, address, layout.bytes, self.buffer)?;
         Ok(layout.unpack(self.buffer))
     }
 
-    fn store(&mut self, address: Address, ty: Type, value: &[Scalar]) -> Result<()> {
+    pub fn store(&mut self, address: Address, ty: Type, value: &[Scalar]) -> Result<()> {
         let layout = self.lane.image.layout(ty)?;
         if let Some(Slot::Argument(index)) =
             self.spaces.global.near(address.0).map(|region| region.slot)
@@ -78,8 +82,16 @@ impl Access<'_, '_> {
         }
         let Some(access) = data.op.mem_access() else { return self.intrinsic() };
         self.item.accessor.atomic = access.ordering != Ordering::NotAtomic;
-        let address = self.pointer(0, access.align.bytes())?;
+        let (address, room) = match self.lane.operand_type(0).addr_space() {
+            Some(AddrSpace::BUFFER_FAT) => self.behind_fat_pointer(access.align.bytes())?,
+            _ => (self.pointer(0, access.align.bytes())?, usize::MAX),
+        };
+        let accessed = if let Op::Load(_) = data.op { data.ty } else { self.lane.operand_type(1) };
+        let is_cut = room < self.lane.image.layout(accessed)?.bytes;
         match data.op {
+            Op::Load(_) if is_cut => self.buffer_load((address, room)),
+            Op::Store(_) if is_cut => self.buffer_store((address, room), 1),
+            _ if is_cut => Err(Fault::unsupported("atomics beyond the range of a fat pointer")),
             Op::Load(_) => self.load(address, data.ty),
             Op::AtomicRmw(op, _) => self.modify(address, op, 1),
             Op::CmpXchg(..) => self.exchange(address, 1, 2),
@@ -91,6 +103,18 @@ impl Access<'_, '_> {
                 )
                 .map(|()| Scalars::new()),
         }
+    }
+
+    /// The address, and how many bytes from that are in range.
+    fn behind_fat_pointer(&self, alignment: u64) -> Result<(Address, usize)> {
+        let pointer = self.lane.operand(0)[0];
+        let flat = pointer.map(|bits| (bits >> 32 & mask(48)) + (bits & mask(32)));
+        let (offset, records) = (pointer.bits as u32, (pointer.bits >> 96) as u32);
+        let flat = if pointer.get().is_some() { flat } else { Scalar::POISON };
+        Ok((
+            Address::new(flat, AddrSpace::GLOBAL, alignment)?,
+            records.saturating_sub(offset) as usize,
+        ))
     }
 
     pub fn modify(&mut self, address: Address, op: RmwOp, operand: usize) -> Result<Scalars> {
@@ -172,16 +196,17 @@ impl Access<'_, '_> {
         let data = &self.lane.frame.function[self.lane.inst];
         let name = self.lane.image.module.intrinsic_name(data);
         match data.op {
+            _ if name.starts_with("masked.") => self.masked(&name["masked.".len()..]),
             Op::Intrinsic(
                 intrinsic @ (Memcpy | MemcpyInline | Memmove | Memset | MemsetInline),
             ) => self.copy_or_fill(intrinsic),
             Op::Intrinsic(
                 RawPtrBufferLoad | RawBufferLoad | StructPtrBufferLoad | StructBufferLoad
                 | SBufferLoad,
-            ) => self.buffer_load(),
+            ) => self.in_plain_buffer(0).and_then(|place| self.buffer_load(place)),
             Op::Intrinsic(
                 RawPtrBufferStore | RawBufferStore | StructPtrBufferStore | StructBufferStore,
-            ) => self.buffer_store(),
+            ) => self.in_plain_buffer(1).and_then(|place| self.buffer_store(place, 0)),
             Op::Intrinsic(intrinsic) if intrinsic.is_image() => self.image(),
             Op::Intrinsic(_) if name.contains(".format") || name.contains(".tbuffer.") => {
                 self.formatted(name.contains(".store"), name.contains(".tbuffer."))
@@ -301,23 +326,23 @@ impl Access<'_, '_> {
         if room >= size { size } else { room / 4 * 4 }
     }
 
-    fn buffer_load(&mut self) -> Result<Scalars> {
-        let ((address, room), layout) =
-            (self.in_plain_buffer(0)?, self.lane.image.layout(self.loaded_type())?);
+    fn buffer_load(&mut self, (address, room): (Address, usize)) -> Result<Scalars> {
+        let is_plain = self.lane.frame.function[self.lane.inst].op.mem_access().is_some();
+        let ty = if is_plain { self.lane.ty() } else { self.loaded_type() };
+        let layout = self.lane.image.layout(ty)?;
         *self.buffer = Bytes::default();
         if let size @ 1.. = Self::bytes_in_range(room, layout.bytes) {
             self.spaces.read(self.lane.image, &mut self.item, address, size, self.buffer)?;
         }
         self.buffer.data.resize(layout.bytes, 0);
         self.buffer.undefined.resize(layout.bytes, 0);
-        let status = (self.loaded_type() != self.lane.ty()).then_some(Scalar::default());
+        let status = (ty != self.lane.ty()).then_some(Scalar::default());
         Ok(layout.unpack(self.buffer).into_iter().chain(status).collect())
     }
 
-    fn buffer_store(&mut self) -> Result<Scalars> {
-        let ((address, room), layout) =
-            (self.in_plain_buffer(1)?, self.lane.image.layout(self.lane.operand_type(0))?);
-        layout.pack(self.lane.operand(0), self.buffer);
+    fn buffer_store(&mut self, (address, room): (Address, usize), data: usize) -> Result<Scalars> {
+        let layout = self.lane.image.layout(self.lane.operand_type(data))?;
+        layout.pack(self.lane.operand(data), self.buffer);
         if let size @ 1.. = Self::bytes_in_range(room, layout.bytes) {
             self.buffer.data.truncate(size);
             self.buffer.undefined.truncate(size);

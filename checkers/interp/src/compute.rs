@@ -137,7 +137,7 @@ impl Computation<'_> {
     pub fn evaluate(&self) -> Result<Scalars> {
         let (data, types) = (&self.frame.function[self.inst], &self.image.module.types);
         let source = types.scalar(self.operand_type(0));
-        let width = types.bits(source);
+        let width = self.image.width(source);
         let index_at = |operand: usize| {
             self.operand(operand)[0].get().filter(|&index| index < self.operand(0).len() as u128)
         };
@@ -224,21 +224,23 @@ impl Computation<'_> {
     fn address(&self, width: u32) -> Scalars {
         let (function, module) = (self.frame.function, self.image.module);
         let element = |scalars: &[Scalar], index: usize| *scalars.get(index).unwrap_or(&scalars[0]);
+        // Only a fat pointer's offset moves.
+        let is_fat = module.types.scalar(self.ty()).addr_space() == Some(AddrSpace::BUFFER_FAT);
+        let moving = mask(if is_fat { 32 } else { width });
         let one = |index: usize| {
-            module.gep_steps(function, self.inst).try_fold(
-                element(self.operand(0), index).get()?,
-                |address, step| {
-                    Some(address.wrapping_add(match step {
-                        GepStep::Bytes(bytes) => bytes as u128,
-                        GepStep::Scaled(value, stride) => {
-                            let count = element(self.frame.get(value, self.lane), index).get()?;
-                            (signed(count, self.image.width(module.value_type(function, value)))
-                                as u128)
-                                .wrapping_mul(stride.into())
-                        }
-                    }))
-                },
-            )
+            let start = element(self.operand(0), index).get()?;
+            let end = module.gep_steps(function, self.inst).try_fold(start, |address, step| {
+                Some(address.wrapping_add(match step {
+                    GepStep::Bytes(bytes) => bytes as u128,
+                    GepStep::Scaled(value, stride) => {
+                        let count = element(self.frame.get(value, self.lane), index).get()?;
+                        (signed(count, self.image.width(module.value_type(function, value)))
+                            as u128)
+                            .wrapping_mul(stride.into())
+                    }
+                }))
+            })?;
+            Some(start & !moving | end & moving)
         };
         (0..self.frame.plan.slot(self.inst.into()).count)
             .map(|index| Scalar::or_poison(one(index), width))

@@ -114,7 +114,7 @@ impl<'m> Image<'m> {
     /// The width of a scalar, or of a vector's elements.
     #[inline]
     pub fn width(&self, ty: Type) -> u32 {
-        self.module.types.bits(self.module.types.scalar(ty))
+        crate::value::kept_width(&self.module.types, self.module.types.scalar(ty))
     }
 
     pub fn function_at(&self, address: u128) -> Option<FuncId> {

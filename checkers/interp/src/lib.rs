@@ -13,6 +13,7 @@ mod image;
 mod integer;
 mod interpolation;
 mod lane_modes;
+mod masked;
 mod memory;
 mod plan;
 mod races;

@@ -39,6 +39,7 @@ pub fn widen_narrow_pointer(pointer: Scalar, function: &Function) -> Scalar {
 /// `addrspacecast`. The null of LDS and of private memory is all ones.
 pub fn cast_pointer(pointer: u128, from: AddrSpace, to: AddrSpace) -> u128 {
     match (aperture(from), aperture(to)) {
+        _ if (from, to) == (AddrSpace::BUFFER_RESOURCE, AddrSpace::BUFFER_FAT) => pointer << 32,
         (Some(_), None) if pointer == 0xffff_ffff => 0,
         (Some(high), None) => u128::from(high) << 32 | pointer,
         (None, Some(_)) if pointer == 0 => 0xffff_ffff,

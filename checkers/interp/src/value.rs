@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use wavec_device::float::Format;
 use wavec_device::memory::{Bits, Bytes};
-use wavec_ir::{Type, Types};
+use wavec_ir::{AddrSpace, Type, Types};
 
 use crate::{Fault, Result};
 
@@ -22,6 +22,11 @@ pub type Scalars = SmallVec<[Scalar; 4]>;
 
 pub fn mask(width: u32) -> u128 {
     u128::MAX.checked_shr(128 - width.min(128)).unwrap_or(0)
+}
+
+/// Of a fat pointer only the low 128 bits are kept. The rest are flags that plain accesses ignore.
+pub fn kept_width(types: &Types, scalar: Type) -> u32 {
+    if scalar.addr_space() == Some(AddrSpace::BUFFER_FAT) { 128 } else { types.bits(scalar) }
 }
 
 pub fn signed(bits: u128, width: u32) -> i128 {
@@ -133,13 +138,14 @@ impl Layout {
 
     fn add(&mut self, types: &Types, ty: Type, at: u64) -> Option<()> {
         if !types.is_vector(ty) && !types.is_aggregate(ty) {
+            let width = kept_width(types, ty);
             self.leaves.extend((ty != Type::VOID).then_some(Leaf {
                 ty,
-                width: types.bits(ty),
+                width,
                 at,
                 in_vector_at: None,
             }));
-            return (types.bits(ty) <= 128 && self.leaves.len() <= MAX_LEAVES).then_some(());
+            return (width <= 128 && self.leaves.len() <= MAX_LEAVES).then_some(());
         }
         let count = Some(types.member_count(ty)).filter(|&count| count <= MAX_LEAVES as u64)?;
         (0..count).try_for_each(|index| {

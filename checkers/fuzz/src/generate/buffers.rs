@@ -15,8 +15,8 @@ const ATOMICS: [&str; 14] = [
 type Place = Vec<(String, String)>;
 
 impl Generator {
-    /// `offset` bytes into a resource for `size` bytes at `base`.
-    fn buffer_place(&mut self, base: &str, size: u32, offset: &Value) -> Place {
+    /// A resource for `size` bytes at `base`.
+    pub(super) fn buffer_resource(&mut self, base: &str, size: u32) -> String {
         let flags = if self.subtarget.is_rdna() { 0x3102_7000 } else { 0x2_7000 };
         let fields = self.arguments(&[
             &Value::splat(Ty::int(16), 0),
@@ -28,7 +28,11 @@ impl Generator {
             &pointer(8),
             &[vec![(pointer(1), base.to_owned())], fields].concat(),
         );
-        let resource = (pointer(8), self.helper(make));
+        self.helper(make)
+    }
+
+    fn buffer_place(&mut self, base: &str, size: u32, offset: &Value) -> Place {
+        let resource = (pointer(8), self.buffer_resource(base, size));
         [vec![resource], self.arguments(&[offset, &Value::i32(0), &Value::i32(0)])].concat()
     }
 

@@ -111,7 +111,7 @@ impl Generator {
                 extension(callee.result),
                 callee.result,
                 list(std::iter::once(CONTEXT.to_owned()).chain(parameters.iter().map(passed))),
-                self.body.lines.join("\n")
+                self.body.text()
             ));
             callee.names.push(name);
         }

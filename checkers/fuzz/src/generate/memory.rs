@@ -282,7 +282,7 @@ impl Generator {
             return drop(self.input(ty));
         };
         let volatile = self.random.of(&["", "", "", "", "", "", "", " volatile"]);
-        match self.random.below(26) {
+        match self.random.below(33) {
             0..3 if self.has(Features::ATOMICS) && area.takes_atomics => self.atomic(&area),
             3 if self.has(Features::ATOMICS)
                 && self.body.areas.iter().any(|area| area.space == 1) =>
@@ -299,6 +299,10 @@ impl Generator {
             23..26 if self.has(Features::BUFFER_ATOMICS) && area.space == 1 => {
                 self.buffer_update(&area)
             }
+            26..30 if self.has(Features::FAT_POINTERS) && area.space == 1 => {
+                self.fat_accesses(&area)
+            }
+            30..33 if self.has(Features::MASKED) => self.masked_access(&area),
             12..16 => {
                 let value = self.operand(ty);
                 let value = self.settled(&value);

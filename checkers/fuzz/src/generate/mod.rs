@@ -9,6 +9,7 @@ mod assembly;
 mod buffers;
 mod calls;
 mod control;
+mod expanded;
 mod expressions;
 mod float_modes;
 mod forks;
@@ -46,6 +47,8 @@ pub struct Program {
 /// The function that is being written.
 #[derive(Default)]
 struct Body {
+    /// Fixed `alloca`s, which go before `lines`.
+    slots: Vec<String>,
     lines: Vec<String>,
     block: String,
     /// The values that dominate the end of `lines`, as indices into `Generator::values`.
@@ -60,6 +63,12 @@ struct Body {
     may_return: bool,
     is_kernel: bool,
     floats: Floats,
+}
+
+impl Body {
+    fn text(&self) -> String {
+        [&self.slots[..], &self.lines].concat().join("\n")
+    }
 }
 
 struct Generator {
@@ -172,7 +181,7 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         (self.wants_uniform, self.has_divergent_operand) = (self.random.percent(25), false);
         let has_floats = self.body.floats != Floats::Finite;
-        match self.random.below(148) {
+        match self.random.below(155) {
             0..12 if self.body.depth < 3 && self.budget > 3 => self.region(),
             12..27 => self.memory_statement(),
             27..33
@@ -201,6 +210,11 @@ impl Generator {
             140..142 if self.has(Features::CARRIES) => self.carry_chain(),
             142..144 if self.has(Features::INDEXING) => self.indexed_array(),
             144..148 if self.has(Features::ALIASING) => self.tagged_accesses(),
+            148..151 if self.has(Features::STACK) => self.scoped_array(),
+            151 if self.has(Features::VARIADICS) => self.variadic_call(),
+            152..155 if self.has(Features::FAT_POINTERS | Features::MASKED) => {
+                self.memory_statement()
+            }
             _ => self.arithmetic(),
         }
         self.wants_uniform = false;

@@ -85,7 +85,7 @@ impl Generator {
         let attributes = self.attributes().to_owned() + &float_attributes;
         let text = format!(
             "define amdgpu_kernel void @{name}({pointers}{parameters}){attributes} {{\nentry:\n{}\n  ret void\n}}\n",
-            self.body.lines.join("\n")
+            self.body.text()
         );
         self.callees.truncate(shared_callees);
         Kernel { text, scalars, stride }

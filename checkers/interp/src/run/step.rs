@@ -16,7 +16,7 @@ use crate::compute::Computation;
 use crate::cross_lane::is_cross_lane;
 use crate::float::Environment;
 use crate::interpolation::is_interpolation;
-use crate::memory::{Address, Item, object_address};
+use crate::memory::{Address, Item, cast_pointer, object_address};
 use crate::races::Accessor;
 use crate::value::{Scalar, Scalars, mask};
 use crate::wave::{Frame, Wave};
@@ -257,10 +257,10 @@ impl<'m> Run<'_, 'm> {
                 let mut fields = fields.map(|(operand, (at, width))| {
                     Some((lane.operand(operand)[0].get()? & mask(width)) << at)
                 });
-                return Some(Scalar::or_poison(
-                    fields.try_fold(0, |all, field| Some(all | field?)),
-                    128,
-                ));
+                let resource = fields.try_fold(0, |all, field| Some(all | field?));
+                let to = lane.ty().addr_space()?;
+                let pointer = resource.map(|it| cast_pointer(it, AddrSpace::BUFFER_RESOURCE, to));
+                return Some(Scalar::or_poison(pointer, 128));
             }
             _ => return None,
         }))
@@ -327,7 +327,7 @@ impl<'m> Run<'_, 'm> {
                 (Some(intrinsic), _) if only_sets_lane_mode(intrinsic) => {
                     Ok(Scalars::from_slice(computation.operand(0)))
                 }
-                _ if touches_memory(data.op) => {
+                _ if touches_memory(image.module, data) => {
                     let item = self.item(wave, lane);
                     Access {
                         lane: computation,
