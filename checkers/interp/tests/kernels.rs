@@ -123,3 +123,37 @@ fn undefined_behaviour_stops_the_launch() {
         assert_eq!(run(body), Err(kind), "{body}");
     }
 }
+
+/// Each work-item writes `%id + 7` to its own place.
+const FILLED: &str = "%own = getelementptr i32, ptr addrspace(1) %out, i32 %id
+    %mark = add i32 %id, 7; store i32 %mark, ptr addrspace(1) %own";
+
+#[test]
+fn a_fat_pointer_wraps_its_offset_and_reads_zero_beyond_its_range() {
+    let body = format!(
+        "{FILLED}
+        %start = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %out, i16 0, i64 8, i32 0)
+        %far = getelementptr i8, ptr addrspace(7) %start, i64 4294967296
+        %p = getelementptr i32, ptr addrspace(7) %far, i32 %id
+        %r = load i32, ptr addrspace(7) %p"
+    );
+    assert_eq!(run(&body).unwrap()[..3], [Some(7), Some(8), Some(0)]);
+}
+
+#[test]
+fn masked_loads_read_only_their_enabled_elements() {
+    for load in [
+        "load.v2i32.p1(ptr addrspace(1) %before",
+        "load.v2i32.p1(ptr addrspace(1) %before, i32 4",
+        "expandload.v2i32(ptr %flat",
+    ] {
+        let body = format!(
+            "{FILLED}
+            %before = getelementptr i32, ptr addrspace(1) %own, i32 -1
+            %flat = addrspacecast ptr addrspace(1) %own to ptr
+            %both = call <2 x i32> @llvm.masked.{load}, <2 x i1> <i1 0, i1 1>, <2 x i32> <i32 100, i32 200>)
+            %r = call i32 @llvm.vector.reduce.add.v2i32(<2 x i32> %both)"
+        );
+        assert_eq!(run(&body).unwrap()[0], Some(107), "{load}");
+    }
+}
