@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from triton._C.libtriton import llvm
 from triton.backends.amd import compiler
 
 import wavec
@@ -93,3 +94,21 @@ def test_another_build_has_another_revision(library: str, tmp_path: Path) -> Non
         compiler._load_amd_codegen(path).triton_amdgpu_revision() for path in (library, str(other))
     )
     assert ours.startswith(f"wavec-{wavec.__version__}-".encode()) and ours != theirs
+
+
+@pytest.mark.parametrize(
+    ("attribute", "modes"),
+    [
+        ("denormal_fpenv(preservesign)", (0, 0)),
+        ("denormal_fpenv(float: preservesign)", (0, 3)),
+        ("denormal_fpenv(preservesign|ieee, float: ieee|preservesign)", (2, 1)),
+        ('denormal_fpenv(dynamic) "denormal-fp-math-f32"="preserve-sign"', (0, 3)),
+        ("nooutline flatten noipa", (3, 3)),
+    ],
+)
+@pytest.mark.filterwarnings("ignore")
+def test_llvm_24s_attributes_are_read_from_bitcode(attribute: str, modes: tuple[int, int]) -> None:
+    text = EMPTY.replace("()", f"() {attribute}")
+    assembly = wavec.compile(llvm.to_bitcode(text, False), "gfx942", filetype="asm")
+    assert assembly == wavec.compile(text, "gfx942", filetype="asm")
+    assert f"denorm_mode_32 {modes[0]}" in assembly and f"denorm_mode_16_64 {modes[1]}" in assembly

@@ -13,7 +13,7 @@ pub(super) const FUNCTION: u64 = 0xffff_ffff;
 
 /// The attributes by their numbers, from 1.
 #[rustfmt::skip]
-const KEYWORDS: [&str; 105] = [
+const KEYWORDS: [&str; 109] = [
     "align", "alwaysinline", "byval", "inlinehint", "inreg", "minsize", "naked", "nest", "noalias",
     "nobuiltin", "nocapture", "noduplicate", "noimplicitfloat", "noinline", "nonlazybind",
     "noredzone", "noreturn", "nounwind", "optsize", "readnone", "readonly", "returned",
@@ -32,7 +32,7 @@ const KEYWORDS: [&str; 105] = [
     "dead_on_unwind", "range", "sanitize_numerical_stability", "initializes", "hybrid_patchable",
     "sanitize_realtime", "sanitize_realtime_blocking", "coro_elide_safe", "noext",
     "nodivergencesource", "sanitize_type", "captures", "dead_on_return", "sanitize_alloc_token",
-    "nocreateundeforpoison",
+    "nocreateundeforpoison", "denormal_fpenv", "nooutline", "flatten", "noipa",
 ];
 
 /// The attribute's keyword, unless it means nothing to any owner.
@@ -41,6 +41,12 @@ fn keyword(key: u64) -> Result<Option<&'static str>> {
     let &word = word.ok_or_else(|| unsupported(format_args!("attribute number {key}")))?;
     let matters_on_parameters = matches!(word, "readnone" | "readonly" | "writeonly");
     Ok((matters_on_parameters || !is_ignored(Remark::Attribute, word.as_bytes())).then_some(word))
+}
+
+/// Two bits for results, then two for operands.
+fn denormal_modes(bits: u64) -> String {
+    const MODES: [&str; 4] = ["ieee", "preservesign", "positivezero", "dynamic"];
+    format!("{}|{}", MODES[bits as usize & 3], MODES[bits as usize >> 2])
 }
 
 pub(super) struct Attributes {
@@ -95,11 +101,14 @@ impl Lister<'_> {
         match fields.next()? {
             // A flag, or a typed attribute without its type.
             0 | 5 => keyword(fields.next()?)?.into_iter().for_each(|it| put!(self.out, " {it}")),
-            1 => {
-                if let (Some(word), number) = (keyword(fields.next()?)?, fields.next()?) {
-                    put!(self.out, " {word}({number})");
+            1 => match (keyword(fields.next()?)?, fields.next()?) {
+                (Some(word @ "denormal_fpenv"), modes) => {
+                    let [usual, float] = [modes & 15, modes >> 4 & 15].map(denormal_modes);
+                    put!(self.out, " {word}({usual}, float: {float})");
                 }
-            }
+                (Some(word), number) => put!(self.out, " {word}({number})"),
+                (None, _) => {}
+            },
             form @ (3 | 4) => {
                 self.out.push(" ");
                 self.out.string(take_string(fields)?.bytes());
