@@ -60,6 +60,10 @@ fn each_feature_brings_what_it_is_named_for() {
         ("assembly", &["~{v0}", "=&v", "i16 -", "call i1 asm"]),
         ("tail-calls", &["musttail call", "= tail call"]),
         ("kernels,lds", &["@other1", "@large", "@pool0"]),
+        ("fat-pointers,atomics", &["load i32, ptr addrspace(7)", "atomicrmw"]),
+        ("stack", &["llvm.stackrestore", "llvm.lifetime.end"]),
+        ("variadics", &["llvm.va_start"]),
+        ("masked", &["masked.gather", "masked.compressstore"]),
         ("dead-ends", &["unreachable", "llvm.trap"]),
     ] {
         let features = Features::parse(list).unwrap();

@@ -5,6 +5,7 @@ use super::Generator;
 use super::memory::{AREA_BYTES, Area, SHARED_BYTES, pointer};
 use super::types::Ty;
 use super::values::{Value, list};
+use crate::features::Features;
 
 const FAT: &str = "ptr addrspace(7)";
 const PRIVATE: &str = "ptr addrspace(5)";
@@ -47,7 +48,7 @@ impl Generator {
             self.has_divergent_operand = true;
             match self.random.below(3) {
                 0 => _ = self.emit(ty, format!("load {ty}, {FAT} {place}, align {align}"), &[]),
-                1 if ty == Ty::I32 || ty == Ty::I64 => {
+                1 if self.has(Features::ATOMICS) && [Ty::I32, Ty::I64].contains(&ty) => {
                     let op = self.random.of(&["xchg", "add", "sub", "umax", "min", "xor", "nand"]);
                     let text = format!("atomicrmw {op} {FAT} {place}, {value} monotonic");
                     self.emit(ty, text, &[&value]);

@@ -282,7 +282,8 @@ impl Generator {
             return drop(self.input(ty));
         };
         let volatile = self.random.of(&["", "", "", "", "", "", "", " volatile"]);
-        match self.random.below(33) {
+        let has_expanded = self.has(Features::FAT_POINTERS | Features::MASKED);
+        match self.random.below(if has_expanded { 33 } else { 26 }) {
             0..3 if self.has(Features::ATOMICS) && area.takes_atomics => self.atomic(&area),
             3 if self.has(Features::ATOMICS)
                 && self.body.areas.iter().any(|area| area.space == 1) =>
