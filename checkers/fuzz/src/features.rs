@@ -94,6 +94,9 @@ bitflags::bitflags! {
 }
 
 impl Features {
+    /// Pixel shaders have none of these.
+    pub(crate) const EXPANDED: Self =
+        Self::FAT_POINTERS.union(Self::STACK).union(Self::VARIADICS).union(Self::MASKED);
     pub(crate) const OF_KERNELS: Self = Self::from_bits_truncate(Self::KILLS.bits() - 1);
 
     pub fn names() -> impl Iterator<Item = String> {

@@ -60,7 +60,8 @@ struct Generator {
 pub fn generate_pixel_shader(seed: u64, features: Features, subtarget: Subtarget) -> Program {
     let mut random = Random::new(seed);
     let share = random.of(&[50, 70, 90]);
-    let features = features.iter().filter(|_| random.percent(share)).collect();
+    let features =
+        (features - Features::EXPANDED).iter().filter(|_| random.percent(share)).collect();
     let mut generator = Generator {
         budget: random.of(&[4, 8, 15, 25, 40]),
         random,
