@@ -65,7 +65,7 @@ fn check_code(object: &Module) -> Result<(), Error> {
 
 fn usage(name: &str, kernel: &Kernel, subtarget: &Subtarget) -> KernelUsage {
     let used = kernel.allocated(subtarget);
-    let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
+    let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs(subtarget));
     let limits = [
         (subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size), Limit::Lds),
         (subtarget.occupancy_with_vgprs(vgprs.max(kernel.reserved_vgprs)), Limit::Vgprs),

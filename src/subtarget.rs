@@ -46,7 +46,8 @@ fn processor(module: &Module, own: Option<&str>, options: &Options) -> Result<St
     for triple in [options.triple.as_deref(), module.triple.as_deref()].into_iter().flatten() {
         let Some(named) = read_triple(triple).map_err(Error::general)? else { continue };
         let processor = chosen.get_or_insert_with(|| named.name.clone());
-        if !named.admits(processor) {
+        let bare = processor.split(':').next().unwrap_or_default();
+        if !named.admits(Subtarget::canonical_name(bare)) {
             let message = format!("the triple '{triple}' is for {}, not {processor}", named.name);
             return Err(Error::general(message));
         }

@@ -52,14 +52,14 @@ KERNELS = {
 }
 
 
-def accesses() -> Iterator[tuple[str, str]]:
+def accesses(pointers: dict[str, str]) -> Iterator[tuple[str, str]]:
     """A name and an instruction for each case."""
     for scope in SCOPES:
         sync = f'syncscope("{scope}")' if scope else ""
         for order in ("monotonic", "acquire", "release", "acq_rel", "seq_cst"):
             if order != "monotonic":
                 yield f"fence.{order}.{scope}", f"fence {sync} {order}"
-            for space, pointer in POINTERS.items():
+            for space, pointer in pointers.items():
                 name, tail = f"{space}.{order}.{scope}", f"{sync} {order}, align 4"
                 keep = f"\n{KEEP}(i32 %v)"
                 if space == "private":
@@ -74,7 +74,7 @@ def accesses() -> Iterator[tuple[str, str]]:
                     yield f"load.{name}", f"%v = load atomic i32, {pointer} {tail}{keep}"
                 if order not in ("acquire", "acq_rel"):
                     yield f"store.{name}", f"store atomic i32 1, {pointer} {tail}"
-    for space, pointer in POINTERS.items():
+    for space, pointer in pointers.items():
         for name, word, mark in (
             ("volatile", "volatile", ""),
             ("nontemporal", "", ", !nontemporal !0"),
@@ -83,11 +83,17 @@ def accesses() -> Iterator[tuple[str, str]]:
             yield f"{name}.{space}", f"{copy}store {word} i32 %w, {pointer}{mark}"
 
 
-def module() -> bytes:
+def pointers_of(cpu: str) -> dict[str, str]:
+    """gfx6 has no flat addresses."""
+    return {name: it for name, it in POINTERS.items() if name != "flat" or cpu[:4] != "gfx6"}
+
+
+def module(cpu: str) -> bytes:
     # Arguments of a function that is not a kernel arrive in VGPRs, so nothing else touches memory.
     parameters = ", ".join(POINTERS.values())
     functions = [
-        f'define void @"{name}"({parameters}) {{\n{body}\nret void\n}}' for name, body in accesses()
+        f'define void @"{name}"({parameters}) {{\n{body}\nret void\n}}'
+        for name, body in accesses(pointers_of(cpu))
     ]
     return "\n".join([*functions, "!0 = !{i32 1}"]).encode()
 
@@ -137,7 +143,7 @@ def run(command: list[str], ir: bytes) -> subprocess.CompletedProcess[bytes]:
 
 
 def compare_orderings(cpu: str, flags: list[str]) -> list[str]:
-    ir = module()
+    ir = module(cpu)
     dump = run(["llc-22", "-O1", "-stop-after=si-memory-legalizer", *flags], ir).stdout.decode()
     expected = {
         part.split()[0].strip("'"): merged(
@@ -152,7 +158,7 @@ def compare_orderings(cpu: str, flags: list[str]) -> list[str]:
             r"^; (\S+) after order-memory\n(.*?)(?=^; )", dump, re.MULTILINE | re.DOTALL
         )
     }
-    names = [name for name, _ in accesses()]
+    names = [name for name, _ in accesses(pointers_of(cpu))]
     return [
         f"{name}: {found.get(name)}, and llc has {expected[name]}"
         for name in names
@@ -198,11 +204,9 @@ def main() -> int:
         *(f"-mattr={feature}" for feature in features),
     ]
     faults = compare_orderings(cpu, flags) + compare_headers(flags)
-    print(
-        *faults[:20],
-        f"{' '.join(sys.argv[1:])}: {len(faults)} differences in {len(list(accesses()))} cases",
-        sep="\n",
-    )
+    count = len(list(accesses(pointers_of(cpu))))
+    summary = f"{' '.join(sys.argv[1:])}: {len(faults)} differences in {count} cases"
+    print(*faults[:20], summary, sep="\n")
     return int(bool(faults))
 
 

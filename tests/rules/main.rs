@@ -22,7 +22,7 @@ use self::kernel::{Inputs, Kernel, Variant};
 /// How the inputs come, and the processors that the kernel is compiled for.
 type Run = (Inputs, &'static [&'static str]);
 
-const VECTOR: Run = (Inputs::PerLane, &["gfx803", "gfx942", "gfx1100", "gfx1201"]);
+const VECTOR: Run = (Inputs::PerLane, &["gfx600", "gfx803", "gfx942", "gfx1100", "gfx1201"]);
 const SCALAR: Run = (Inputs::Uniform, &["gfx803", "gfx1201"]);
 /// Few rewrites depend on the processor.
 const REWRITES: [Run; 2] = [(Inputs::PerLane, &["gfx1100"]), (Inputs::Uniform, &["gfx900"])];

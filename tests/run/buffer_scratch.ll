@@ -1,5 +1,5 @@
 ; Processors that reach scratch through a buffer resource in s[0:3].
-; processors: gfx803 gfx900 gfx1030
+; processors: gfx803 gfx900 gfx1030 gfx701 gfx1010
 
 define internal i32 @keeps_its_frame(i32 %index) noinline {
   %slots = alloca [2 x i32], addrspace(5)

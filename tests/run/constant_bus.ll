@@ -1,5 +1,5 @@
 ; Before gfx10 a VALU instruction reads one scalar, and its 64-bit form takes no literal.
-; processors: gfx900 gfx942 gfx1100
+; processors: gfx900 gfx942 gfx1100 gfx908
 
 ; launch: 3
 ; value: i32 70

@@ -1,4 +1,5 @@
 ; Flat pointers into LDS and scratch keep their value when they leave their object.
+; processors: gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900 gfx803 gfx1010 gfx908 gfx701
 
 @cells = internal addrspace(3) global [4 x i32] poison
 

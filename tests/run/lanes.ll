@@ -1,4 +1,5 @@
 ; Values that cross lanes.
+; processors: gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900 gfx803 gfx1010 gfx908
 
 ; Only the odd lanes are active. Each reads its even neighbour, which holds 100 + 1 in whole-wave
 ; mode, while the even lanes keep a value of their own across the branch.

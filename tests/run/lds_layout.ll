@@ -1,4 +1,5 @@
 ; Each kernel holds only the LDS that it reaches: together these variables would not fit.
+; processors: gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900 gfx803 gfx1010 gfx908 gfx701
 
 @a = internal addrspace(3) global [7000 x i32] poison
 @b = internal addrspace(3) global [7000 x i32] poison

@@ -1,4 +1,4 @@
-; processors: gfx900 gfx1100
+; processors: gfx900 gfx1100 gfx1010 gfx701
 
 ; Five waves leave gfx900 48 VGPRs, and every argument is still needed after the call.
 

@@ -1,4 +1,5 @@
 ; Adds a byte, a double and the second field of a record to `first`, reading through a copied list.
+; processors: gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900 gfx803 gfx1010 gfx908 gfx701
 define internal double @sum({ i32, i32 } %first, ...) {
   %list = alloca ptr, addrspace(5)
   %copy = alloca ptr, addrspace(5)

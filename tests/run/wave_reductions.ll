@@ -1,5 +1,5 @@
 ; Only the active lanes count.
-; processors: gfx803 gfx942 gfx1030 gfx1100 gfx1100,+wavefrontsize64 gfx1200
+; processors: gfx803 gfx942 gfx1030 gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx600
 
 ; The odd lanes below 30.
 ; launch: 30

@@ -13,6 +13,7 @@ mod limits;
 mod long_values;
 mod meaning;
 mod pressure_report;
+mod processors;
 mod random_loops;
 mod random_programs;
 mod shaders;

@@ -99,6 +99,15 @@ impl Features {
         Self::FAT_POINTERS.union(Self::STACK).union(Self::VARIADICS).union(Self::MASKED);
     pub(crate) const OF_KERNELS: Self = Self::from_bits_truncate(Self::KILLS.bits() - 1);
 
+    /// Without what the processor cannot do.
+    pub(crate) fn within_reach(mut self, subtarget: &wavec_target::Subtarget) -> Self {
+        if !subtarget.has_flat_addresses() {
+            self -= Self::FLAT | Self::VARIADICS;
+        }
+
+        self
+    }
+
     pub fn names() -> impl Iterator<Item = String> {
         Self::all().iter_names().map(|(name, _)| name.to_lowercase().replace('_', "-"))
     }

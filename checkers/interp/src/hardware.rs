@@ -16,6 +16,9 @@ fn mnemonic(intrinsic: Intrinsic, result: Type) -> Option<&'static str> {
     Some(match intrinsic {
         Rcp => "rcp_T",
         Rsq | RsqClamp => "rsq_T",
+        RsqLegacy => "rsq_legacy_T",
+        RcpLegacy => "rcp_legacy_f32",
+        LogClamp => "log_clamp_T",
         AmdgcnSqrt => "sqrt_T",
         AmdgcnExp2 => "exp_T",
         AmdgcnLog => "log_T",

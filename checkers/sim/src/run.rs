@@ -135,7 +135,9 @@ impl Simulator {
         let kernel = object.kernels.iter().find(|kernel| kernel.name == launch.kernel);
         let kernel = kernel.ok_or_else(|| refusal("the code object has no such kernel".into()))?;
         let prepared = &mut programs[usize::from(kernel.descriptor.is_wave64())];
-        let subtarget = prepared.program.subtarget;
+        let mut subtarget = prepared.program.subtarget;
+        // No processor refuses this feature.
+        subtarget.set_feature("cumode", kernel.descriptor.stays_on_one_unit()).ok();
         let dispatch = Dispatch::prepare(memory, launch, &kernel.interface, subtarget.generation())
             .map_err(refusal)?;
         if options.strict
@@ -252,7 +254,7 @@ impl<'a, 't> Run<'a, 't> {
                 |violation: Violation| violation.into_fault(self.machine.object, &program.effects);
             effects.check_registers(wave.counts, allowed)?;
             if effects.aborts()
-                && program.subtarget.generation() == Generation::Gfx8
+                && program.subtarget.generation() <= Generation::Gfx8
                 && wave.scalar(PhysReg::sgpr(0), 2) != Bits::known(self.queue)
                 && !allowed.contains(Rule::TrapQueue)
             {

@@ -43,12 +43,11 @@ pub fn starts_with_queue(kernel: &Kernel) -> bool {
     (0..=QUEUE_INPUT).find(|&input| kernel.descriptor.wants_user_input(input)) == Some(QUEUE_INPUT)
 }
 
-/// On gfx8, a kernel that traps must have asked for the queue's address in some way.
+/// Up to gfx8, a kernel that traps must have asked for the queue's address in some way.
 pub fn queue_for_trap(kernel: &Kernel, subtarget: &Subtarget, allowed: Rules) -> Result<(), Fault> {
     let has_queue = kernel.descriptor.wants_user_input(QUEUE_INPUT)
         || kernel.interface.arguments.iter().any(|slot| slot.kind == "hidden_queue_ptr");
-    if has_queue || subtarget.generation() != Generation::Gfx8 || allowed.contains(Rule::TrapQueue)
-    {
+    if has_queue || subtarget.generation() > Generation::Gfx8 || allowed.contains(Rule::TrapQueue) {
         return Ok(());
     }
     let message = "the trap handler needs the queue's address, which the kernel does not ask for";
@@ -72,6 +71,11 @@ fn descriptor_problem(kernel: &Kernel, subtarget: &Subtarget) -> Option<String> 
         format!(
             "this processor needs at least 16 initial SGPRs in wave32, the descriptor asks for {}",
             user + system
+        )
+    } else if matches!(subtarget.name(), "gfx802" | "gfx805") && descriptor.total_sgprs() != 96 {
+        format!(
+            "this processor needs exactly 96 SGPRs, the descriptor asks for {}",
+            descriptor.total_sgprs()
         )
     } else if !descriptor.has_scratch()
         && (descriptor.scratch_bytes > 0 || descriptor.has_dynamic_stack())

@@ -17,7 +17,7 @@ fn object(target: &str, body: &str) -> Vec<u8> {
         () if subtarget.is_rdna() => {
             format!(".amdhsa_wavefront_size32 {}", u8::from(!subtarget.is_wave64()))
         }
-        () if subtarget.has_accumulators() => ".amdhsa_accum_offset 48".to_owned(),
+        () if subtarget.has_unified_vgpr_file() => ".amdhsa_accum_offset 48".to_owned(),
         () => String::new(),
     };
     let source = format!(
@@ -86,6 +86,7 @@ const CASES: &[(Rule, &str, &str, &str, &str)] = &[
     (Rule::MaskOverScalar, "gfx1200 +wavefrontsize64", "v_add_co_ci_u32 v1, s[0:1], _, v0, s[0:1]", "s0", "v0"),
     (Rule::LastShiftCount, "gfx942", "v_lshlrev_b64 v[0:1], _, v[0:1]", "v47", "v39"),
     (Rule::VskipDelay, "gfx900", "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 28, 1), 0; _; v_mov_b32 v1, 0", "s_nop 0", "s_nop 1"),
+    (Rule::EarlyScalarRead, "gfx701", "BUFFER; v_readfirstlane_b32 s8, v0; _; buffer_load_dword v1, off, s[4:7], s8", "s_nop 3", "s_nop 4"),
     (Rule::StaleState, "gfx1200", "s_setprio 1; _; s_getreg_b32 s4, hwreg(4)", "", "s_nop 0"),
     (Rule::InvalidationAtBarrier, "gfx1200", "global_inv scope:SCOPE_DEV; _; s_barrier_signal -1; s_barrier_wait -1", "s_wait_loadcnt 1", "s_wait_loadcnt 0"),
     (Rule::SystemStoreOrder, "gfx1201", "BUFFER; buffer_store_b32 v0, off, s[4:7], null; _; buffer_store_b32 v0, off, s[4:7], null scope:SCOPE_SYS", "", "s_wait_storecnt 0"),
@@ -98,6 +99,29 @@ const CASES: &[(Rule, &str, &str, &str, &str)] = &[
     (Rule::Fp8Selector, "gfx942", "v_cvt_pk_f32_fp8_sdwa v[2:3], v0 src0_sel:_", "BYTE_2", "WORD_1"),
     (Rule::ScratchLimit, "gfx942", "| .amdhsa_enable_private_segment 1; .amdhsa_private_segment_fixed_size _", "131060", "131056"),
     (Rule::ScratchLimit, "gfx1100", "| .amdhsa_enable_private_segment 1; .amdhsa_private_segment_fixed_size _", "262140", "262136"),
+];
+
+/// Like `CASES`, with part of the report in the rule's place.
+#[rustfmt::skip]
+const OLDER_CASES: &[(&str, &str, &str, &str, &str)] = &[
+    ("vm_vsrc(0)", "gfx1010", "BUFFER; buffer_store_dword v0, off, s[4:7], 0; _; s_mov_b32 s5, 0", "s_nop 7", "s_waitcnt_depctr depctr_vm_vsrc(0)"),
+    ("needs a SALU", "gfx1012", "s_load_dword s8, s[0:1], 0; _; v_readfirstlane_b32 s1, v0", "s_nop 7", "s_mov_b32 null, 0"),
+    ("sa_sdst(0)", "gfx1010", "s_mov_b32 s8, exec_lo; _; v_cmpx_eq_u32 v0, v0", "v_mov_b32 v1, 0", "v_cmp_eq_u32 s9, v0, v0"),
+    ("vscnt(0)", "gfx1013", "BUFFER; ds_write_b32 v0, v0; s_branch 0; _; buffer_store_dword v0, off, s[4:7], 0", "s_waitcnt 0", "s_waitcnt_vscnt null, 0"),
+    ("permlane", "gfx1010", "v_cmpx_eq_u32 v0, v0; _; v_permlane16_b32 v1, v0, s0, s1", "v_nop", "v_mov_b32 v0, v0"),
+    ("0x3f", "gfx1010", "s_cbranch_scc1 _; .fill 64, 4, 0xbf800000", "0x3f", "0x40"),
+    ("can hang", "gfx10-1-generic", "_", "s_inst_prefetch 1", "s_nop 0"),
+    ("list-after-lane", "gfx1010", "v_writelane_b32 v1, s0, 0; _; image_load v4, [v0, v2, v1], s[8:15] dmask:1 dim:3D", "", "s_nop 0"),
+    ("in a clause", "gfx1010", "s_clause 1; image_load v4, _, s[8:15] dmask:1 dim:3D; image_load v5, v0, s[8:15] dmask:1 dim:1D", "[v0, v2, v1]", "v[0:2]"),
+    ("lane-of-interpolation", "gfx600", "v_interp_mov_f32 v1, p0, attr0.x; _; v_readfirstlane_b32 s8, v1", "", "s_nop 0"),
+    ("scalar load reads", "gfx600", "v_readfirstlane_b32 s1, v0; _; s_load_dword s8, s[0:1], 0", "s_nop 2", "s_nop 3"),
+    ("scalar buffer load", "gfx601", "BUFFER; _; s_buffer_load_dword s8, s[4:7], 0", "s_nop 2", "s_nop 3"),
+    ("expcnt(0)", "gfx600", "BUFFER; buffer_store_dword v0, off, s[4:7], 0; _; v_mov_b32 v0, 0", "s_nop 7", "s_waitcnt expcnt(0)"),
+    ("vccz", "gfx701", "s_load_dword s8, s[0:1], 0; _; v_cmp_eq_u32 vcc, v0, v0; s_cbranch_vccnz 0", "", "s_waitcnt lgkmcnt(0)"),
+    ("16 banks", "gfx703", "v_interp_p1_f32 _, v0, attr0.x", "v0", "v1"),
+    ("MFMA result is read", "gfx908", "v_mfma_f32_16x16x4f32 a[0:3], v0, v0, a[0:3]; _; v_accvgpr_read_b32 v1, a0", "s_nop 8", "s_nop 9"),
+    ("after a move", "gfx908", "v_accvgpr_write_b32 a0, 0; _; v_accvgpr_read_b32 v1, a0", "s_nop 1", "s_nop 2"),
+    ("came from an accumulator", "gfx908", "v_accvgpr_read_b32 v1, a0; _; ds_write_b32 v0, v1", "s_nop 0", "s_nop 1"),
 ];
 
 fn filled(target: &str, sequence: &str, gap: &str) -> Vec<u8> {
@@ -123,11 +147,13 @@ fn the_static_check_reports_each_rule_with_its_source() {
         assert_eq!(check_allowing(&faulty, others).unwrap(), faults);
         assert_eq!(check_allowing(&faulty, [rule].into_iter().collect()).unwrap(), []);
     }
-    // These need a shader, and are in `shaders.rs`.
+    // These need a shader, and are in `shaders.rs` or in the next test.
     let of_shaders = [
         Rule::HelperStore,
         Rule::HalfInterpolationM0,
         Rule::ExportBeforeExit,
+        Rule::LaneOfInterpolation,
+        Rule::ListAfterLane,
         Rule::ExportPriority,
     ];
     let is_tested = |rule| of_shaders.contains(rule) || CASES.iter().any(|case| case.0 == *rule);
@@ -183,5 +209,17 @@ fn less_common_instructions_give_their_documented_results() {
             v_mov_b32 v4, s2; v_mov_b32 v5, s3; flat_store_dword v[4:5], v1";
         let result = run(&object(cpu, &format!("{body}; {store}")), Rules::default());
         assert_eq!(result, Ok(expected), "{cpu}: {body}");
+    }
+}
+
+#[test]
+fn the_static_check_knows_the_hazards_of_older_processors() {
+    for &(report, target, sequence, breaking, keeping) in OLDER_CASES {
+        let faults = check(&filled(target, sequence, breaking)).unwrap();
+        assert!(
+            matches!(&faults[..], [fault] if fault.to_string().contains(report)),
+            "{faults:?} in {sequence}"
+        );
+        assert_eq!(check(&filled(target, sequence, keeping)).unwrap(), [], "{sequence}");
     }
 }

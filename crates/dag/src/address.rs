@@ -12,6 +12,10 @@ impl Dag {
         match memory.access.space {
             // The low bits of a scalar load's base and offset are dropped separately.
             _ if memory.scalar => offset % 4 == 0,
+            AddressSpace::Lds if self.target.needs_positive_lds_base => {
+                flags.intersects(Flags::NUW | Flags::INBOUNDS)
+                    || base.is_none_or(|base| self.is_non_negative(base))
+            }
             AddressSpace::Global | AddressSpace::Lds => true,
             // The base alone decides which memory a flat address is in.
             AddressSpace::Flat => flags.contains(Flags::INBOUNDS),

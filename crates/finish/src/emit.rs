@@ -168,11 +168,19 @@ fn machine_inst(inst: &Inst, subtarget: &Subtarget) -> wavec_mc::Inst {
     machine
 }
 
+/// An image instruction's further address registers follow the sources of so many roles.
+const ROLES: usize = 4;
+
+pub(crate) fn has_scattered_address(inst: &Inst) -> bool {
+    inst.opcode.info().format == Format::Image && inst.srcs.len() > ROLES
+}
+
 #[cold]
 fn size_image_operands(machine: &mut wavec_mc::Inst, inst: &Inst, subtarget: &Subtarget) {
-    const ROLES: usize = 4;
-    if let wavec_mc::Operand::Reg(_, bytes) = &mut machine.defs[0] {
-        *bytes = 4 * image::named_data_dwords(inst.opcode, &inst.mods, subtarget) as u8;
+    for data in [&mut machine.defs[0], &mut machine.srcs[ROLES - 1]] {
+        if let wavec_mc::Operand::Reg(_, bytes) = data {
+            *bytes = 4 * image::named_data_dwords(inst.opcode, &inst.mods, subtarget) as u8;
+        }
     }
     if let [first, _, _, _, _, ..] = &inst.srcs[..] {
         let add = |list: Scattered, it: &wavec_mir::Operand| list.with(it.reg, it.bytes.into());

@@ -84,7 +84,8 @@ impl Usage {
                 Bank::Scalar if reg.index() < ordinary => usage.sgprs = usage.sgprs.max(end),
                 Bank::Scalar => {
                     usage.uses_vcc |= reg.index() & !1 == PhysReg::VCC.index();
-                    usage.uses_flat_scratch |= reg.index() & !1 == PhysReg::FLAT_SCRATCH.index();
+                    usage.uses_flat_scratch |= reg.index() & !1 == subtarget.flat_scratch().index()
+                        && subtarget.has_flat_scratch_sgprs();
                 }
             }
         };

@@ -15,7 +15,7 @@ use wavec_target::wait::{Counter, Wait};
 use wavec_target::{Flags, Form, Format, PhysReg, Subtarget, Switches, Unit, op};
 
 use crate::edits::Edits;
-use crate::registers::{EXEC, FIRST_VECTOR, is_vector, reads, writes, writes_exec};
+use crate::registers::{EXEC, FIRST_VECTOR, is_vector, read_by, reads, writes, writes_exec};
 use crate::{dataflow, memory_model};
 
 const COUNTERS: usize = Counter::ALL.len();
@@ -39,6 +39,8 @@ const FROM_SAMPLER: usize = 2;
 const FROM_PARAMETERS: usize = 3;
 const TO_EXPORT: usize = 4;
 const SOURCES: usize = 5;
+/// The role of the data in a buffer or image instruction.
+const STORED_DATA: usize = 3;
 /// The message that ends a geometry shader.
 const GEOMETRY_DONE: u16 = 3;
 
@@ -467,6 +469,13 @@ impl Tracker {
                         to_lds.then(|| part_of_lds(inst).unwrap_or(ASYNCHRONOUS..ASYNCHRONOUS + 1)),
                     )
                     .for_each(|range| self.stamp(range, FROM_MEMORY));
+                if self.subtarget.stores_count_as_exports() && info.has(Flags::STORES) {
+                    self.count(Counter::Export, false);
+                    inst.srcs
+                        .get(STORED_DATA)
+                        .into_iter()
+                        .for_each(|data| self.stamp(read_by(data), TO_EXPORT));
+                }
                 if is_flat {
                     self.count(Counter::Lds, false);
                     writes(inst).for_each(|range| self.stamp(range, FROM_NEARBY));

@@ -4,9 +4,12 @@ use smallvec::{SmallVec, smallvec};
 use wavec_dag::{AtomicOp, Machine, Memory, Op, Ty, Value};
 use wavec_mir::{Def, Operand, Payload, RegClass};
 use wavec_target::access::{Access, AddressSpace};
+use wavec_target::shader::WHOLE_DWORDS;
 use wavec_target::{Bank, Cache, Format, Modifiers, Opcode, PhysReg, Switches, abi, op};
 
+use crate::control_flow::SelectedBlock;
 use crate::selector::Selector;
+use crate::sources::Source;
 
 /// The loads and stores of one format.
 struct Family {
@@ -100,6 +103,9 @@ impl Selector<'_> {
                 AddressSpace::Global if self.subtarget.has_global_instructions() => {
                     (&GLOBAL, "global", self.global_address(base))
                 }
+                AddressSpace::Global if !self.subtarget.has_flat_addresses() => {
+                    (&BUFFER, "buffer", self.global_buffer_address(base, &mut mods))
+                }
                 AddressSpace::Scratch => (&SCRATCH, "scratch", self.scratch_address(base)),
                 AddressSpace::Flat | AddressSpace::Global => {
                     (&FLAT, "flat", smallvec![self.vector_address(base, 8), Operand::OFF])
@@ -171,6 +177,13 @@ impl Selector<'_> {
                 self.compute(op::S_MOV_B32, RegClass::S1, &[Operand::c32(dag.interface.gds_bytes)]);
             sources.push(size.fixed_to(PhysReg::M0));
         }
+        if def.is_some()
+            && opcode.has(wavec_target::Flags::FLOAT_ATOMIC)
+            && !self.subtarget.returns_float_sums()
+        {
+            self.refusal =
+                Some(format!("on {} it cannot return the old value", self.subtarget.name()));
+        }
         // A scalar load that may cross a page can be replayed after it has written some dwords.
         let may_be_split = bytes > 1 << memory.access.align_log2;
         if let Some(def) =
@@ -179,7 +192,8 @@ impl Selector<'_> {
             def.early_clobber = true;
         }
         // A buffer's compare-and-swap gives its result in the first half of its data.
-        let narrow = def.take_if(|_| is_buffer && memory.atomic == Some(AtomicOp::CompareSwap));
+        let narrow =
+            def.take_if(|_| prefix == "buffer" && memory.atomic == Some(AtomicOp::CompareSwap));
         let wide = narrow.map(|it| RegClass::new(Bank::Vector, 2 * u32::from(it.bytes)));
         let def = def.or(wide.map(|class| self.function.new_def(class)));
         let inst = self.push(opcode, def.as_slice(), &sources);
@@ -195,7 +209,7 @@ impl Selector<'_> {
         dag.is_simple_load(dag.node(load))
  && dag.op(load) != Op::Fetch
             && dag.memory(load).access.bytes == 2
-            && self.subtarget.d16_loads_preserve()
+            && self.subtarget.can_rely_on_d16_loads()
             // Elsewhere it would have to wait for a load of the low half.
             && (self.follows_in_order(load, low) || !dag.op(low).is_chained())
             && low < load
@@ -277,6 +291,32 @@ impl Selector<'_> {
         smallvec![self.vector_address(offset, 4), self.in_sgprs(base)]
     }
 
+    /// A uniform address is the base of a resource without a limit. Any other is a 64-bit offset from zero.
+    fn global_buffer_address(&mut self, address: Option<Value>, mods: &mut Modifiers) -> Sources {
+        if let Some(address) = address.filter(|&it| self.is_scalar(it)) {
+            let [low, high] = [0, 1].map(|dword| self.dword_operand(Source::Value(address), dword));
+            let parts = [low, high, Operand::c32(u32::MAX), Operand::c32(WHOLE_DWORDS)];
+            return smallvec![Operand::OFF, self.joined(Bank::Scalar, &parts), Operand::c32(0)];
+        }
+        let (function, class) = (&mut *self.function, RegClass::new(Bank::Scalar, 16));
+        let resource =
+            *self.null_resources.entry(self.block).or_insert_with(|| function.new_def(class));
+        mods.switches |= Switches::ADDR64;
+        smallvec![self.vector_address(address, 8), resource.operand(), Operand::c32(0)]
+    }
+
+    /// Puts those resources at the starts of their blocks, whose instructions are still last first.
+    pub fn define_null_resources(&self, blocks: &mut [SelectedBlock]) {
+        let parts = [0, 0, 0, WHOLE_DWORDS].map(Operand::c32);
+        for (block, &def) in &self.null_resources {
+            blocks[block.index()].insts.push(wavec_mir::Inst::new(
+                op::P_CREATE_VECTOR,
+                &[def],
+                &parts,
+            ));
+        }
+    }
+
     fn scalar_address(&mut self, address: Option<Value>, constant: i32) -> Sources {
         let Some(address) = address else {
             return smallvec![self.zero(RegClass::S2), Operand::OFF];
@@ -335,7 +375,9 @@ impl Selector<'_> {
             true => mods.offset = constant,
             false => base = Some(address[1]),
         }
-        if !self.subtarget.has_temporal_hints() {
+        if !self.subtarget.has_scalar_cache_policy() {
+            mods.cache = Cache::NONE;
+        } else if !self.subtarget.has_temporal_hints() {
             mods.cache.0 &= Cache::GLC.0 | Cache::DLC.0;
         }
         smallvec![self.in_sgprs(address[0]), base.map_or(Operand::OFF, |it| self.in_sgprs(it))]

@@ -32,6 +32,8 @@ pub(crate) struct Selector<'a> {
     pub buffer: Vec<Inst>,
     pub whole_wave: Vec<Lanes>,
     pub shared_masks: BTreeMap<(BlockId, Lanes), Def>,
+    /// The buffer resource at address zero that a block's global accesses share.
+    pub null_resources: BTreeMap<BlockId, Def>,
     /// If there is an observer, the patterns that the node being selected has used.
     patterns: Option<Vec<&'static str>>,
     scalar: Vec<bool>,
@@ -61,6 +63,7 @@ impl<'a> Selector<'a> {
             buffer: Vec::new(),
             whole_wave,
             shared_masks: BTreeMap::new(),
+            null_resources: BTreeMap::new(),
             patterns: None,
             scalar: banks::assign(dag, usage, subtarget),
             temps: vec![None; dag.node_count()],
@@ -106,6 +109,7 @@ impl<'a> Selector<'a> {
             self.flush(&mut blocks[node.block.index()], node.loc);
         }
         self.define_shared_masks(&mut blocks);
+        self.define_null_resources(&mut blocks);
         self.select_entry();
         self.flush(&mut blocks[0], u32::MAX);
         blocks.iter_mut().for_each(|block| block.insts.reverse());

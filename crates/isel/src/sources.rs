@@ -151,6 +151,9 @@ impl Selector<'_> {
             }
             _ if opcode.info().format == Format::Vinterp => Some(Ty::F32),
             _ if opcode.has(Flags::CROSS_LANE | Flags::DOT) => None,
+            _ if opcode.info().format == Format::Vintrp && opcode.is_short_only(self.subtarget) => {
+                None
+            }
             Type::F16 => Some(Ty::F16),
             Type::F32 => Some(Ty::F32),
             Type::F64 => Some(Ty::F64),

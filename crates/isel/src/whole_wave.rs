@@ -192,6 +192,12 @@ impl Selector<'_> {
             _ => masks.constant(true),
         };
         for inst in &mut self.buffer {
+            if inst.opcode.info().unit == wavec_target::Unit::Matrix
+                && self.subtarget.has_separate_accumulators()
+            {
+                self.refusal =
+                    Some("its sum cannot reach accumulator registers in whole-wave mode".into());
+            }
             let is_marked = inst.opcode.has(Flags::READS_EXEC)
                 || inst.opcode == masks.and && inst.srcs.contains(&exec);
             for def in &mut inst.defs {

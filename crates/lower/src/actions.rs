@@ -2,7 +2,7 @@
 
 use wavec_dag::{Dag, Flags, Op, Rebuilder, TargetRules, Ty, Value};
 
-use crate::custom::{self, conversion, division, float_division, halves, math};
+use crate::custom::{self, conversion, division, doubles, float_division, halves, math, widened};
 
 type Lowering = fn(&mut Dag, Op, Ty, &[Value], Flags) -> Option<Value>;
 
@@ -29,7 +29,19 @@ fn action(op: Op, ty: Ty, rules: &TargetRules) -> Action {
         (SAddSat | SSubSat, Ty::I32) if !rules.has_signed_saturation => {
             Action::Custom(halves::saturating)
         }
+        (UAddSat | USubSat, Ty::I32) if !rules.has_unsigned_saturation => {
+            Action::Custom(halves::saturating)
+        }
         (FLdexp | FExp | FExp10 | FLog | FLog10, Ty::F16) => Action::Promote,
+        (_, Ty::F16) if !rules.has_half_arithmetic && widened::applies_to(op) => {
+            Action::Custom(widened::lower)
+        }
+        (FTrunc | FFloor | FCeil | FRoundEven, Ty::F64) if !rules.rounds_doubles => {
+            Action::Custom(doubles::to_whole)
+        }
+        (FFract | FrexpMant | FrexpExp, _) if rules.has_fraction_bugs => {
+            Action::Custom(doubles::mend_parts)
+        }
         (FDiv, _) => Action::Custom(float_division::divide),
         (FSqrt, _) => Action::Custom(float_division::square_root),
         (FRound, _) => Action::Custom(math::round),

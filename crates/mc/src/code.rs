@@ -16,6 +16,10 @@ const ISLAND_SPACING: u32 = 32 << 10;
 /// the islands that it passes over.
 const NEAR: u32 = 80 << 10;
 const UNBOUND: u32 = u32::MAX;
+/// From a branch to its target, for the immediate 0x3f: see [`Subtarget::has_branch_offset_bug`].
+pub(crate) const UNSAFE_BRANCH_BYTES: u32 = 4 * (0x3f + 1);
+/// `s_nop 0`, on every processor.
+pub(crate) const NOP: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
 
 /// A function's machine code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,6 +32,13 @@ pub struct Code {
 }
 
 impl Code {
+    fn move_marks(&mut self, moved: impl Fn(u32) -> u32) {
+        for relocation in &mut self.relocations {
+            relocation.offset = moved(relocation.offset as u32).into();
+        }
+        self.lines.iter_mut().for_each(|line| line.offset = moved(line.offset));
+    }
+
     /// The assembly, with a `.loc` for each line, and no symbols.
     pub fn listing(&self, subtarget: Subtarget) -> String {
         let (bytes, lines) = (&self.bytes, &self.lines);
@@ -155,9 +166,15 @@ impl CodeBuilder {
             Ok((branch.at, target(branch).filter(|&to| to != UNBOUND).ok_or(BranchError)?))
         });
         let mut jumps = jumps.collect::<Result<Vec<_>, _>>()?;
-        if jumps.iter().any(|&(from, to)| distance(from, to).is_err()) {
+        // Padding must not push a branch out of its reach.
+        let pads = self.subtarget.has_branch_offset_bug();
+        if jumps
+            .iter()
+            .any(|&(from, to)| distance(from, to).is_err() || pads && from.abs_diff(to) > NEAR)
+        {
             jumps = self.build_islands(&jumps)?;
         }
+        while pads && self.pad_unsafe_branches(&mut jumps) {}
         for (from, to) in jumps {
             let field = &mut self.code.bytes[from as usize..][..2];
             field.copy_from_slice(&distance(from, to)?.to_le_bytes());
@@ -165,9 +182,37 @@ impl CodeBuilder {
         Ok(self.code)
     }
 
+    /// Puts an `s_nop` after each branch of the unsafe distance. Says whether there was any: that may have given others the distance.
+    fn pad_unsafe_branches(&mut self, jumps: &mut [(u32, u32)]) -> bool {
+        let unsafe_jumps = jumps.iter().filter(|&&(from, to)| to == from + UNSAFE_BRANCH_BYTES);
+        let mut places: Vec<u32> = unsafe_jumps.map(|&(from, _)| from + 4).collect();
+        places.sort_unstable();
+        for &place in places.iter().rev() {
+            self.code.bytes.splice(place as usize..place as usize, NOP);
+        }
+        let moved = |at: u32| at + 4 * places.partition_point(|&place| place <= at) as u32;
+        jumps.iter_mut().for_each(|jump| *jump = (moved(jump.0), moved(jump.1)));
+        self.code.move_marks(moved);
+        !places.is_empty()
+    }
+
+    /// What an island starts with. Its branch over itself may come between an LDS and a memory access.
+    fn island_guard(&self) -> Result<Vec<u8>, BranchError> {
+        if !self.subtarget.has_lds_branch_hazard() {
+            return Ok(Vec::new());
+        }
+        let wait = Inst::new(
+            op::S_WAITCNT_VSCNT,
+            &[],
+            &[crate::Operand::Reg(wavec_target::PhysReg::NULL, 4)],
+        );
+        Ok(encode(&wait, &self.subtarget).map_err(|_| BranchError)?.bytes().to_vec())
+    }
+
     /// Inserts the islands, and gives every jump's new ends, those of the islands included.
     fn build_islands(&mut self, jumps: &[(u32, u32)]) -> Result<Vec<(u32, u32)>, BranchError> {
-        let sites = &self.sites;
+        let (sites, guard) = (&self.sites, self.island_guard()?);
+        let head = guard.len() as u32 + 4;
         // An island goes before the instruction at its site.
         let islands_before = |at: u32| sites.partition_point(|&site| site <= at);
         let next_hop = |from: u32, to: u32, ahead: usize, behind: Option<usize>| {
@@ -192,12 +237,13 @@ impl CodeBuilder {
         // The bytes that the first so many islands add. Each starts with a branch over itself.
         let mut growth = vec![0];
         for targets in &served {
-            let size = if targets.is_empty() { 0 } else { 4 + 4 * targets.len() as u32 };
+            let size = if targets.is_empty() { 0 } else { head + 4 * targets.len() as u32 };
             growth.push(growth[growth.len() - 1] + size);
         }
         let moved = |at: u32| at + growth[islands_before(at)];
-        let slot =
-            |island: usize, to: u32| sites[island] + growth[island] + 4 + 4 * served[island][&to];
+        let slot = |island: usize, to: u32| {
+            sites[island] + growth[island] + head + 4 * served[island][&to]
+        };
         let via = |hop: Option<usize>, to| hop.map_or(moved(to), |island| slot(island, to));
 
         let branch =
@@ -208,6 +254,7 @@ impl CodeBuilder {
         for (island, targets) in served.iter().enumerate().filter(|row| !row.1.is_empty()) {
             bytes.extend_from_slice(&self.code.bytes[copied..sites[island] as usize]);
             copied = sites[island] as usize;
+            bytes.extend(&guard);
             routed.push((bytes.len() as u32, moved(sites[island])));
             routed
                 .extend(targets.keys().map(|&to| (slot(island, to), via(onward(island, to), to))));
@@ -215,10 +262,7 @@ impl CodeBuilder {
         }
         bytes.extend_from_slice(&self.code.bytes[copied..]);
         self.code.bytes = bytes;
-        for relocation in &mut self.code.relocations {
-            relocation.offset = moved(relocation.offset as u32).into();
-        }
-        self.code.lines.iter_mut().for_each(|line| line.offset = moved(line.offset));
+        self.code.move_marks(moved);
         Ok(routed)
     }
 }

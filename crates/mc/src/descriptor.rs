@@ -25,6 +25,10 @@ fn has_scratch_buffer(subtarget: &Subtarget) -> bool {
     !subtarget.has_architected_scratch()
 }
 
+fn can_reserve_flat_scratch(subtarget: &Subtarget) -> bool {
+    has_scratch_buffer(subtarget) && subtarget.has_flat_addresses()
+}
+
 fn can_prefetch(subtarget: &Subtarget) -> bool {
     subtarget.max_prefetch_lines() > 0
 }
@@ -82,7 +86,7 @@ directives! {
     NextFreeSgpr "next_free_sgpr" DERIVED, 8, 0, always;
     AccumOffset "accum_offset" DERIVED, 9, 4, Subtarget::has_unified_vgpr_file;
     ReserveVcc "reserve_vcc" DERIVED, 1, 1, always;
-    ReserveFlatScratch "reserve_flat_scratch" DERIVED, 1, 1, has_scratch_buffer;
+    ReserveFlatScratch "reserve_flat_scratch" DERIVED, 1, 1, can_reserve_flat_scratch;
     ReserveXnackMask "reserve_xnack_mask" DERIVED, 1, 0, always;
     RoundMode32 "float_round_mode_32" RSRC1 + 12, 2, 0, always;
     RoundMode16And64 "float_round_mode_16_64" RSRC1 + 14, 2, 0, always;
@@ -175,8 +179,15 @@ impl Descriptor {
         if subtarget.shares_sgprs() {
             let (vcc, flat_scratch) =
                 (self[Directive::ReserveVcc], self[Directive::ReserveFlatScratch]);
-            let extra = subtarget.extra_sgprs(vcc != 0, flat_scratch != 0);
-            put(RSRC1 + 6, blocks(self[Directive::NextFreeSgpr] + extra, 8));
+            // Where no directive can say otherwise, llvm-mc reserves it.
+            let extra = subtarget
+                .extra_sgprs(vcc != 0, flat_scratch != 0 || !can_reserve_flat_scratch(subtarget));
+            let (directive, max) = (Directive::NextFreeSgpr, subtarget.most_sgprs(extra));
+            let value = self[directive];
+            if value > max {
+                return Err(DescriptorError { directive, value, max });
+            }
+            put(RSRC1 + 6, blocks(subtarget.fixed_sgprs().unwrap_or(value + extra), 8));
         }
         if subtarget.has_unified_vgpr_file() {
             put(RSRC3, blocks(self[Directive::AccumOffset], 4));

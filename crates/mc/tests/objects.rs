@@ -268,3 +268,16 @@ fn a_fault_in_an_expansion_is_reported_where_it_was_asked_for() {
         ["again", ".if", "far"].map(|word| text.rfind(word).map(|at| at..at + word.len()).unwrap())
     );
 }
+
+/// Padding the inner branch gives the outer one the distance that goes wrong.
+#[test]
+fn rdna1_branches_are_padded_past_the_unsafe_distance() {
+    let source = "s_branch outer\ns_branch inner\n.fill 61, 4, 0\nouter:\n.fill 2, 4, 0\ninner:";
+    let subtarget = wavec_target::Subtarget::new("gfx1010", "").unwrap();
+    let text = &wavec_mc::asm::assemble(source, subtarget, 6, wavec_mc::asm::Echo::Nothing)
+        .object
+        .sections[0]
+        .bytes;
+    let words = [0xbf82_0040u32, 0xbf80_0000, 0xbf82_0040, 0xbf80_0000];
+    assert_eq!(text[..16], words.map(u32::to_le_bytes).concat());
+}

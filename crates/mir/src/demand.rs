@@ -187,6 +187,7 @@ impl Inst {
         let info = self.opcode.info();
         let by_table = match self.opcode {
             op::V_MAD_U64_U32 | op::V_MAD_I64_I32 => subtarget.has_mad64_overlap_bug(),
+            op::V_INTERP_P1_F32 => subtarget.has_narrow_lds(),
             _ => {
                 info.has(Flags::EARLY_CLOBBER) || info.unit == Unit::Smem && subtarget.may_replay()
             }

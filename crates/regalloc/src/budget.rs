@@ -74,6 +74,12 @@ impl Budget {
             traits.demand.0.map(|count| count.max(0) as u32);
         // Accumulators get what the vectors leave, and at least half if they want it.
         let spare = vgprs.saturating_sub((vectors + linear_vgprs + 1).min(256).next_multiple_of(4));
+        // A file of their own has one more register, which copies go through.
+        let room = if subtarget.has_separate_accumulators() {
+            vgprs.saturating_sub(1)
+        } else {
+            spare.max(vgprs / 2)
+        };
         let wanted = if accumulators == 0 { 0 } else { accumulators + slack as u32 + 1 };
         let linear_temps = if linear_vgprs == 0 { 0 } else { linear_vgprs + slack.min(4) as u32 };
         Budget {
@@ -86,7 +92,7 @@ impl Budget {
             max_waves: function.max_waves,
             sgprs: capped(uncapped.0, options.max_sgprs),
             vgprs,
-            accumulators: wanted.min(spare.max(vgprs / 2)).min(256),
+            accumulators: wanted.min(room).min(256),
             linear_vgprs: linear_temps,
             linear_temps,
             slack,
@@ -107,6 +113,9 @@ impl Budget {
 
     /// The VGPRs that are not accumulator registers, out of `total` of both.
     fn architectural_vgprs(&self, total: u32) -> u32 {
+        if self.subtarget.has_separate_accumulators() {
+            return total;
+        }
         let rest = total.saturating_sub(self.accumulators).min(self.subtarget.addressable_vgprs());
         if self.accumulators == 0 { rest } else { rest - rest % 4 }
     }
@@ -201,9 +210,11 @@ impl Budget {
     pub fn make_room(&mut self, file: File, needed: i32) -> Result<(), Error> {
         while self.spill_limit(file) < needed {
             let has_vector_room = self.vgprs < self.uncapped.1;
+            let most_accumulators =
+                if self.subtarget.has_separate_accumulators() { self.uncapped.1 - 1 } else { 256 };
             match file {
                 File::Scalar if self.sgprs < self.uncapped.0 => self.sgprs += 1,
-                File::Accumulator if self.accumulators < 256 => {
+                File::Accumulator if self.accumulators < most_accumulators => {
                     self.accumulators += 1;
                     continue;
                 }

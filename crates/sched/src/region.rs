@@ -53,7 +53,7 @@ impl Kind {
 
 /// These read LDS. Moved up like loads, they also come to stand together and share a change of mode.
 pub(super) fn needs_own_rounding(inst: &Inst) -> bool {
-    matches!(inst.opcode, op::V_INTERP_P1LL_F16 | op::V_INTERP_P2_F16)
+    matches!(inst.opcode, op::V_INTERP_P1LL_F16 | op::V_INTERP_P1LV_F16 | op::V_INTERP_P2_F16)
 }
 
 pub(super) fn is_movable_load(inst: &Inst) -> bool {

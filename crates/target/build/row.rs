@@ -1,7 +1,10 @@
 //! Reads one row of the instruction table. `table/README.md` gives the syntax.
 
-pub const COLUMNS: [&str; 10] =
-    ["gfx8", "gfx9", "gfx906", "gfx90a", "gfx942", "gfx950", "gfx10", "gfx11", "gfx115", "gfx12"];
+pub const COLUMNS: [&str; 20] = [
+    "gfx6", "gfx7", "gfx8", "gfx810", "gfx9", "gfx900", "gfx904", "gfx906", "gfx908", "gfx90a",
+    "gfx94", "gfx942", "gfx950", "gfx10", "gfx1011", "gfx1013", "gfx103", "gfx11", "gfx115",
+    "gfx12",
+];
 
 pub const FORMATS: [&str; 24] = [
     "Pseudo", "Sop1", "Sop2", "Sopk", "Sopc", "Sopp", "Smem", "Vop1", "Vop2", "Vopc", "Vop3",

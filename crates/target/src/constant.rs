@@ -81,7 +81,9 @@ impl Subtarget {
             _ if value as u8 & 0x7f != 0 && ty.truncate(value) != float_constant(8, ty) => None,
             _ => {
                 let value = ty.truncate(value);
-                (0..9).find(|&i| float_constant(i, ty) == value).map(|i| FIRST_FLOAT + i as u8)
+                let index = (0..9).find(|&i| float_constant(i, ty) == value)?;
+                (self.has_late_inline_constants() || index < 8 && !ty.is_16_bit())
+                    .then_some(FIRST_FLOAT + index as u8)
             }
         }
     }

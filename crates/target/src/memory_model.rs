@@ -69,6 +69,9 @@ const GCN: Model = Model {
     nontemporal: [GLC_SLC; 2],
 };
 
+const WHOLE_L1: CacheOperation = (op::BUFFER_WBINVL1, NONE);
+const FIRST_GCN: Model = Model { invalidate: [&[], &[WHOLE_L1], &[WHOLE_L1]], ..GCN };
+
 const CDNA2: Model = Model {
     write_back: [None, None, Some((op::BUFFER_WBL2, NONE))],
     invalidate: [&[], &[L1], &[(op::BUFFER_INVL2, NONE), L1]],
@@ -131,12 +134,14 @@ const RDNA4: Model = Model {
 impl Subtarget {
     fn model(&self) -> &'static Model {
         match self.isa() {
-            Isa::Gfx8 | Isa::Gfx9 | Isa::Gfx906 => &GCN,
+            Isa::Gfx6 => &FIRST_GCN,
+            Isa::Gfx7 | Isa::Gfx8 | Isa::Gfx810 => &GCN,
+            Isa::Gfx9 | Isa::Gfx900 | Isa::Gfx904 | Isa::Gfx906 | Isa::Gfx908 => &GCN,
             Isa::Gfx90a if self.splits_groups() => &SPLIT_CDNA2,
             Isa::Gfx90a => &CDNA2,
-            Isa::Gfx942 | Isa::Gfx950 if self.splits_groups() => &SPLIT_CDNA3,
-            Isa::Gfx942 | Isa::Gfx950 => &CDNA3,
-            Isa::Gfx10 => &RDNA2,
+            Isa::Gfx94 | Isa::Gfx942 | Isa::Gfx950 if self.splits_groups() => &SPLIT_CDNA3,
+            Isa::Gfx94 | Isa::Gfx942 | Isa::Gfx950 => &CDNA3,
+            Isa::Gfx10 | Isa::Gfx1011 | Isa::Gfx1013 | Isa::Gfx103 => &RDNA2,
             Isa::Gfx11 | Isa::Gfx115 => &RDNA3,
             Isa::Gfx12 => &RDNA4,
         }

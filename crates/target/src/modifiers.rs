@@ -113,6 +113,8 @@ bitflags::bitflags! {
         const TFE = 1 << 4;
         const DONE = 1 << 5;
         const COMPR = 1 << 6;
+        /// A buffer address has 64 bits, and is not checked. It shares its bit with an export's `COMPR`.
+        const ADDR64 = 1 << 6;
         /// An export's `vm`, or `row_en` from gfx11 on.
         const VM = 1 << 7;
     }

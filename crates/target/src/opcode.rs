@@ -27,7 +27,7 @@
 
 use std::fmt;
 
-use crate::{Isa, Kinds, Matrix, Modifiers, OperandInfo, Subtarget, Type};
+use crate::{Generation, Isa, Kinds, Matrix, Modifiers, OperandInfo, Subtarget, Type};
 
 /// One operation, whatever its name, number and form on a given processor.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -194,6 +194,8 @@ bitflags::bitflags! {
         const FOUR_OP_SELS = 1 << 39;
         /// Its immediate is extended with zeros.
         const UNSIGNED_IMM = 1 << 41;
+        /// Has only a 32-bit form on gfx6 and gfx7.
+        const NO_E64_BEFORE_GFX8 = 1 << 42;
         /// An image operation that can move its data as halves.
         const D16 = 1 << 48;
         /// It gives one channel of four texels or samples, whatever `dmask` says.
@@ -424,7 +426,11 @@ impl Opcode {
 
     /// Whether this is a VOP1 or VOP2 operation whose full form is its 32-bit one.
     pub fn is_short_only(self, subtarget: &Subtarget) -> bool {
-        self.has(Flags::NO_E64) || self.has(Flags::NO_E64_ON_RDNA) && subtarget.is_rdna()
+        self.has(Flags::NO_E64.union(match subtarget.generation() {
+            Generation::Gfx6 | Generation::Gfx7 => Flags::NO_E64_BEFORE_GFX8,
+            Generation::Gfx8 | Generation::Gfx9 => Flags::empty(),
+            _ => Flags::NO_E64_ON_RDNA,
+        }))
     }
 
     /// Whether the processor has the operation in this form.
@@ -445,7 +451,7 @@ impl Opcode {
         let dual = || self.dual_number(subtarget.isa()).filter(|_| subtarget.has_vopd());
         match form {
             Form::Full => self.is_available(subtarget),
-            Form::E32 => short && !self.is_short_only(subtarget) || format == Format::Vintrp,
+            Form::E32 => (short || format == Format::Vintrp) && !self.is_short_only(subtarget),
             Form::Sdwa => {
                 let accumulates = info.tied.is_some()
                     && !subtarget.has_accumulating_sdwa()
@@ -456,7 +462,7 @@ impl Opcode {
                     && (!wide() || info.has(Flags::SDWA_SOURCE_ONLY))
                     && !accumulates
             }
-            Form::Dpp16 => short && dpp() && !compare_without_dpp,
+            Form::Dpp16 => short && dpp() && !compare_without_dpp && subtarget.has_dpp(),
             Form::Dpp8 => short && dpp() && !compare_without_dpp && subtarget.has_dpp8(),
             Form::FullDpp16 | Form::FullDpp8 => full_dpp(),
             Form::DualX => dual().is_some_and(|number| number < 16),

@@ -21,9 +21,9 @@ impl PhysReg {
     /// The number of values that [`PhysReg::dword`] takes.
     pub const DWORDS: usize = 768;
 
-    /// Before gfx10 only: later generations have ordinary SGPRs here.
+    /// On gfx8 and gfx9 only: see [`crate::Subtarget::flat_scratch`].
     pub const FLAT_SCRATCH: Self = Self::sgpr(102);
-    /// Before gfx10 only.
+    /// On gfx8 and gfx9 only.
     pub const XNACK_MASK: Self = Self::sgpr(104);
     pub const VCC: Self = Self::sgpr(106);
     pub const VCC_HI: Self = Self::sgpr(107);

@@ -1,11 +1,9 @@
 //! The sizes of the register files and of LDS, and the occupancy that follows from using them.
 //!
-//! Occupancy is waves per SIMD. On CDNA a VGPR count includes the accumulator registers.
+//! Occupancy is waves per SIMD. A VGPR count includes the accumulator registers where both come from one
+//! file, and is otherwise the larger of the two.
 
 use crate::Subtarget;
-
-/// The SGPRs of one SIMD, before gfx10 gave every wave a full set.
-const SHARED_SGPRS: u32 = 800;
 
 impl Subtarget {
     /// The VGPRs that code may name. CDNA has as many accumulator registers again.
@@ -17,9 +15,24 @@ impl Subtarget {
     pub fn extra_sgprs(&self, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
         match () {
             _ if !self.shares_sgprs() => 2 * u32::from(uses_vcc),
+            _ if uses_flat_scratch && self.has_small_sgpr_file() => 4,
             _ if uses_flat_scratch || self.has_architected_scratch() => 6,
             _ if self.may_replay() => 4,
             _ => 2 * u32::from(uses_vcc),
+        }
+    }
+
+    /// The SGPRs of one SIMD and the step in which it hands them out, before gfx10 gave every wave a full set.
+    const fn shared_sgprs(&self) -> (u32, u32) {
+        if self.has_small_sgpr_file() { (512, 8) } else { (800, 16) }
+    }
+
+    /// The most SGPRs that a wave can name while it has `extra` special ones.
+    pub fn most_sgprs(&self, extra: u32) -> u32 {
+        match self.fixed_sgprs() {
+            Some(all) => all - extra,
+            None if self.has_small_sgpr_file() => self.addressable_sgprs() - extra,
+            None => self.addressable_sgprs(),
         }
     }
 
@@ -45,12 +58,13 @@ impl Subtarget {
 
     /// The scratch that one work-item may have.
     pub const fn max_scratch_bytes(&self) -> u32 {
-        ((1 << self.scratch_size_bits()) - 1) * self.scratch_size_unit() / self.wave_size()
+        ((1 << self.scratch_size_bits()) - 1) * (1 << self.scratch_size_unit_log2())
+            / self.wave_size()
     }
 
     /// A wave's scratch in the units that a register counts, from the bytes of each lane.
     pub const fn scratch_units(&self, bytes: u32) -> u32 {
-        (bytes * self.wave_size()).div_ceil(self.scratch_size_unit())
+        (bytes * self.wave_size()).div_ceil(1 << self.scratch_size_unit_log2())
     }
 
     /// The SIMDs that share one LDS, over which a work-group spreads.
@@ -65,15 +79,17 @@ impl Subtarget {
 
     /// `sgprs` includes [`Subtarget::extra_sgprs`].
     pub fn occupancy_with_sgprs(&self, sgprs: u32) -> u32 {
+        let sgprs = self.fixed_sgprs().unwrap_or(sgprs);
         match self.shares_sgprs() {
-            true => (SHARED_SGPRS / sgprs.max(1)).clamp(1, self.max_waves()),
+            true => (self.shared_sgprs().0 / sgprs.max(1)).clamp(1, self.max_waves()),
             false => self.max_waves(),
         }
     }
 
     /// For work-groups of `group_size` work-items that each use `bytes` of LDS.
     pub fn occupancy_with_lds(&self, bytes: u32, group_size: u32) -> u32 {
-        let shared = self.max_lds_bytes() << u32::from(!self.cumode());
+        // A compute unit has 64 KiB even where a work-group can have only half.
+        let shared = self.max_lds_bytes().max(64 << 10) << u32::from(!self.cumode());
         let groups = (shared / bytes.max(1)).clamp(1, 64);
         let waves = groups.saturating_mul(group_size.div_ceil(self.wave_size()));
         waves.div_ceil(self.simds_per_group()).clamp(1, self.max_waves())
@@ -96,7 +112,8 @@ impl Subtarget {
         if !self.shares_sgprs() {
             return self.addressable_sgprs();
         }
-        let share = SHARED_SGPRS / waves.clamp(1, self.max_waves());
-        (share - share % 16 - self.extra_sgprs(true, true)).min(self.addressable_sgprs())
+        let ((total, step), extra) = (self.shared_sgprs(), self.extra_sgprs(true, true));
+        let share = self.fixed_sgprs().unwrap_or(total / waves.clamp(1, self.max_waves()));
+        (share - share % step - extra).min(self.most_sgprs(extra))
     }
 }

@@ -89,12 +89,16 @@ impl Shader {
     }
 }
 
+/// The last dword of a buffer resource before gfx8 needs a format, although plain accesses ignore it.
+pub const WHOLE_DWORDS: u32 = 0xf000;
+
 impl Subtarget {
     /// The last dword of a scratch resource: swizzled by lane, in dwords.
     pub fn scratch_resource_flags(&self) -> u32 {
         const ADDS_LANE: u32 = 1 << 23;
         let stride = if self.is_wave64() { 3 << 21 } else { 2 << 21 };
         let rest = match self.generation() {
+            Generation::Gfx6 | Generation::Gfx7 => 1 << 19 | WHOLE_DWORDS,
             Generation::Gfx8 => 1 << 19,
             Generation::Gfx9 => 0,
             _ => 0x3101_6000,

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::processors::{PROCESSORS, Processor};
-use crate::{Format, Generation, Isa};
+use crate::processors::{OTHER_NAMES, PROCESSORS, Processor, quirk};
+use crate::{Format, Generation, Isa, PhysReg};
 
 /// The state of `xnack` or `sramecc`, numbered as in the ELF header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,7 +45,7 @@ impl Subtarget {
     /// such as `+wavefrontsize64,-cumode`, and may be empty.
     pub fn new(cpu: &str, features: &str) -> Result<Self, TargetError> {
         let mut parts = cpu.split(':');
-        let name = parts.next().unwrap_or_default();
+        let name = Self::canonical_name(parts.next().unwrap_or_default());
         let index = PROCESSORS.iter().position(|processor| processor.name == name);
         let mut subtarget =
             Self::plain(index.ok_or_else(|| TargetError::UnknownProcessor(name.into()))?);
@@ -60,6 +60,11 @@ impl Subtarget {
             subtarget.set_feature(name, !feature.starts_with('-'))?;
         }
         Ok(subtarget)
+    }
+
+    /// The `gfx` name for a product's, such as `fiji`. Any other name stays as it is.
+    pub fn canonical_name(name: &str) -> &str {
+        OTHER_NAMES.iter().find(|row| row.0 == name).map_or(name, |row| row.1)
     }
 
     fn plain(index: usize) -> Self {
@@ -80,7 +85,7 @@ impl Subtarget {
             wave64: !bare.has_wave32(),
             cumode: !bare.has_group_processors(),
             half_register_names: bare.names_halves_by_default(),
-            xnack: setting(bare.has_xnack()),
+            xnack: setting(bare.has_xnack() || bare.has_quirk(quirk::XNACK)),
             sramecc: setting(bare.has_sramecc()),
             ..bare
         }
@@ -88,6 +93,10 @@ impl Subtarget {
 
     pub(crate) const fn row(&self) -> &'static Processor {
         &PROCESSORS[self.processor as usize]
+    }
+
+    const fn has_quirk(&self, quirk: u8) -> bool {
+        self.row().quirks & quirk != 0
     }
 
     /// Applies one feature, named without its sign.
@@ -126,7 +135,10 @@ impl Subtarget {
     }
 
     pub fn elf_flags(&self) -> u32 {
-        u32::from(self.row().machine) | (self.xnack as u32) << 8 | (self.sramecc as u32) << 10
+        // Every generic target is at its first version.
+        let version = u32::from(self.is_generic()) << 24;
+        let settings = (self.xnack as u32) << 8 | (self.sramecc as u32) << 10;
+        u32::from(self.row().machine) | settings | version
     }
 
     /// The same outside `amdhsa`, where one bit says whether a setting may be on.
@@ -212,6 +224,11 @@ impl Subtarget {
         self.has_d16_loads() && matches!(self.sramecc, Setting::Unsupported | Setting::Off)
     }
 
+    /// Whether that holds on every processor that the code may run on.
+    pub fn can_rely_on_d16_loads(&self) -> bool {
+        self.d16_loads_preserve() && !self.has_quirk(quirk::HIDDEN_ECC)
+    }
+
     /// Whether assembly names the halves of a VGPR, as in `v1.h`.
     pub const fn names_half_registers(&self) -> bool {
         self.half_register_names
@@ -219,16 +236,57 @@ impl Subtarget {
 
     /// Whether a kernel must ask for at least 16 initial SGPRs.
     pub const fn has_sgpr_init_bug(&self) -> bool {
-        self.row().has_sgpr_init_bug && !self.wave64
+        self.has_quirk(quirk::PADDED_SGPRS) && !self.wave64
     }
 
-    /// The immediate byte offsets that an access of this format can encode and rely on.
+    /// Whether the code is for a family of processors. That needs code object version 6.
+    pub const fn is_generic(&self) -> bool {
+        self.has_quirk(quirk::GENERIC)
+    }
+
+    /// The SGPRs that every wave must ask for, special ones included, if the hardware allows no other count.
+    pub const fn fixed_sgprs(&self) -> Option<u32> {
+        if self.has_quirk(quirk::FIXED_SGPRS) { Some(96) } else { None }
+    }
+
+    /// With 16 banks of LDS, the first step of an interpolation reads its weight twice, and has no form
+    /// that takes two halves from LDS.
+    pub const fn has_narrow_lds(&self) -> bool {
+        self.has_quirk(quirk::NARROW_LDS)
+    }
+
+    /// A wave must lower its priority after its exports, or they may be stuck behind others.
+    pub const fn needs_export_priority(&self) -> bool {
+        self.has_quirk(quirk::EXPORT_PRIORITY)
+    }
+
+    /// A `d16` gather must have as many registers as one without `d16`.
+    pub const fn miscounts_d16_gathers(&self) -> bool {
+        self.has_quirk(quirk::WIDE_GATHERS)
+    }
+
+    /// Whether the sum of an MFMA must be in accumulator registers, which nothing but moves can reach.
+    pub const fn has_separate_accumulators(&self) -> bool {
+        self.has_accumulators() && !self.has_general_accumulators()
+    }
+
+    /// The pair after the numbered SGPRs, where [`Subtarget::has_flat_scratch_sgprs`].
+    pub const fn flat_scratch(&self) -> PhysReg {
+        PhysReg::sgpr(self.addressable_sgprs())
+    }
+
+    /// The immediate byte offsets that an access of this format can encode. Those of a scalar load
+    /// before gfx8 are multiples of four.
     pub fn offset_range(&self, format: Format) -> RangeInclusive<i32> {
         use Generation::*;
         let signed = |bits: u32| -(1 << (bits - 1))..=(1 << (bits - 1)) - 1;
         let unsigned = |bits: u32| 0..=(1 << bits) - 1;
         match (format, self.generation) {
             (Format::Ds, _) => unsigned(16),
+            (Format::Smem, Gfx6) => unsigned(10),
+            (Format::Smem, Gfx7) => unsigned(30),
+            // Global memory is a buffer there.
+            (Format::Global, Gfx6) => unsigned(12),
             (Format::Smem, Gfx8) => unsigned(20),
             (Format::Smem, Gfx9 | Gfx10 | Gfx11) => signed(21),
             (Format::Smem | Format::Flat | Format::Global | Format::Scratch, Gfx12) => signed(24),

@@ -65,8 +65,7 @@ fn launches(file: &TestFile) -> Vec<(Launch, Vec<Option<Vec<u8>>>)> {
     launches
 }
 
-const EVERY_KIND_OF_PROCESSOR: &str =
-    "gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900 gfx803";
+const EVERY_KIND_OF_PROCESSOR: &str = "gfx1100 gfx1100,+wavefrontsize64 gfx1200 gfx1030 gfx942 gfx900 gfx803 gfx1010 gfx908 gfx701 gfx600";
 
 #[test]
 fn kernels_give_the_expected_values() {

@@ -38,6 +38,18 @@ fn reciprocal(x: &Lane<'_>) -> u64 {
     approximate(&Lane { settings: &settings, ..*x }, f64::recip)
 }
 
+fn reciprocal_root(x: &Lane<'_>) -> u64 {
+    approximate(x, |x| x.sqrt().recip())
+}
+
+fn at_most_largest(x: &Lane<'_>, bits: u64) -> u64 {
+    bits - u64::from(x.format().value(bits).is_infinite())
+}
+
+fn zero_for_infinity(x: &Lane<'_>, bits: u64) -> u64 {
+    if x.format().value(bits).is_infinite() { bits ^ x.format().infinity() } else { bits }
+}
+
 /// The sine of `turns` whole turns, exact at every quarter turn.
 fn sine(turns: f64) -> f64 {
     let reduced = turns - turns.round();
@@ -48,7 +60,12 @@ fn sine(turns: f64) -> f64 {
 pub(super) fn lookup(name: Name<'_>) -> Option<Operation> {
     Some(match name.stem.strip_prefix("s_").unwrap_or(name.stem) {
         "rcp" | "rcp_iflag" => name.op(1, reciprocal),
-        "rsq" => name.op(1, |x| approximate(x, |x| x.sqrt().recip())),
+        "rsq" => name.op(1, reciprocal_root),
+        "rcp_clamp" => name.op(1, |x| at_most_largest(x, reciprocal(x))),
+        "rcp_legacy" => name.op(1, |x| zero_for_infinity(x, reciprocal(x))),
+        "rsq_clamp" => name.op(1, |x| at_most_largest(x, reciprocal_root(x))),
+        "rsq_legacy" => name.op(1, |x| zero_for_infinity(x, reciprocal_root(x))),
+        "log_clamp" => name.op(1, |x| at_most_largest(x, approximate(x, f64::log2))),
         "sqrt" => name.op(1, |x| approximate(x, f64::sqrt)),
         "exp" | "exp_legacy" => name.op(1, |x| approximate(x, f64::exp2)),
         "log" | "log_legacy" => name.op(1, |x| approximate(x, f64::log2)),

@@ -115,6 +115,7 @@ pub(super) fn lookup(name: Name<'_>) -> Option<Operation> {
         };
         Operation::new(name.result, [Type::U32, Type::U32, name.result], 3, value)
     };
+    let unfused_zero_wins = name.op(3, |x| if has_zero_factor(x) { x.c } else { unfused(x) });
     let zero_wins = name.op(3, |x| if has_zero_factor(x) { x.c } else { fused(x) });
     Some(match name.stem {
         "add" => name.op(2, |x| x.format().sum(x.float(0), x.float(1), x.rounding())),
@@ -132,7 +133,10 @@ pub(super) fn lookup(name: Name<'_>) -> Option<Operation> {
         "fmac_dx9_zero" | "fmac_legacy" => zero_wins.accumulating(),
         "mad" | "madak" | "madmk" => name.op(3, unfused),
         "mac" => name.op(3, unfused).accumulating(),
-        "mad_legacy" => name.op(3, |x| if has_zero_factor(x) { x.c } else { unfused(x) }),
+        "mad_legacy" => unfused_zero_wins,
+        "mac_legacy" => unfused_zero_wins.accumulating(),
+        "min_legacy" => name.op(2, |x| if x.float(0) < x.float(1) { x.a } else { x.b }),
+        "max_legacy" => name.op(2, |x| if x.float(0) >= x.float(1) { x.a } else { x.b }),
         "trunc" => name.op(1, |x| x.round(x.float(0).trunc())),
         "ceil" => name.op(1, |x| x.round(x.float(0).ceil())),
         "floor" => name.op(1, |x| x.round(x.float(0).floor())),

@@ -114,6 +114,8 @@ fn bitwise(name: Name<'_>) -> Option<Operation> {
         "xor3" => name.op(3, |x| x.a ^ x.b ^ x.c),
         "and_or" => name.op(3, |x| x.a & x.b | x.c),
         "lshl_or" => name.op(3, |x| x.a << x.count(1) | x.c),
+        "lshl" => name.op(2, |x| x.a << x.count(1)).source(1, count),
+        "lshr" | "ashr" => name.op(2, |x| (x.int(0) >> x.count(1)) as u64).source(1, count),
         "lshlrev" => name.op(2, |x| x.b << x.count(0)).source(0, count),
         "lshrrev" | "ashrrev" => name.op(2, |x| (x.int(1) >> x.count(0)) as u64).source(0, count),
         "bfe" => name.op(3, |x| extract(x, x.count(1), x.count(2))),

@@ -105,7 +105,7 @@ const BASE: [Field; 2] = [Field(0, 32), Field(32, 8)];
 const TILING: Field = Field(116, 5);
 const TYPE: Field = Field(124, 4);
 const DEPTH: Field = Field(128, 13);
-/// Only gfx8 and gfx9 always state it.
+/// Only the generations before gfx10 always state it.
 const PITCH: Field = Field(141, 14);
 const FORMAT_SPLIT: u32 = 6;
 
@@ -120,7 +120,7 @@ impl Layout {
             first_layer: Field(144, 13),
         };
         match generation {
-            Generation::Gfx8 | Generation::Gfx9 => Self {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => Self {
                 format: Field(52, 10),
                 width: Field(64, 14),
                 first_layer: Field(160, 13),
@@ -138,9 +138,9 @@ impl Layout {
     }
 }
 
-/// gfx8 gives an index into the driver's table of tilings.
+/// Up to gfx8 it is an index into the driver's table of tilings.
 fn linear_tiling(generation: Generation) -> u32 {
-    if generation == Generation::Gfx8 { 8 } else { 0 }
+    if generation <= Generation::Gfx8 { 8 } else { 0 }
 }
 
 impl Image {

@@ -335,6 +335,8 @@ impl Generator {
             }
         } else {
             let (name, count) = self.random.of(&OF_WORDS);
+            let has_perm = wavec_target::op::V_PERM_B32.is_available(&self.subtarget);
+            let name = if name == "perm" && !has_perm { "lerp" } else { name };
             (name, Ty::I32, (0..count).map(|_| self.operand(Ty::I32)).collect())
         };
         self.intrinsic_as(&format!("amdgcn.{name}"), result, &operands.iter().collect::<Vec<_>>());

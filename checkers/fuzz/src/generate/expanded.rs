@@ -149,6 +149,7 @@ entry:
             ]
         });
         let (is_load, form) = (self.random.percent(50), self.random.below(3) as usize);
+        let form = if form == 1 && !self.subtarget.has_flat_addresses() { 0 } else { form };
         let names = [["store", "load"], ["compressstore", "expandload"], ["scatter", "gather"]];
         let (mut address_type, mut address) = (pointer(space), area.name.clone());
         let suffix = match form {

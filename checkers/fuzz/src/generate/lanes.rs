@@ -9,6 +9,13 @@ use crate::features::Features;
 impl Generator {
     fn dpp(&mut self, old: &Value, value: &Value) -> Value {
         let (quad, distance) = (self.random.below(256), self.random.between(1, 15));
+        if !self.subtarget.has_dpp() {
+            let pattern = Value::i32(0x8000 | quad);
+            return match value.ty == Ty::I32 {
+                true => self.intrinsic_as("amdgcn.ds.swizzle", Ty::I32, &[value, &pattern]),
+                false => value.clone(),
+            };
+        }
         let (shared, exchanged) = if self.subtarget.is_rdna() {
             (0x150 + distance, 0x160 + distance)
         } else {
@@ -82,11 +89,11 @@ impl Generator {
                 )
             }
             2 | 3 => (self.intrinsic("amdgcn.readfirstlane", &[&value]), true),
-            4 => {
+            4 if wavec_target::op::DS_BPERMUTE_B32.is_available(&self.subtarget) => {
                 let address = self.expression("(shl (and a 63) 2)", Ty::I32);
                 (self.intrinsic_as("amdgcn.ds.bpermute", Ty::I32, &[&address, &word]), false)
             }
-            5 => {
+            4 | 5 => {
                 let pattern = Value::i32(if self.random.percent(50) {
                     self.random.below(0x8000)
                 } else {

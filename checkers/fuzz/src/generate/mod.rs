@@ -104,6 +104,7 @@ pub fn generate(seed: u64, features: Features, subtarget: Subtarget) -> Program 
     let share = random.of(&[30, 50, 50, 80]);
     let features =
         (features & Features::OF_KERNELS).iter().filter(|_| random.percent(share)).collect();
+    let features = Features::within_reach(features, &subtarget);
     let group_size = random.of(&[32, 32, 64, 64, 64, 5, 40, 96]);
     let mut generator = Generator {
         random,

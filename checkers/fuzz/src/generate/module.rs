@@ -30,7 +30,8 @@ impl Generator {
         let (has_lds, shared_callees) = (self.has(Features::LDS), self.callees.len());
         // No kernel has room for two of these.
         if has_lds && self.has(Features::KERNELS) && self.random.percent(60) {
-            let bytes = 1024 * self.random.between(33, 40);
+            let bytes =
+                self.subtarget.max_lds_bytes().min(64 << 10) / 64 * self.random.between(33, 40);
             self.callee(Some(bytes));
         }
         let (floats, float_attributes) = self.float_attributes(true);

@@ -29,6 +29,7 @@ impl Generator {
     fn flat(&mut self, from: Pointer) -> Pointer {
         match from.space {
             0 => from,
+            _ if !self.subtarget.has_flat_addresses() => from,
             _ => Pointer { name: self.helper(format!("addrspacecast {from} to ptr")), space: 0 },
         }
     }

@@ -58,7 +58,7 @@ impl Generator {
     /// the `count` channels that it gives.
     fn fetch(&mut self, name: &str, dmask: u32, count: u32, call: &Call, is_sure: bool) {
         let may_narrow = self.has(Features::HALF) && !name.starts_with("get");
-        let is_half = may_narrow && self.random.percent(25);
+        let is_half = may_narrow && self.subtarget.has_d16_images() && self.random.percent(25);
         let has_status = !is_half && !name.starts_with("get") && self.random.percent(10);
         let (element, suffix) = if is_half { ("half", "v4f16") } else { ("float", "v4f32") };
         let vector = format!("<4 x {element}>");

@@ -36,7 +36,13 @@ impl Generator {
         self.line(format!("call void @llvm.amdgcn.wqm.demote(i1 {stays})"));
     }
 
+    /// Without DPP, a permutation of quads stands in for any pattern.
     fn dpp(&mut self, old: &str, bits: &str, control: u32) -> String {
+        if !self.subtarget.has_dpp() {
+            let pattern = 0x8000 | control & 0xff;
+            return self
+                .helper(format!("call i32 @llvm.amdgcn.ds.swizzle(i32 {bits}, i32 {pattern})"));
+        }
         self.helper(format!("call i32 @llvm.amdgcn.update.dpp.i32(i32 {old}, i32 {bits}, i32 {control}, i32 15, i32 15, i1 false)"))
     }
 
@@ -195,7 +201,8 @@ impl Generator {
         let [i, j] = [0, 1]
             .map(|at| self.helper(format!("extractelement <2 x float> %{weights}, i32 {at}")));
         let i = if self.random.percent(15) { self.helper(format!("fneg float {i}")) } else { i };
-        let is_half = self.has(Features::HALF) && self.random.percent(40);
+        let is_half =
+            self.has(Features::HALF) && self.is_from(Generation::Gfx8) && self.random.percent(40);
         let (attribute, result) =
             if is_half { (HALF_ATTRIBUTE, "half") } else { (self.random.below(2), "float") };
         let (suffix, high) = if is_half {

@@ -76,6 +76,16 @@ impl Machine<'_> {
                     _ => Ok(address.advance(m0 >> 16)),
                 };
             }
+            Format::Ds
+                if self.subtarget.generation() == Generation::Gfx6
+                    && (offset, inst.mods.offset1) != (0, 0)
+                    && (part(first)? as i32) < 0 =>
+            {
+                return Err(Fault::new(
+                    FaultKind::OutOfBounds,
+                    "on this processor an LDS address with an offset must not be negative",
+                ));
+            }
             Format::Ds => Location::Lds(part(first)?),
             // The aperture is chosen before the offset is added.
             Format::Flat => match part(first)? {
@@ -85,12 +95,22 @@ impl Machine<'_> {
                 address if (address >> 32) as u32 == PRIVATE_APERTURE => {
                     Location::Scratch(address & 0xffff_ffff)
                 }
+                _ if offset != 0 && self.is_first_rdna() => {
+                    return Err(Fault::new(
+                        FaultKind::Hazard,
+                        "this processor drops the offset of a flat access to global memory",
+                    ));
+                }
                 address => Location::Global(address),
             },
             Format::Scratch => self.locate_in_scratch(inst, part(first)?, part(second)?)?,
             _ => Location::Global(part(first)?.wrapping_add(part(second)?)),
         };
         Ok(location.advance(offset as u64))
+    }
+
+    pub(super) fn is_first_rdna(&self) -> bool {
+        crate::ordering::is_first_rdna(&self.subtarget)
     }
 
     fn locate_in_scratch(&self, inst: &Inst, vector: u64, scalar: u64) -> Result<Location, Fault> {
@@ -142,6 +162,10 @@ impl Machine<'_> {
         let scalar = self.defined(read(wave, scalar, 0), "the address")?;
         let (base, stride) = (resource as u64 & 0xffff_ffff_ffff, (resource >> 48) as u64 & 0x3fff);
         let records = u64::from((resource >> 64) as u32);
+        if inst.mods.switches.contains(Switches::ADDR64) {
+            let address = self.defined(read(wave, vector, lane), "the address")?;
+            return Ok(Location::Global(address.wrapping_add(base + scalar + offset)));
+        }
         if resource >> ADD_LANE & 1 != 0 && !self.subtarget.has_architected_scratch() {
             // The base and the scalar offset count the bytes of a whole wave.
             return Ok(Location::Scratch((base + scalar) / wave.lanes as u64 + offset));

@@ -37,6 +37,8 @@ pub struct Alu {
     result: Option<Destination>,
     flag: Option<PhysReg>,
     writes_exec: bool,
+    /// gfx6's `v_div_scale_f64` gives no usable condition.
+    spoils_flag: bool,
     permutation: Permutation,
     /// The operands that M0 indexes: the three sources in bits 0 to 2, the result in bit 3.
     relative: u64,
@@ -102,7 +104,7 @@ fn ignoring_nans(name: &str, subtarget: &Subtarget) -> Option<(Operation, bool)>
 /// The bits of MODE that keep denormals of every size, in and out.
 const KEEP_DENORMALS: u32 = 0xf0;
 
-/// On gfx8 a minimum, maximum or median gives one of its sources as it is.
+/// Up to gfx8 a minimum, maximum or median gives one of its sources as it is.
 fn keeps_denormals(inst: &Inst, subtarget: &Subtarget) -> bool {
     const EXTREMES: [wavec_target::Opcode; 9] = [
         op::V_MIN_F16,
@@ -115,7 +117,7 @@ fn keeps_denormals(inst: &Inst, subtarget: &Subtarget) -> bool {
         op::V_MAX3_F32,
         op::V_MED3_F32,
     ];
-    subtarget.generation() == Generation::Gfx8 && EXTREMES.contains(&inst.opcode)
+    subtarget.generation() <= Generation::Gfx8 && EXTREMES.contains(&inst.opcode)
 }
 
 fn plain_or_packed(name: &str) -> Option<(Operation, bool)> {
@@ -183,6 +185,7 @@ impl Alu {
             result: result.reg().filter(|_| operation.has_value).map(destination),
             flag,
             writes_exec: name.starts_with("cmpx_"),
+            spoils_flag: name == "div_scale_f64" && subtarget.generation() == Generation::Gfx6,
             permutation: Permutation::new(inst),
             relative,
             truth_table: name.starts_with("bitop3").then_some(inst.mods.imm as u8),
@@ -231,7 +234,7 @@ impl Alu {
                 result.shift = 16;
             }
             let keeps_other_half = match subtarget.generation() {
-                Generation::Gfx8 => false,
+                Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => false,
                 Generation::Gfx9 => {
                     inst.opcode.has(Flags::OP_SEL)
                         || matches!(name, "mac_f16" | "madak_f16" | "madmk_f16")
@@ -377,6 +380,7 @@ impl Alu {
         }
         match self.flag {
             Some(PhysReg::SCC) => wave.scc = results.flags,
+            Some(mask) if self.spoils_flag => wave.set_mask(mask, crate::wave::UNDEFINED),
             Some(mask) => wave.set_mask(mask, results.flags),
             None => {}
         }

@@ -163,7 +163,7 @@ impl Machine<'_> {
         }
         if let Some(reg) = inst.defs[0].reg() {
             let clears =
-                self.subtarget.generation() == Generation::Gfx8 || name.contains("_legacy_");
+                self.subtarget.generation() <= Generation::Gfx8 || name.contains("_legacy_");
             let shift = (8 * reg.byte())
                 | if bits == 16 { 16 * u32::from(inst.mods.op_sel >> 3 & 1) } else { 0 };
             Destination { reg, shift, bits, rest: if clears { Rest::Zero } else { Rest::Keep } }

@@ -241,6 +241,7 @@ impl Machine<'_> {
             }
             located => located?,
         };
+        self.check_wide_alignment(access, first)?;
         let operand = |data| {
             (0..dwords.min(2)).fold(Bits::default(), |bits, i| {
                 bits.with_field(32 * i, 32, read_dword(wave, data, i, lane))
@@ -324,6 +325,30 @@ impl Machine<'_> {
             && self.shader.is_some_and(|shader| shader.is_pixel)
             && !info.has(Flags::STORES)
             && matches!(info.format, Format::Mubuf | Format::Mtbuf | Format::Scratch | Format::Ds)
+    }
+
+    /// gfx6 drops the low bits of a buffer address. RDNA1 misplaces the dwords of an LDS access that spans them, unless in CU mode.
+    fn check_wide_alignment(&self, access: &Access, location: Location) -> Result<(), Fault> {
+        let (address, needed) = match location {
+            Location::Global(address) | Location::Buffer(address, 1..)
+                if self.subtarget.generation() == wavec_target::Generation::Gfx6 =>
+            {
+                (address, access.bytes.min(4))
+            }
+            Location::Lds(address)
+                if access.bytes > 4 && self.is_first_rdna() && !self.subtarget.cumode() =>
+            {
+                (address, access.bytes.next_power_of_two())
+            }
+            _ => return Ok(()),
+        };
+        if !self.options.strict || address.is_multiple_of(needed.into()) {
+            return Ok(());
+        }
+        Err(Fault::new(
+            FaultKind::Hazard,
+            format!("this processor needs {address:#x} aligned to {needed} bytes"),
+        ))
     }
 
     fn check_alignment(&self, location: Location, bytes: u32) -> Result<(), Fault> {

@@ -124,12 +124,13 @@ impl Shader {
 
     /// The LDS that the shader asks for, where its stage has a field for that.
     pub fn lds_bytes(&self, subtarget: &Subtarget) -> Option<u32> {
+        let block = if subtarget.generation() == Generation::Gfx6 { 256 } else { 512 };
         match self.stage {
             Stage::Pixel if subtarget.generation() >= Generation::Gfx11 => {
                 Some(1024 * self.field(PIXEL_RSRC2, 8, 8))
             }
-            Stage::Pixel => Some(512 * self.field(PIXEL_RSRC2, 8, 8)),
-            Stage::Compute => Some(512 * self.field(COMPUTE_RSRC2, 15, 9)),
+            Stage::Pixel => Some(block * self.field(PIXEL_RSRC2, 8, 8)),
+            Stage::Compute => Some(block * self.field(COMPUTE_RSRC2, 15, 9)),
             Stage::Geometry => None,
         }
     }

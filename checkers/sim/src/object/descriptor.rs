@@ -93,15 +93,26 @@ impl Descriptor {
         (field(self.rsrc1, 0, 6) + 1) * subtarget.vgpr_encoding_granule()
     }
 
+    /// With the special ones. Only the generations before gfx10 state it.
+    pub fn total_sgprs(&self) -> u32 {
+        (field(self.rsrc1, 6, 4) + 1) * 8
+    }
+
+    pub fn stays_on_one_unit(&self) -> bool {
+        field(self.rsrc1, 29, 1) == 0
+    }
+
     pub fn registers(&self, subtarget: &Subtarget) -> RegisterCounts {
         let total = self.total_vgprs(subtarget);
         let vgprs =
-            if subtarget.has_accumulators() { (field(self.rsrc3, 0, 6) + 1) * 4 } else { 256 }
+            if subtarget.has_unified_vgpr_file() { (field(self.rsrc3, 0, 6) + 1) * 4 } else { 256 }
                 .min(total);
         let sgprs = match subtarget.is_rdna() {
             true => subtarget.addressable_sgprs(),
-            false => (field(self.rsrc1, 6, 4) + 1) * 8 - subtarget.extra_sgprs(false, false),
+            false => self.total_sgprs() - subtarget.extra_sgprs(false, false),
         };
-        RegisterCounts([sgprs, vgprs, (total - vgprs).min(256)])
+        let accumulators =
+            if subtarget.isa() == wavec_target::Isa::Gfx908 { total } else { total - vgprs };
+        RegisterCounts([sgprs, vgprs, accumulators.min(256)])
     }
 }

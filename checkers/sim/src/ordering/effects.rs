@@ -148,7 +148,7 @@ impl Effects {
                 Operand::Off
             },
             implicit(Flags::READS_VCC, PhysReg::VCC, mask_bytes),
-            match aborts(&inst) && subtarget.generation() == Generation::Gfx8 {
+            match aborts(&inst) && subtarget.generation() <= Generation::Gfx8 {
                 true => Operand::Reg(PhysReg::sgpr(0), 8),
                 false => Operand::Off,
             },
@@ -173,7 +173,7 @@ impl Effects {
         let is_wide_shift =
             matches!(inst.opcode, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
         let count = inst.srcs[0].reg().filter(|reg| !reg.is_scalar() && reg.index() % 8 == 7);
-        let after_count = count.filter(|_| is_wide_shift && subtarget.has_accumulators());
+        let after_count = count.filter(|_| is_wide_shift && subtarget.has_unified_vgpr_file());
         Self {
             decoded,
             offset,
@@ -310,7 +310,9 @@ fn waits(inst: &Inst, generation: Generation) -> [Option<u8>; Counter::COUNT] {
         op::S_WAITCNT => {
             let split_load = field(0, 4).zip(field(14, 2)).map(|(low, high)| high << 4 | low);
             let (load, shared, export) = match generation {
-                Generation::Gfx8 => (field(0, 4), field(8, 4), field(4, 3)),
+                Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => {
+                    (field(0, 4), field(8, 4), field(4, 3))
+                }
                 Generation::Gfx9 => (split_load, field(8, 4), field(4, 3)),
                 Generation::Gfx10 => (split_load, high, field(4, 3)),
                 _ => (field(10, 6), field(4, 6), field(0, 3)),

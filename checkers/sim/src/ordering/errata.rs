@@ -68,7 +68,7 @@ fn converts_in_place(at: Position<'_>) -> bool {
 fn selects_late_high_dword(at: Position<'_>) -> bool {
     let inst = at.this.inst();
     let is_high = |source: u8| inst.mods.op_sel >> source & 1 != 0;
-    at.subtarget.isa() == Isa::Gfx950
+    matches!(at.subtarget.isa(), Isa::Gfx950 | Isa::Gfx94)
         && match inst.opcode {
             op::V_PK_ADD_F32 | op::V_PK_MUL_F32 => is_high(1) && !is_high(0),
             op::V_PK_FMA_F32 => is_high(1) || is_high(2),

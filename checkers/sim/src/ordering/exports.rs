@@ -1,8 +1,9 @@
 //! An export reads its VGPRs and exec only when the hardware grants it, and so does a GDS access.
+//! On gfx6 a store reads its data that late too.
 //! Until `expcnt` says that it has, neither may change.
 
 use wavec_mc::Operand;
-use wavec_target::{Format, Isa, PhysReg, op};
+use wavec_target::{Flags, Format, Generation, Isa, PhysReg, Subtarget, Unit, op};
 
 use super::effects::{Counter, Effects, register};
 use super::{Fact, Facts, Kind, Position, Violation};
@@ -16,10 +17,13 @@ pub(super) enum Queue {
     Positions,
     Parameters,
     Gds,
+    Stores,
 }
 
-fn queue(this: &Effects) -> Option<Queue> {
+fn queue(this: &Effects, subtarget: &Subtarget) -> Option<Queue> {
+    let stores = this.unit == Unit::Vmem && this.inst().opcode.has(Flags::STORES);
     match this.inst().mods.imm {
+        _ if stores && subtarget.generation() == Generation::Gfx6 => Some(Queue::Stores),
         _ if this.format() != Format::Exp => this.uses_gds().then_some(Queue::Gds),
         12..=16 => Some(Queue::Positions),
         32.. => Some(Queue::Parameters),
@@ -69,7 +73,7 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
 }
 
 pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
-    let (this, own) = (at.this, queue(at.this));
+    let (this, own) = (at.this, queue(at.this, at.subtarget));
     facts.retain_mut(|fact| match fact.kind {
         Kind::Exporting(queue) => {
             fact.age += u8::from(own == Some(queue));
@@ -79,11 +83,15 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
         _ => true,
     });
     let Some(own) = own else { return };
+    if own == Queue::Stores {
+        return facts.extend(this.source(3).iter().map(|reg| at.fact(Kind::Exporting(own), reg)));
+    }
     let exec = (0..at.subtarget.wave_size() / 32).map(|half| PhysReg::EXEC.dword() as u32 + half);
     facts.extend(
         this.reads.vectors().iter().chain(exec).map(|reg| at.fact(Kind::Exporting(own), reg)),
     );
-    if own != Queue::Gds && at.subtarget.isa() == Isa::Gfx115 {
+    let may_be_gfx115 = at.subtarget.isa() == Isa::Gfx115 || at.subtarget.name() == "gfx11-generic";
+    if own != Queue::Gds && may_be_gfx115 {
         facts.push(at.fact(Kind::JustExported, 0));
     }
 }

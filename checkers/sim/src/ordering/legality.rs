@@ -99,10 +99,23 @@ pub(super) fn problem(effects: &Effects, subtarget: &Subtarget) -> Option<&'stat
         {
             "a scalar load drops the low two bits of its offset"
         }
+        () if inst.opcode == op::V_INTERP_P1_F32
+            && has_16_lds_banks(subtarget)
+            && overwrites(1) =>
+        {
+            "with 16 banks of LDS the result must not overlap the weight"
+        }
+        () if inst.opcode == op::V_INTERP_P1LL_F16 && has_16_lds_banks(subtarget) => {
+            "this interpolation needs 32 banks of LDS"
+        }
         () => return None,
     })
 }
 
 fn is_dword_load(effects: &Effects) -> bool {
     effects.name().contains("load_b")
+}
+
+fn has_16_lds_banks(subtarget: &Subtarget) -> bool {
+    matches!(subtarget.name(), "gfx702" | "gfx703" | "gfx705" | "gfx810")
 }

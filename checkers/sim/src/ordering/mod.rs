@@ -8,10 +8,12 @@ mod direct_loads;
 mod effects;
 mod errata;
 mod exports;
+mod first_rdna;
 mod legality;
 mod rdna;
 mod replay;
 mod traps;
+mod vccz;
 mod visibility;
 mod wait_states;
 mod waits;
@@ -25,6 +27,7 @@ use crate::program::shown_address;
 use crate::rules::{Rule, Rules};
 
 pub use effects::{Counter, Effects, Flow};
+pub use first_rdna::is_first_rdna;
 pub use traps::without_queue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -75,6 +78,20 @@ enum Kind {
     ValuReadSgpr,
     SaluWroteSgpr,
     ValuWroteSgpr,
+    /// A vector memory or LDS instruction may not have read the SGPR `key` yet.
+    VectorAccessReads,
+    /// The same for a scalar load.
+    ScalarLoadReads,
+    /// Something other than the VALU may not have read exec yet.
+    ExecRead,
+    /// The last access was to LDS if `key` is 1, and else to memory.
+    Accessed {
+        before_branch: bool,
+    },
+    /// The last instruction was `key`.
+    Previous,
+    /// A scalar load may have spoilt `vccz`.
+    StaleVccz,
 }
 
 /// Of two facts of one kind and key, the younger demands more, so a join keeps only it.
@@ -219,6 +236,14 @@ pub fn advance(
         rdna::update(facts, at);
         violation = violation.or_else(|| direct_loads::check(facts, at));
         direct_loads::update(facts, at);
+    }
+    if is_first_rdna(subtarget) {
+        violation = violation.or_else(|| first_rdna::check(facts, at));
+        first_rdna::update(facts, at);
+    }
+    if subtarget.generation() <= wavec_target::Generation::Gfx7 {
+        violation = violation.or_else(|| vccz::check(facts, at));
+        vccz::update(facts, at);
     }
     if subtarget.may_replay() {
         violation = violation.or_else(|| replay::check(facts, at));

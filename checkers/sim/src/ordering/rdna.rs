@@ -112,6 +112,9 @@ pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {
 pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
     let generation = at.subtarget.generation();
     if generation < Generation::Gfx11 {
+        if super::is_first_rdna(at.subtarget) {
+            neighbours(facts, at);
+        }
         return;
     }
     neighbours(facts, at);
@@ -142,7 +145,7 @@ fn neighbours(facts: &mut Facts, at: Position<'_>) {
     {
         facts.push(at.fact(Kind::ChangedState, 0));
     }
-    if opcode != op::S_NOP {
+    if opcode != op::S_NOP && at.subtarget.generation() >= Generation::Gfx11 {
         facts.push(Fact { origin: None, ..at.fact(Kind::NoPause, 0) });
     }
     if this.unit == Unit::Matrix

@@ -41,7 +41,8 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
         fact.age += 1;
         is_in_run(fact, at) && fact.age < WINDOW
     });
-    if matches!(at.this.unit, Unit::Smem | Unit::Vmem) {
+    // On RDNA1, LLVM breaks only the scalar unit's runs.
+    if at.this.unit == Unit::Smem || at.this.unit == Unit::Vmem && !at.subtarget.is_rdna() {
         facts.push(at.fact(Kind::InRun, at.index));
     }
 }

@@ -11,7 +11,7 @@ use crate::rules::Rule;
 /// What holds where `s[0:1]` is known not to point at the queue.
 pub fn without_queue(subtarget: &Subtarget) -> Option<Fact> {
     let fact = Fact { kind: Kind::WithoutQueue, key: 0, age: 0, origin: None };
-    (subtarget.generation() == Generation::Gfx8).then_some(fact)
+    (subtarget.generation() <= Generation::Gfx8).then_some(fact)
 }
 
 pub(super) fn check(facts: &Facts, at: Position<'_>) -> Option<Violation> {

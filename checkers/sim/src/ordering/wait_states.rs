@@ -1,4 +1,4 @@
-//! The hazards that need a number of wait states between two instructions: those of gfx8, gfx9
+//! The hazards that need a number of wait states between two instructions: those of GCN
 //! and CDNA, and one of gfx10. Each instruction is one wait state, and `s_nop N` is N + 1.
 
 use wavec_mc::Operand;
@@ -54,7 +54,7 @@ pub(super) fn update(facts: &mut Facts, at: Position<'_>) {
                 }
     });
     let matters = match at.subtarget.generation() {
-        Generation::Gfx8 | Generation::Gfx9 => true,
+        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => true,
         Generation::Gfx10 => is_float_atomic(at.this),
         _ => false,
     };
@@ -83,7 +83,12 @@ fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distan
     if subtarget.has_scope_bits() {
         rules.extend(forwarding(first, second, subtarget));
     }
-    if subtarget.has_accumulators() {
+    if subtarget.generation() == Generation::Gfx6 {
+        rules.extend(before_scalar_load(first, second));
+    }
+    if subtarget.isa() == Isa::Gfx908 {
+        rules.extend(separate_accumulators(first, second, subtarget));
+    } else if subtarget.has_accumulators() {
         rules.extend(before_matrix(first, second));
         if first.unit == Unit::Matrix {
             rules.extend(after_matrix(first, second, subtarget));
@@ -92,7 +97,7 @@ fn rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distan
     rules
 }
 
-fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Rule, Distance); 4] {
+fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Rule, Distance); 7] {
     let inst = first.inst();
     let is_wide_buffer_store = matches!(inst.opcode.info().format, Format::Mubuf | Format::Mtbuf)
         && inst.opcode.has(Flags::STORES)
@@ -103,7 +108,8 @@ fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Ru
     let sets_vskip = matches!(inst.opcode, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32)
         && inst.mods.imm & 63 == 1
         && (offset..offset + width).contains(&28);
-    let shares_sum = first.unit == Unit::Matrix
+    let shares_sum = subtarget.isa() != Isa::Gfx908
+        && first.unit == Unit::Matrix
         && second.unit == Unit::Matrix
         && inst.opcode != second.inst().opcode
         && first.writes.meets(&addend(second));
@@ -112,7 +118,36 @@ fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Ru
         && first.unit == Unit::Salu
         && first.writes.holds(PhysReg::M0)
         && second.name().starts_with("v_interp");
+    let is_early = subtarget.generation() <= Generation::Gfx7;
+    let reads_m0 =
+        second.uses_gds() || matches!(second.inst().opcode, op::S_SENDMSG | op::S_SENDMSGHALT);
+    let reads_lane = matches!(second.inst().opcode, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32);
+    let is_interpolated = first.format() == Format::Vintrp && first.writes.meets(&second.reads);
     [
+        (
+            Rule::EarlyScalarRead,
+            (
+                is_early && feeds_memory(first, second),
+                5,
+                "a memory instruction reads an SGPR that the VALU wrote",
+            ),
+        ),
+        (
+            Rule::EarlyScalarRead,
+            (
+                is_early && reads_m0 && first.unit == Unit::Salu && first.writes.holds(PhysReg::M0),
+                1,
+                "m0 is read after the SALU wrote it",
+            ),
+        ),
+        (
+            Rule::LaneOfInterpolation,
+            (
+                subtarget.generation() == Generation::Gfx6 && reads_lane && is_interpolated,
+                1,
+                "a lane is read from the result of an interpolation",
+            ),
+        ),
         (Rule::HalfInterpolationM0, (interpolates_early, 1, "m0 is read after the SALU wrote it")),
         (
             Rule::WideStoreOffset,
@@ -129,6 +164,77 @@ fn named_rules(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [(Ru
         (
             Rule::MixedMfmaChain,
             (shares_sum, mixed, "an MFMA adds to the result of a different one"),
+        ),
+    ]
+}
+
+fn feeds_memory(first: &Effects, second: &Effects) -> bool {
+    first.is_valu() && second.unit == Unit::Vmem && first.writes.scalars().meets(&second.reads)
+}
+
+fn before_scalar_load(first: &Effects, second: &Effects) -> [Distance; 2] {
+    let feeds = second.unit == Unit::Smem && first.writes.meets(&second.reads);
+    [
+        (feeds && first.is_valu(), 4, "a scalar load reads an SGPR that the VALU wrote"),
+        (
+            feeds && first.unit == Unit::Salu && second.name().contains("buffer"),
+            4,
+            "a scalar buffer load reads an SGPR that the SALU wrote",
+        ),
+    ]
+}
+
+/// gfx908, where only MFMA and two moves reach the accumulator registers.
+fn separate_accumulators(
+    first: &Effects,
+    second: &Effects,
+    subtarget: &Subtarget,
+) -> Vec<Distance> {
+    let is = |this: &Effects, opcode| this.inst().opcode == opcode;
+    let (is_mfma, moves_in) = (second.unit == Unit::Matrix, is(second, op::V_ACCVGPR_WRITE_B32));
+    let is_read = first.writes.meets(&second.reads);
+    let is_factor = is_mfma && first.writes.meets(&second.source(0).union(&second.source(1)));
+    if first.unit == Unit::Matrix {
+        let passes = timing(first, subtarget).1;
+        return vec![
+            (is_factor, 4, "an MFMA result is a factor of another"),
+            (
+                is_mfma && is_read && first.writes != addend(second),
+                2,
+                "an MFMA result is the addend of another",
+            ),
+            (!is_mfma && is_read, passes + 2, "an MFMA result is read"),
+            (
+                moves_in && first.writes.meets(&second.writes),
+                passes - 1,
+                "an MFMA result is overwritten",
+            ),
+            (
+                moves_in && addend(first).meets(&second.writes),
+                passes.saturating_sub(3),
+                "the addend of an MFMA is overwritten",
+            ),
+        ];
+    }
+    let (moved_in, enters) = (is(first, op::V_ACCVGPR_WRITE_B32), is_mfma || moves_in);
+    vec![
+        (enters && valu_writes_exec(first), 4, "the matrix core follows a VALU write of exec"),
+        (
+            enters && first.is_valu() && !moved_in && is_read,
+            2,
+            "the matrix core reads a VGPR that the VALU wrote",
+        ),
+        (
+            moved_in && is_read,
+            if is_mfma && !is_factor { 1 } else { 3 },
+            "an accumulator register is read after a move to it",
+        ),
+        (
+            is(first, op::V_ACCVGPR_READ_B32)
+                && matches!(second.unit, Unit::Vmem | Unit::Lds)
+                && is_read,
+            2,
+            "memory reads a VGPR that came from an accumulator register",
         ),
     ]
 }
@@ -159,6 +265,8 @@ fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Distance
     let (a, b) = (first.inst(), second.inst());
     let valu_sgprs = if first.is_valu() { first.writes.scalars() } else { Registers::default() };
     let is_dpp = b.form.is_dpp();
+    let generation = subtarget.generation();
+    let is_from_gfx8 = generation >= Generation::Gfx8;
     let sets = |opcode| matches!(opcode, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32);
     let same_hardware_register = sets(a.opcode)
         && (sets(b.opcode) || b.opcode == op::S_GETREG_B32)
@@ -173,7 +281,7 @@ fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Distance
                 || second.name().contains("addtid")));
     [
         (
-            second.unit == Unit::Vmem && valu_sgprs.meets(&second.reads),
+            is_from_gfx8 && feeds_memory(first, second),
             5,
             "a memory instruction reads an SGPR that the VALU wrote",
         ),
@@ -193,14 +301,23 @@ fn common(first: &Effects, second: &Effects, subtarget: &Subtarget) -> [Distance
             "DPP reads a VGPR that the VALU wrote",
         ),
         (is_dpp && valu_writes_exec(first), 5, "DPP follows a VALU write of exec"),
-        (same_hardware_register, 2, "a hardware register is used after it was set"),
         (
-            first.unit == Unit::Salu && first.writes.holds(PhysReg::M0) && reads_m0_early,
+            same_hardware_register,
+            1 + u8::from(is_from_gfx8 || b.opcode == op::S_GETREG_B32),
+            "a hardware register is used after it was set",
+        ),
+        (
+            first.unit == Unit::Salu
+                && first.writes.holds(PhysReg::M0)
+                && reads_m0_early
+                && is_from_gfx8,
             1,
             "m0 is read after the SALU wrote it",
         ),
         (
-            second.is_valu() && late_store_data(first).meets(&second.writes),
+            generation != Generation::Gfx6
+                && second.is_valu()
+                && late_store_data(first).meets(&second.writes),
             1 + u8::from(subtarget.has_scope_bits()),
             "the data of a wide store is overwritten",
         ),
@@ -324,7 +441,8 @@ fn addend(this: &Effects) -> Registers {
 
 fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec<Distance> {
     let (pipeline, passes) = timing(first, subtarget);
-    let (is_gfx950, is_gfx90a) = (subtarget.isa() == Isa::Gfx950, !subtarget.has_scope_bits());
+    let (is_gfx950, is_gfx90a) =
+        (matches!(subtarget.isa(), Isa::Gfx950 | Isa::Gfx94), !subtarget.has_scope_bits());
     let result = match pipeline {
         Pipeline::Double if passes == 2 => 6,
         Pipeline::Double => {
@@ -391,7 +509,8 @@ fn after_matrix(first: &Effects, second: &Effects, subtarget: &Subtarget) -> Vec
 /// The wait states before `second` may add to a result of `first` that it gets from the registers.
 fn overlapping_sum(first: &Effects, second: &Effects, subtarget: &Subtarget) -> u8 {
     let ((pipeline, passes), (next, _)) = (timing(first, subtarget), timing(second, subtarget));
-    let (is_gfx950, is_gfx90a) = (subtarget.isa() == Isa::Gfx950, !subtarget.has_scope_bits());
+    let (is_gfx950, is_gfx90a) =
+        (matches!(subtarget.isa(), Isa::Gfx950 | Isa::Gfx94), !subtarget.has_scope_bits());
     match (pipeline, next) {
         (Pipeline::Double | Pipeline::Single, Pipeline::Dense) => 0,
         (Pipeline::Double, _) if passes == 2 => 4,
@@ -416,7 +535,7 @@ fn mixed_chain(first: &Effects, second: &Effects, subtarget: &Subtarget) -> u8 {
     let is_like_chain = first.writes == addend(second) && before.1 == after.1;
     match (subtarget.isa(), before.0, after.0) {
         (Isa::Gfx90a, ..) if is_like_chain => 0,
-        (Isa::Gfx942, Pipeline::Single, Pipeline::Dense) if !is_like_chain => before.1,
+        (Isa::Gfx942 | Isa::Gfx94, Pipeline::Single, Pipeline::Dense) if !is_like_chain => before.1,
         _ => overlapping_sum(first, second, subtarget),
     }
 }

@@ -91,6 +91,7 @@ fn distribute(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
 
 /// `base + index * scale` with a 32-bit index, as one wide multiply-add.
 fn multiply_add(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
+    dag.target.has_wide_multiply_add.then_some(())?;
     (0..2).find_map(|index| {
         let (old, product) = (visit.old.arg(visit.value, index), visit.args[index]);
         let here = visit.old.node(old).block == visit.node.block;

@@ -49,6 +49,7 @@ pub(super) fn rewrite(dag: &mut Dag, visit: &Visit) -> Option<Rewrite> {
     {
         return rule!("bytes-in-place", low);
     }
+    dag.target.has_byte_permute.then_some(())?;
     rule!("permute-bytes", dag.make(Op::Perm, Ty::I32, (high, low, u32::from_le_bytes(picks))))
 }
 

@@ -217,7 +217,8 @@ fn is_one_access(dag: &Dag, first: Memory, bytes: u32) -> bool {
     if first.scalar {
         return bytes.is_power_of_two();
     }
-    bytes <= dag.target.widest_access(first.access) && matches!(bytes, 2 | 4 | 8 | 12 | 16)
+    bytes <= dag.target.widest_access(first.access)
+        && (matches!(bytes, 2 | 4 | 8 | 16) || bytes == 12 && dag.target.moves_triples)
 }
 
 /// Whether a buffer load's dwords are in range, or out of it, just as they would be in a longer load.

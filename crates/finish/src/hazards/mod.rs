@@ -6,6 +6,7 @@
 pub mod export_priority;
 mod forwarding;
 mod matrix;
+mod overwrites;
 mod parameters;
 mod rdna;
 mod sgpr;
@@ -26,8 +27,12 @@ pub fn run(function: &mut Function, asms: &[InlineAsm]) {
     }
     if subtarget.has_interlocks() {
         mend(function, asms, rdna::Recent::at_entry(function));
-    } else {
+    }
+    if !subtarget.has_interlocks() || subtarget.may_replay() {
         mend(function, asms, wait_states::Recent::default());
+    }
+    if subtarget.has_overwrite_hazards() {
+        mend(function, asms, overwrites::Recent::at_entry(function));
     }
     if subtarget.has_wave64_hazards() {
         mend(function, asms, forwarding::Recent::default());
@@ -85,6 +90,7 @@ struct Remedies<'a> {
 /// The fields of `s_waitcnt_depctr`. Clearing one waits for that kind of write.
 const VA_VDST: u16 = 0xf000;
 const VA_SDST: u16 = 0x0e00;
+const VM_VSRC: u16 = 0x001c;
 const VA_VCC: u16 = 0x0002;
 const SA_SDST: u16 = 0x0001;
 const NO_DEPENDENCY: u16 = 0xff9f;

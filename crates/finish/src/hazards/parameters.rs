@@ -10,12 +10,12 @@
 use wavec_mir::{Function, FunctionKind, Inst};
 use wavec_target::{Form, Format, Unit, op};
 
-use super::{NO_DEPENDENCY, drains_valu, waits_for};
+use super::{NO_DEPENDENCY, VM_VSRC, drains_valu, waits_for};
 use crate::edits::Edits;
 use crate::registers::{overlap, reads, writes, written_by};
 
 const MOST_VALUS: u16 = 15;
-const VM_VSRC: u16 = 0x1c;
+
 /// In the load's immediate.
 const VALU_COUNT_SHIFT: u16 = 8;
 const IGNORES_MEMORY: u16 = 1 << 12;

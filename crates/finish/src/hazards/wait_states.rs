@@ -1,4 +1,5 @@
-//! The hazards of gfx8, gfx9 and CDNA, which `s_nop` mends. Every instruction is one wait state.
+//! The hazards of GCN and CDNA, and that of replay on RDNA1, which `s_nop` mends. Every instruction is
+//! one wait state.
 //!
 //! | trigger | victim | wait states |
 //! |---|---|---|
@@ -12,6 +13,12 @@
 //! | `s_setreg` of MODE's `vskip` | any vector instruction | 2 |
 //! | the SALU writes M0 | an instruction that reads it implicitly | 1 |
 //! | with xnack, a memory instruction | the next of its kind stores, or the run overwrites its own input | 1 |
+//! | gfx6: a VALU writes an SGPR | a scalar load reads it | 4 |
+//! | gfx6: the SALU writes an SGPR | a scalar buffer load reads it | 4 |
+//! | gfx6: an interpolation | a lane is read from its result | 1 |
+//! | gfx908: a move to an accumulator register | anything reads it | 3 |
+//! | gfx908: a move to or from one | a memory instruction; one that reads the result | 1; 2 |
+//! | gfx908: a VALU writes exec; a VGPR | a move to an accumulator register; one that reads it | 4; 2 |
 //! | gfx942: a VALU writes an SGPR | a VALU reads it | 2 |
 //! | gfx942: a VALU writes exec | a lane access | 4 |
 //! | gfx942: a VALU writes a VGPR | `v_readlane` reads it; `v_permlane` reads it | 1; 2 |
@@ -49,6 +56,9 @@ pub enum Trigger {
     SetsRegister,
     SetsVskip,
     SaluWritesM0,
+    SaluWritesScalar,
+    Interpolates,
+    MovesAccumulator,
     Dot(Opcode),
     MatrixWrites(Mfma),
     MatrixAccumulates(Mfma),
@@ -67,10 +77,11 @@ impl Trigger {
     fn reach(self) -> u8 {
         match self {
             Trigger::ValuWritesScalar => 5,
-            Trigger::Dot(_) => 3,
+            Trigger::SaluWritesScalar => 4,
+            Trigger::Dot(_) | Trigger::MovesAccumulator => 3,
             Trigger::WideStore(states) => states,
             Trigger::ValuWritesVector | Trigger::SetsRegister | Trigger::SetsVskip => 2,
-            Trigger::LateResult { .. } | Trigger::SaluWritesM0 => 1,
+            Trigger::LateResult { .. } | Trigger::SaluWritesM0 | Trigger::Interpolates => 1,
             Trigger::MatrixWrites(mfma) | Trigger::MatrixAccumulates(mfma) => mfma.reach(),
         }
     }
@@ -240,8 +251,23 @@ fn names_vskip(field: u16) -> bool {
 fn triggers(inst: &Inst, subtarget: &Subtarget, mut add: impl FnMut(Trigger, Range<usize>)) {
     let info = inst.opcode.info();
     let is_opaque = inst.opcode == op::P_INLINE_ASM;
-    if info.unit == Unit::Matrix {
+    if subtarget.has_interlocks() {
+        return;
+    } else if info.unit == Unit::Matrix {
         return matrix::triggers(inst, subtarget, add);
+    }
+    let special = match info.unit {
+        Unit::Salu => subtarget.has_scalar_load_hazards().then_some(Trigger::SaluWritesScalar),
+        _ if info.format == Format::Vintrp => {
+            subtarget.has_interpolation_lane_hazard().then_some(Trigger::Interpolates)
+        }
+        _ if matches!(inst.opcode, op::V_ACCVGPR_READ_B32 | op::V_ACCVGPR_WRITE_B32) => {
+            subtarget.has_separate_accumulators().then_some(Trigger::MovesAccumulator)
+        }
+        _ => None,
+    };
+    if let Some(trigger) = special {
+        writes(inst).for_each(|result| add(trigger, result));
     }
     if info.unit.is_vector_alu() || is_opaque {
         for result in writes(inst).chain(writes_exec(inst).then_some(EXEC)) {
@@ -298,6 +324,8 @@ fn distance(event: &Event, inst: &Inst, subtarget: &Subtarget) -> u8 {
     let is_lane_access =
         matches!(inst.opcode, op::V_READLANE_B32 | op::V_READFIRSTLANE_B32 | op::V_WRITELANE_B32);
     let is_permlane = matches!(inst.opcode, op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32);
+    let enters_matrix_core = info.unit == Unit::Matrix
+        || inst.opcode == op::V_ACCVGPR_WRITE_B32 && subtarget.has_separate_accumulators();
     match event.trigger {
         Trigger::ValuWritesScalar => {
             let is_exec = overlap(registers, &EXEC);
@@ -306,9 +334,10 @@ fn distance(event: &Event, inst: &Inst, subtarget: &Subtarget) -> u8 {
             let is_fused = matches!(inst.opcode, op::V_DIV_FMAS_F32 | op::V_DIV_FMAS_F64);
             match info.unit {
                 Unit::Vmem => when(is_exec || is_read(), 5),
+                Unit::Smem => when(subtarget.has_scalar_load_hazards() && is_read(), 4),
                 _ if is_exec && inst.form.is_dpp() => 5,
                 _ if is_exec
-                    && (info.unit == Unit::Matrix || is_permlane || forwards && is_lane_access) =>
+                    && (enters_matrix_core || is_permlane || forwards && is_lane_access) =>
                 {
                     4
                 }
@@ -317,7 +346,7 @@ fn distance(event: &Event, inst: &Inst, subtarget: &Subtarget) -> u8 {
             }
         }
         Trigger::ValuWritesVector if inst.form.is_dpp() => when(is_read() || is_written(), 2),
-        Trigger::ValuWritesVector if info.unit == Unit::Matrix || is_permlane => when(is_read(), 2),
+        Trigger::ValuWritesVector if enters_matrix_core || is_permlane => when(is_read(), 2),
         Trigger::ValuWritesVector => {
             when(forwards && is_lane_access && inst.opcode != op::V_WRITELANE_B32 && is_read(), 1)
         }
@@ -325,6 +354,18 @@ fn distance(event: &Event, inst: &Inst, subtarget: &Subtarget) -> u8 {
             when(is_valu && info.unit != Unit::Trans && is_read(), 1)
         }
         Trigger::LateResult { .. } => when(is_valu && (is_read() || is_written()), 1),
+        Trigger::SaluWritesScalar => {
+            let has_resource =
+                info.unit == Unit::Smem && inst.srcs.first().is_some_and(|it| it.bytes == 16);
+            when(has_resource && is_read(), 4)
+        }
+        Trigger::Interpolates => when(is_lane_access && is_read(), 1),
+        Trigger::MovesAccumulator if matches!(info.unit, Unit::Vmem | Unit::Lds | Unit::Export) => {
+            1 + u8::from(is_read())
+        }
+        Trigger::MovesAccumulator => {
+            when(registers.start >= PhysReg::agpr(0).dword() && is_read(), 3)
+        }
         Trigger::WideStore(states) => when(is_valu && is_written(), states),
         Trigger::SetsVskip => {
             when(!matches!(info.unit, Unit::Salu | Unit::Smem | Unit::Control), 2)

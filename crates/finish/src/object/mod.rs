@@ -37,6 +37,10 @@ pub fn gather(
     let own = if own == Some(4) && !reads_implicit_arguments(module) { Some(5) } else { own };
     let version = version.map(u32::from).or(own);
     let mut object = match version.unwrap_or(6) {
+        5 if subtarget.is_generic() => {
+            let message = format!("{} needs code object version 6", subtarget.name());
+            return Err(Error::new(Loc::NONE, message));
+        }
         version @ (5 | 6) => Module::new(job.subtarget, version as u8),
         other => {
             return Err(Error::new(

@@ -50,9 +50,9 @@ fn of_any_callee(subtarget: &Subtarget, group_size: u32) -> Resources {
     let budget = subtarget.vgpr_budget(subtarget.min_occupancy(group_size));
     let vgprs = budget.min(subtarget.addressable_vgprs());
     Resources {
-        sgprs: subtarget.addressable_sgprs(),
+        sgprs: subtarget.most_sgprs(subtarget.extra_sgprs(true, true)),
         vgprs,
-        agprs: budget - vgprs,
+        agprs: if subtarget.has_separate_accumulators() { budget } else { budget - vgprs },
         uses_vcc: true,
         dynamic_stack: true,
         ..Resources::default()

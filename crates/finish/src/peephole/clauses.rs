@@ -35,6 +35,8 @@ fn kind(inst: &Inst, subtarget: &Subtarget) -> Option<(Format, Flags, bool)> {
     let direction = info.flags & (Flags::LOADS | Flags::STORES);
     let is_allowed =
         direction == Flags::LOADS || direction == Flags::STORES && subtarget.has_store_clauses();
+    let is_allowed = is_allowed
+        && !(subtarget.has_scattered_address_bugs() && crate::emit::has_scattered_address(inst));
     (matches!(info.unit, Unit::Smem | Unit::Vmem) && is_allowed)
         .then(|| (info.format, direction, crate::waits::is_sample(inst)))
 }

@@ -11,9 +11,12 @@ const WINDOW: usize = 8;
 
 pub fn run(function: &mut Function) {
     let subtarget = function.subtarget;
-    function.blocks.iter_mut().for_each(|block| _ = branch_on_vcc(&mut block.insts));
-    // Earlier processors' `v_cmpx` writes a mask too, and has hazards of its own.
-    if !subtarget.cmpx_writes_only_exec() {
+    if !subtarget.has_stale_vccz() {
+        function.blocks.iter_mut().for_each(|block| _ = branch_on_vcc(&mut block.insts));
+    }
+    // Earlier processors' `v_cmpx` writes a mask too, and has hazards of its own. On RDNA1 it
+    // would mostly need a wait.
+    if !subtarget.cmpx_writes_only_exec() || subtarget.has_overwrite_hazards() {
         return;
     }
     for block in &mut function.blocks {

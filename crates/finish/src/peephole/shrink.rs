@@ -33,7 +33,8 @@ pub fn run(function: &mut Function) {
     for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
         match inst.opcode.info().unit {
             Unit::Valu if inst.opcode.info().format == Format::Vintrp => {
-                let is_plain = inst.mods == Modifiers::with_imm(inst.mods.imm);
+                let is_plain = inst.mods == Modifiers::with_imm(inst.mods.imm)
+                    && inst.opcode.has_form(Form::E32, subtarget);
                 inst.form = if is_plain { Form::E32 } else { inst.form };
             }
             Unit::Valu | Unit::Trans => shrink_vector(inst, subtarget),

@@ -92,10 +92,10 @@ pub(super) fn sum(result: PhysReg, base: PhysReg, offset: Operand) -> Vec<Inst> 
     ]
 }
 
-/// `init` is the pair that the dispatch provides: an address, or on gfx8 an offset and a size.
+/// `init` is the pair that the dispatch provides: an address, or before gfx9 an offset and a size.
 fn flat_scratch(init: PhysReg, wave_offset: Operand, subtarget: &Subtarget) -> Vec<Inst> {
     if !op::SCRATCH_LOAD_B32.is_available(subtarget) {
-        let (size, offset) = (PhysReg::FLAT_SCRATCH, PhysReg::FLAT_SCRATCH.advance(4));
+        let (size, offset) = (subtarget.flat_scratch(), subtarget.flat_scratch().advance(4));
         return vec![
             scalar(op::S_MOV_B32, size, &[dword(init.advance(4))]),
             scalar(op::S_ADD_U32, init, &[dword(init), wave_offset]),
@@ -103,7 +103,7 @@ fn flat_scratch(init: PhysReg, wave_offset: Operand, subtarget: &Subtarget) -> V
         ];
     }
     if subtarget.has_flat_scratch_sgprs() {
-        return sum(PhysReg::FLAT_SCRATCH, init, wave_offset);
+        return sum(subtarget.flat_scratch(), init, wave_offset);
     }
     // From gfx10 on it is a hardware register, and the sum is made in place.
     let mut setup = sum(init, init, wave_offset);

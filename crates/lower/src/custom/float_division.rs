@@ -58,7 +58,7 @@ fn divide_scaled(b: &mut Dag, ty: Ty, n: Value, d: Value) -> Value {
     };
     let (scaled_d, scaled_n) =
         (b.instruction(scale, ty, (d, d, n)), b.instruction(scale, ty, (n, d, n)));
-    let was_scaled = b.result(scaled_n, 1, Ty::I1, b.is_divergent(scaled_n));
+    let was_scaled = scaling_condition(b, ty, scaled_n, [n, d]);
     let inverse = reciprocal(b, ty, scaled_d);
     let mut q = b.make(Op::FMul, ty, (scaled_n, inverse));
     if ty == Ty::F32 {
@@ -67,6 +67,19 @@ fn divide_scaled(b: &mut Dag, ty: Ty, n: Value, d: Value) -> Value {
     let error = residual(b, ty, scaled_n, scaled_d, q);
     let q = b.machine_node(Op::Machine, ty, &[error, inverse, q, was_scaled], last_step.into());
     b.instruction(fix_up, ty, (q, d, n))
+}
+
+/// The second result of `scaled`, a `v_div_scale` for `n / d`. Where that is unusable, it is whether just one of the two is scaled.
+pub(crate) fn scaling_condition(b: &mut Dag, ty: Ty, scaled: Value, [n, d]: [Value; 2]) -> Value {
+    if ty != Ty::F64 || !b.target.has_division_scale_bug {
+        return b.result(scaled, 1, Ty::I1, b.is_divergent(scaled));
+    }
+    let [keeps_n, keeps_d] = [n, d].map(|operand| {
+        let scaled = b.instruction(op::V_DIV_SCALE_F64, ty, (operand, d, n));
+        let (before, after) = (b.extract(operand, 1), b.extract(scaled, 1));
+        b.eq(before, after)
+    });
+    b.xor(keeps_n, keeps_d)
 }
 
 /// Divides the mantissas, which can neither overflow nor underflow, and subtracts the exponents.
@@ -112,6 +125,10 @@ fn divide_halves(b: &mut Dag, n: Value, d: Value) -> Value {
     let inverse = b.make(Op::Rcp, Ty::F32, wide_d);
     let estimate = b.make(Op::FMul, Ty::F32, (wide_n, inverse));
     let wide = refine(b, Ty::F32, wide_n, wide_d, estimate, inverse);
+    if !b.target.has_half_arithmetic {
+        let fixed = b.instruction(op::V_DIV_FIXUP_F32, Ty::F32, (wide, wide_d, wide_n));
+        return b.make(Op::FNarrow, Ty::F16, fixed);
+    }
     let q = b.make(Op::FNarrow, Ty::F16, wide);
     b.instruction(op::V_DIV_FIXUP_F16, Ty::F16, (q, d, n))
 }

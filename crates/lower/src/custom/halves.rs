@@ -44,7 +44,10 @@ pub(crate) fn expand(b: &mut Dag, op: Op, args: &[Value]) -> Option<Value> {
 /// `x * y + addend` for dwords `x` and `y`, in 64 bits.
 fn wide_multiply_add(b: &mut Dag, x: Value, y: Value, addend: Value, signed: bool) -> Value {
     let narrow = b.active_bits(x).max(b.active_bits(y)) <= 24 && b.is_constant(addend, 0);
-    if !narrow && [x, y].iter().any(|&factor| b.is_divergent(factor)) {
+    if !narrow
+        && b.target.has_wide_multiply_add
+        && [x, y].iter().any(|&factor| b.is_divergent(factor))
+    {
         return b.make(if signed { Op::MadI64 } else { Op::MadU64 }, Ty::I64, (x, y, addend));
     }
     let (low, high) = (b.mul(x, y), if signed { b.mulhs(x, y) } else { b.mulhu(x, y) });

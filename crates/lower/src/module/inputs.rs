@@ -61,7 +61,7 @@ impl Inputs {
         if matches!(space, AddrSpace::LOCAL | AddrSpace::PRIVATE) {
             inputs.set(Self::HIDDEN_ARGUMENTS, !subtarget.has_aperture_registers());
         }
-        if space == AddrSpace::PRIVATE {
+        if space == AddrSpace::PRIVATE && subtarget.has_flat_addresses() {
             inputs.set(Self::FLAT_SCRATCH, !subtarget.has_architected_scratch());
         }
         inputs

@@ -66,6 +66,10 @@ impl Translator<'_> {
     ) -> Result<Access> {
         let pointer_space = self.type_of(pointer).addr_space().unwrap_or_default();
         let space = match pointer_space {
+            AddrSpace::FLAT if !self.subtarget.has_flat_addresses() => {
+                let name = self.subtarget.name();
+                return self.refuse(format_args!("an access through a flat pointer on {name}"));
+            }
             AddrSpace::FLAT => AddressSpace::Flat,
             AddrSpace::GLOBAL
             | AddrSpace::CONSTANT
@@ -228,7 +232,7 @@ impl Translator<'_> {
             } else {
                 self.dag.target.widest_access(piece)
             }) {
-                12..16 if !scalar => 12,
+                12..16 if !scalar && self.dag.target.moves_triples => 12,
                 most => 1 << most.ilog2(),
             };
             piece.bytes = size as u8;

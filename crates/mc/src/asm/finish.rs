@@ -7,7 +7,7 @@ use super::{Assembler, Assembly, Field, Fixup, NEXT_FREE};
 use crate::elf::{Binding, Place, Relocation, RelocationKind, Section, Symbol};
 
 impl Assembler {
-    pub(super) fn finish(mut self) -> Assembly {
+    pub(super) fn finish(mut self) -> (Assembly, Vec<usize>) {
         self.symbols.is_complete = true;
         let mut unresolved = Vec::new();
         for index in 0..self.symbols.entries.len() {
@@ -22,6 +22,7 @@ impl Assembler {
         for block in std::mem::take(&mut self.kernels) {
             unresolved.extend(self.resolve_kernel(&block).err());
         }
+        let unsafe_branches = self.unsafe_branches();
         for fixup in std::mem::take(&mut self.fixups) {
             unresolved.extend(self.resolve_field(&fixup).err());
         }
@@ -29,7 +30,27 @@ impl Assembler {
         self.collect_symbols();
         self.add_line_table();
         unresolved.sort_by_key(|failure| failure.span.start);
-        Assembly { object: self.object, echo: self.echo, faults: self.faults, unresolved }
+        let Self { object, echo, faults, .. } = self;
+        (Assembly { object, echo, faults, unresolved }, unsafe_branches)
+    }
+
+    /// The branches to labels whose distance the processor gets wrong.
+    fn unsafe_branches(&self) -> Vec<usize> {
+        let is_unsafe = |&index: &usize| {
+            let fixup = &self.fixups[index];
+            let target =
+                self.symbols.evaluate(&fixup.expression).ok().and_then(|it| self.place_of(it));
+            fixup.field == Field::Branch
+                && target
+                    == Some((
+                        fixup.section,
+                        fixup.offset + u64::from(crate::code::UNSAFE_BRANCH_BYTES),
+                    ))
+                && self.padded_branches.binary_search(&index).is_err()
+        };
+        let count =
+            if self.object.subtarget.has_branch_offset_bug() { self.fixups.len() } else { 0 };
+        (0..count).filter(is_unsafe).collect()
     }
 
     fn symbol(&self, index: u32) -> &Symbol {

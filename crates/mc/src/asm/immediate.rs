@@ -115,13 +115,11 @@ impl Reader<'_, '_, '_> {
     }
 
     fn dependency_counters(&mut self) -> Parsed<u16> {
-        let mut imm =
-            DEPENDENCY_COUNTERS.iter().map(|&(_, at, width)| ((1 << width) - 1) << at).sum::<u16>();
+        let counters = dependency_counters(&self.symbols.subtarget);
+        let mut imm = counters.iter().map(|&(_, at, width)| ((1 << width) - 1) << at).sum::<u16>();
         self.entries(|this| {
             let (_, at, width) = this.cursor.keyword("a `depctr_` counter", |text| {
-                DEPENDENCY_COUNTERS
-                    .into_iter()
-                    .find(|row| text.strip_prefix("depctr_") == Some(row.0))
+                counters.iter().copied().find(|row| text.strip_prefix("depctr_") == Some(row.0))
             })?;
             this.cursor.expect("(")?;
             imm = imm & !(((1 << width) - 1) << at) | this.small(0, (1 << width) - 1)? << at;
@@ -259,13 +257,17 @@ impl Reader<'_, '_, '_> {
                     Some("INVALID") if subtarget.is_rdna() => Some((0, 0)),
                     Some(both) if subtarget.is_rdna() => {
                         let (data, number) = both.rsplit_once('_')?;
-                        position(&DATA_FORMATS, data).zip(position(&NUMBER_FORMATS, number))
+                        position(&DATA_FORMATS, data)
+                            .zip(position(&number_formats(&subtarget), number))
                     }
                     _ => match text.strip_prefix("BUF_DATA_FORMAT_") {
                         Some(name) => Some((position(&DATA_FORMATS, name)?, number)),
                         None => Some((
                             data,
-                            position(&NUMBER_FORMATS, text.strip_prefix("BUF_NUM_FORMAT_")?)?,
+                            position(
+                                &number_formats(&subtarget),
+                                text.strip_prefix("BUF_NUM_FORMAT_")?,
+                            )?,
                         )),
                     },
                 }

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use wavec_target::{
-    Cache, Flags, Form, Format, Immediate, Isa, Kinds, Opcode, PhysReg, Subtarget, Type, Unit,
-    inline_constant, op,
+    Cache, Flags, Form, Format, Generation, Immediate, Isa, Kinds, Opcode, PhysReg, Subtarget,
+    Type, Unit, inline_constant, op,
 };
 
 use super::expression::{Expression, Symbols};
@@ -116,7 +116,13 @@ fn find_opcode(name: &str, subtarget: &Subtarget) -> Result<Opcode, String> {
             format!("`{name}` needs {} or later{hint}", first.name())
         }
         Some(_) => {
-            let names: Vec<_> = columns.iter().map(|column| column.0.name()).collect();
+            let runs = columns.chunk_by(|a, b| a.0 as usize + 1 == b.0 as usize);
+            let names: Vec<_> = runs
+                .map(|run| match run {
+                    [first, .., last] => format!("{} to {}", first.0.name(), last.0.name()),
+                    _ => run[0].0.name().into(),
+                })
+                .collect();
             format!("`{name}` exists only on {}{hint}", names.join(", "))
         }
     })
@@ -285,6 +291,10 @@ impl Draft {
                     && operand::starts_register(reader.cursor, 0) =>
             {
                 return self.read_item(Item::Operand(Slot::Src(1)), reader);
+            }
+            Item::ScalarOffset if reader.symbols.subtarget.generation() <= Generation::Gfx7 => {
+                mods.offset =
+                    4 * reader.symbols.bounded(reader.cursor, 0, (i32::MAX / 4).into())? as i32;
             }
             Item::ScalarOffset | Item::Offset => {
                 mods.offset =

@@ -1,6 +1,6 @@
 //! The assembler: from text in LLVM's syntax to an [`Object`].
 //!
-//! It reads the text once. A bad line is reported and skipped, and the others are still checked.
+//! It reads the text once, unless a branch turns out to need padding. A bad line is reported and skipped, and the others are still checked.
 
 mod directive;
 mod expression;
@@ -54,7 +54,27 @@ pub struct Assembly {
 
 /// `version` is the code object version, unless the text names another.
 pub fn assemble(source: &str, subtarget: Subtarget, version: u8, echo: Echo) -> Assembly {
+    let mut padded = Vec::new();
+    loop {
+        let (assembly, unsafe_branches) = assemble_once(source, subtarget, version, echo, &padded);
+        if unsafe_branches.is_empty() {
+            return assembly;
+        }
+        padded.extend(unsafe_branches);
+        padded.sort_unstable();
+    }
+}
+
+/// An `s_nop` follows each of the `padded` branches, which are numbered as fixups. Also gives those that turn out to need one.
+fn assemble_once(
+    source: &str,
+    subtarget: Subtarget,
+    version: u8,
+    echo: Echo,
+    padded: &[usize],
+) -> (Assembly, Vec<usize>) {
     let mut assembler = Assembler {
+        padded_branches: padded.to_vec(),
         text: Text { source: source.into(), next_line: 0, origin: None },
         macros: Default::default(),
         object: Object {
@@ -120,6 +140,7 @@ struct Assembler {
     section_stack: Vec<u32>,
     symbols: Symbols,
     fixups: Vec<Fixup>,
+    padded_branches: Vec<usize>,
     /// The `.size` of symbols.
     sizes: Vec<(u32, Expression)>,
     kernels: Vec<kernel::Block>,
@@ -249,7 +270,10 @@ impl Assembler {
         let span = cursor.peek().span();
         let matcher::Matched { decoded, encoded, deferred } =
             matcher::instruction(cursor, &mut self.symbols)?;
-        let offset = self.append(encoded.bytes(), span)?;
+        let offset = self.append(encoded.bytes(), span.clone())?;
+        if deferred.is_some() && self.padded_branches.binary_search(&self.fixups.len()).is_ok() {
+            self.append(&crate::code::NOP, span)?;
+        }
         self.count_registers(&decoded);
         let (field, open) = match decoded.inst.opcode.info().immediate {
             Immediate::Label => (Field::Branch, 0..2),

@@ -14,14 +14,13 @@ use crate::codec::EXPLICIT_OFFSET;
 use crate::syntax::names::*;
 use crate::syntax::order::op_sel_bits;
 
-const SWITCHES: [(&str, Switches); 7] = [
+const SWITCHES: [(&str, Switches); 6] = [
     ("offen", Switches::OFFEN),
     ("idxen", Switches::IDXEN),
     ("lds", Switches::LDS),
     ("gds", Switches::GDS),
     ("tfe", Switches::TFE),
     ("done", Switches::DONE),
-    ("compr", Switches::COMPR),
 ];
 
 /// The modifiers read so far.
@@ -139,8 +138,14 @@ impl Settings {
             true => &[("nv", Cache::NV), ("scale_offset", Cache::SCALE_OFFSET)],
             false => cache_bits(self.opcode, subtarget),
         };
-        if let Some(row) =
-            SWITCHES.iter().chain(&[(valid_mask, Switches::VM)]).find(|row| row.0 == name)
+        let by_format = match info.format {
+            Format::Exp => ("compr", Switches::COMPR),
+            _ => ("addr64", Switches::ADDR64),
+        };
+        if let Some(row) = SWITCHES
+            .iter()
+            .chain(&[(valid_mask, Switches::VM), by_format])
+            .find(|row| row.0 == name)
         {
             self.mods.switches |= row.1;
         } else if let Some(row) = cache_bits.iter().find(|row| row.0 == name) {

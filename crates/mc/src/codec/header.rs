@@ -51,34 +51,37 @@ fn header(format: Format, generation: Generation) -> Option<Header> {
         (Format::Vop1, _) => (0x7e00_0000, 0xfe00_0000, 9, 8, 1),
         (Format::Vopc, _) => (0x7c00_0000, 0xfe00_0000, 17, 8, 1),
         (Format::Vop2, _) => (0, 0x8000_0000, 25, 6, 1),
+        (Format::Vop3, Gfx6 | Gfx7) => (0xd000_0000, SIX, 17, 9, 2),
         (Format::Vop3, Gfx8 | Gfx9) => (0xd000_0000, SIX, 16, 10, 2),
         (Format::Vop3, _) => (0xd400_0000, SIX, 16, 10, 2),
         (Format::Vop3p, Gfx9) => (0xd380_0000, NINE, 16, 7, 2),
         (Format::Vop3p, Gfx10 | Gfx11 | Gfx12) => (0xcc00_0000, EIGHT, 16, 7, 2),
+        (Format::Smem, Gfx6 | Gfx7) => (0xc000_0000, 0xf800_0000, 22, 5, 1),
         (Format::Smem, Gfx8 | Gfx9) => (0xc000_0000, SIX, 18, 8, 2),
         (Format::Smem, Gfx10 | Gfx11) => (0xf400_0000, SIX, 18, 8, 2),
         (Format::Smem, Gfx12) => (0xf400_0000, SIX, 13, 6, 2),
         (Format::Ds, Gfx8 | Gfx9) => (0xd800_0000, SIX, 17, 8, 2),
         (Format::Ds, _) => (0xd800_0000, SIX, 18, 8, 2),
         (Format::Flat | Format::Global | Format::Scratch, _) => match generation {
-            Gfx8 | Gfx9 | Gfx10 => (0xdc00_0000 | segment << 14, SIX | 3 << 14, 18, 7, 2),
+            Gfx6 => return None,
+            Gfx7 | Gfx8 | Gfx9 | Gfx10 => (0xdc00_0000 | segment << 14, SIX | 3 << 14, 18, 7, 2),
             Gfx11 => (0xdc00_0000 | segment << 16, SIX | 3 << 16, 18, 7, 2),
             Gfx12 => (0xec00_0000 | segment << 24, EIGHT, 14, 8, 3),
         },
-        (Format::Mubuf, Gfx8 | Gfx9) => (0xe000_0000, SIX, 18, 7, 2),
+        (Format::Mubuf, Gfx6 | Gfx7 | Gfx8 | Gfx9) => (0xe000_0000, SIX, 18, 7, 2),
         (Format::Mubuf, Gfx10 | Gfx11) => (0xe000_0000, SIX, 18, 8, 2),
         (Format::Mubuf, Gfx12) => (0xc400_0000, SIX, 14, 8, 3),
-        (Format::Mtbuf, Gfx10) => (0xe800_0000, SIX, 16, 3, 2),
+        (Format::Mtbuf, Gfx6 | Gfx7 | Gfx10) => (0xe800_0000, SIX, 16, 3, 2),
         (Format::Mtbuf, Gfx12) => (0xc420_0000, SIX | 15 << 18, 14, 4, 3),
         (Format::Mtbuf, _) => (0xe800_0000, SIX, 15, 4, 2),
-        (Format::Image, Gfx8 | Gfx9 | Gfx10) => (0xf000_0000, SIX, 18, 7, 2),
+        (Format::Image, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10) => (0xf000_0000, SIX, 18, 7, 2),
         (Format::Image, Gfx11) => (0xf000_0000, SIX, 18, 8, 2),
         (Format::Image, Gfx12) => (0xd000_0000, SIX, 14, 8, 3),
         (Format::Sample, Gfx12) => (0xe400_0000, SIX, 14, 8, 3),
         (Format::Exp, Gfx8 | Gfx9) => (0xc400_0000, SIX, 0, 0, 2),
         (Format::Exp, _) => (0xf800_0000, SIX, 0, 0, 2),
         (Format::Vintrp, Gfx8 | Gfx9) => (0xd400_0000, SIX, 16, 2, 1),
-        (Format::Vintrp, Gfx10) => (0xc800_0000, SIX, 16, 2, 1),
+        (Format::Vintrp, Gfx6 | Gfx7 | Gfx10) => (0xc800_0000, SIX, 16, 2, 1),
         (Format::Vinterp, Gfx11 | Gfx12) => (0xcd00_0000, EIGHT, 16, 7, 2),
         (Format::Ldsdir, Gfx11 | Gfx12) => (0xce00_0000, EIGHT, 20, 2, 1),
         _ => return None,
@@ -97,13 +100,14 @@ fn top_bit(format: Format, generation: Generation) -> Option<u32> {
 
 /// Where a 32-bit format's opcodes start among those of VOP3.
 fn vop3_base(format: Format, subtarget: &Subtarget) -> Option<u16> {
-    match (format, subtarget.is_rdna()) {
+    use Generation::*;
+    match (format, subtarget.generation()) {
         (Format::Vopc, _) => Some(0),
         (Format::Vop2, _) => Some(0x100),
-        (Format::Vop1, false) => Some(0x140),
-        (Format::Vop1, true) => Some(0x180),
-        (Format::Vintrp, false) => Some(0x270),
-        (Format::Vintrp, true) => Some(0x200),
+        (Format::Vop1, Gfx8 | Gfx9) => Some(0x140),
+        (Format::Vop1, _) => Some(0x180),
+        (Format::Vintrp, Gfx8 | Gfx9) => Some(0x270),
+        (Format::Vintrp, Gfx10) => Some(0x200),
         _ => None,
     }
 }
@@ -187,7 +191,7 @@ pub fn identify(bits: u128, subtarget: &Subtarget) -> Option<(Format, Opcode, Fo
                 _ => Form::Full,
             }
         }
-        Format::Vintrp => Form::E32,
+        Format::Vintrp if !opcode.is_short_only(subtarget) => Form::E32,
         _ => Form::Full,
     };
     opcode.has_form(form, subtarget).then_some((format, opcode, form))

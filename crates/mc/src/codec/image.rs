@@ -46,7 +46,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         let last =
             Layout { dmask: 22, dimension, r128, a16, d16: 5, data: 32, ..Layout::default() };
         match (self.subtarget.generation(), format) {
-            (Generation::Gfx8, _) => Layout { layers: Some(14), r128: Some(15), ..first },
+            (Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8, _) => {
+                Layout { layers: Some(14), r128: Some(15), ..first }
+            }
             (Generation::Gfx9, _) => Layout { layers: Some(14), a16: Some(15), ..first },
             (Generation::Gfx10, _) => {
                 Layout { dimension: Some(3), r128: Some(15), a16: Some(62), ..first }
@@ -112,7 +114,8 @@ impl<const ENCODE: bool> Wire<ENCODE> {
     }
 
     fn image_control(&mut self, layout: &Layout, wanted: Image) -> Image {
-        let d16_at = self.info.has(Flags::D16).then_some(layout.d16);
+        let d16_at =
+            (self.info.has(Flags::D16) && self.subtarget.has_d16_images()).then_some(layout.d16);
         let dmask = self.value(layout.dmask, 4, wanted.dmask.into()) as u8;
         let dimension = layout.dimension.map(|at| self.value(at, 3, wanted.dimension as u32));
         let mut flag = |at: Option<u32>, is_set: bool, name| {

@@ -62,7 +62,13 @@ pub fn check(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
     check_tie(inst)?;
     check_immediate(inst)?;
     if !info.unit.is_vector_alu() {
-        return check_memory(inst);
+        return check_memory(inst, subtarget);
+    }
+    if inst.opcode == op::V_ACCVGPR_WRITE_B32
+        && subtarget.has_separate_accumulators()
+        && inst.srcs[0].reg().is_some_and(PhysReg::is_scalar)
+    {
+        return Err(error(inst, Some(0), Cause::Expected("a VGPR or a constant")));
     }
     // The lane select of v_writelane may be M0 on top of a scalar value.
     let is_exempt = inst.opcode == op::V_WRITELANE_B32 && inst.srcs[1].reg() == Some(PhysReg::M0);
@@ -104,7 +110,13 @@ fn check_immediate(inst: &Inst) -> Result<(), EncodeError> {
     if is_known { Ok(()) } else { Err(error(inst, None, Cause::Range("the immediate"))) }
 }
 
-fn check_memory(inst: &Inst) -> Result<(), EncodeError> {
+fn check_memory(inst: &Inst, subtarget: &Subtarget) -> Result<(), EncodeError> {
+    if !subtarget.returns_float_sums()
+        && inst.opcode.has(Flags::FLOAT_ATOMIC)
+        && !inst.defs[0].is_off()
+    {
+        return Err(error(inst, None, Cause::Rule("this atomic cannot return its old value")));
+    }
     let is_special =
         matches!(inst.defs[0].reg(), Some(PhysReg::M0 | PhysReg::EXEC | PhysReg::EXEC_HI));
     if inst.opcode.info().unit == Unit::Smem && is_special {

@@ -28,7 +28,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
 
     /// Moves the bit that puts the data and the result in accumulator registers.
     pub fn accumulates(&mut self, at: u32, data: usize, inst: &Inst) -> bool {
-        self.subtarget.has_accumulators()
+        self.subtarget.has_general_accumulators()
             && self.flag(at, is_accumulator(inst.defs[0]) || is_accumulator(inst.srcs[data]))
     }
 
@@ -57,7 +57,11 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         } else if self.opcode != op::DS_NOP {
             self.offset(0, 16, false, &mut inst.mods.offset);
         }
-        let gds_at = 16 + u32::from(self.subtarget.is_rdna());
+        let gds_at = if matches!(self.subtarget.generation(), Generation::Gfx8 | Generation::Gfx9) {
+            16
+        } else {
+            17
+        };
         let has_gds = self.subtarget.has_gds();
         if self.info.has(Flags::GDS_ONLY) {
             inst.mods.switches |= Switches::GDS;
@@ -138,7 +142,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.fail(Some(scalar.slot), Cause::Expected("an SGPR or `off`"));
         }
         let has_vector = !inst.srcs[0].is_off();
-        if format == Format::Scratch && isa == Isa::Gfx10 {
+        if format == Format::Scratch && isa == Isa::Gfx103 {
             let has_none = !has_vector && inst.srcs[1].is_off();
             if if ENCODE { has_none } else { self.value(scalar_at, 7, 0) == NO_ADDRESS } {
                 return self.fixed(scalar_at, NO_ADDRESS);
@@ -146,7 +150,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         }
         let has_scalar = self.optional(scalar_at, off, scalar, inst);
         let has_vector = match (format, isa) {
-            (Format::Scratch, Isa::Gfx942 | Isa::Gfx950) => self.flag(13, has_vector),
+            (Format::Scratch, Isa::Gfx94 | Isa::Gfx942 | Isa::Gfx950) => self.flag(13, has_vector),
             (Format::Scratch, Isa::Gfx11 | Isa::Gfx115) => self.flag(55, has_vector),
             (Format::Scratch, Isa::Gfx12) => self.flag(49, has_vector),
             (Format::Scratch, _) => !has_scalar,
@@ -166,7 +170,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             _ => {
                 let positions = match (generation, is_typed) {
                     (Generation::Gfx11, _) => [12, 13, 0],
-                    (Generation::Gfx10, _) | (_, true) => [54, 15, 53],
+                    (Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx10, _) | (_, true) => {
+                        [54, 15, 53]
+                    }
                     _ => [17, 0, 15],
                 };
                 self.cache_bits(positions, &mut inst.mods.cache);
@@ -199,7 +205,12 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         if let Some(address) = self.source(0) {
             let offen = self.switch(offen_at, Switches::OFFEN, &mut inst.mods.switches);
             let idxen = self.switch(offen_at + 1, Switches::IDXEN, &mut inst.mods.switches);
-            match 4 * (u32::from(offen) + u32::from(idxen)) {
+            let addr64 = generation <= Generation::Gfx7
+                && self.switch(15, Switches::ADDR64, &mut inst.mods.switches);
+            if addr64 && (offen || idxen) {
+                self.fail(None, Cause::Rule("`addr64` excludes `offen` and `idxen`"));
+            }
+            match 4 * (u32::from(offen) + u32::from(idxen) + 2 * u32::from(addr64)) {
                 0 => self.absent(address.slot, inst),
                 bytes => self.vector(address_at, address.sized(bytes), inst),
             }
@@ -209,8 +220,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             return self.absent(DEF, inst);
         }
         let accumulates = self.accumulates(55, 3, inst);
-        let has_tfe =
-            !is_typed && !self.subtarget.has_accumulators() && !self.info.has(Flags::ATOMIC);
+        let has_tfe = !is_typed
+            && !self.subtarget.has_general_accumulators()
+            && !self.info.has(Flags::ATOMIC);
         let status = has_tfe && self.switch(tfe_at, Switches::TFE, &mut inst.mods.switches);
         if let Some(data) = self.shape(if returns { DEF } else { Slot::Src(3) }) {
             let data = data.sized(data.bytes + 4 * u32::from(status));

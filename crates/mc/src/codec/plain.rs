@@ -110,12 +110,13 @@ impl Fields<'_> {
         kinds.set(Kinds::LITERAL, self.subtarget.has_vop3_literal());
         (self.info.srcs().len() <= 3).then_some(())?;
         for (index, shape) in self.info.srcs().iter().enumerate() {
+            if self.info.tied == Some(index as u8) {
+                self.tied(index)?;
+                continue;
+            }
             takes_neg |= u8::from(shape.accepts(Kinds::NEG)) << index;
             takes_abs |= u8::from(shape.accepts(Kinds::ABS)) << index;
-            match self.info.tied == Some(index as u8) {
-                true => self.tied(index)?,
-                false => bits |= self.source(index, shape, kinds)? << (32 + 9 * index),
-            }
+            bits |= self.source(index, shape, kinds)? << (32 + 9 * index);
         }
         (neg & !takes_neg | abs & !takes_abs == 0)
             .then_some(bits | u64::from(abs) << 8 | u64::from(neg) << 61)

@@ -3,7 +3,7 @@
 use wavec_target::{Cache, Flags, Generation, Immediate, Kinds};
 
 use super::Cause;
-use super::wire::Wire;
+use super::wire::{LITERAL, Wire};
 use crate::{Inst, Slot};
 
 /// In `Modifiers::control`: gfx9's encoding with both an offset register and an offset, although
@@ -46,8 +46,38 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         }
     }
 
+    /// SMRD, whose offset counts dwords. On gfx7 it may be a literal.
+    fn scalar_read(&mut self, inst: &mut Inst) {
+        if let Some(def) = self.shape(Slot::Def(0)) {
+            self.operand(15, 7, def, inst);
+        }
+        let (Some(base), Some(register)) = (self.source(0), self.source(1)) else { return };
+        self.aligned(9, 1, base, inst);
+        let (mut dwords, has_register) = (inst.mods.offset / 4, !inst.srcs[1].is_off());
+        let has_literals = self.subtarget.generation() == Generation::Gfx7;
+        let is_long = has_literals && dwords > 0xff;
+        if self.flag(8, !has_register && !is_long) {
+            self.offset(0, 8, false, &mut dwords);
+        } else if has_literals
+            && if ENCODE { !has_register } else { self.value(0, 8, 0) == LITERAL }
+        {
+            self.fixed(0, LITERAL);
+            self.dwords += 1;
+            self.offset(32, 29, false, &mut dwords);
+            if self.value(61, 3, 0) != 0 {
+                self.fail(None, Cause::Range("the offset"));
+            }
+        } else {
+            self.operand(0, 8, register, inst);
+        }
+        inst.mods.offset = 4 * dwords + inst.mods.offset % 4;
+    }
+
     pub fn scalar_memory(&mut self, inst: &mut Inst) {
         let generation = self.subtarget.generation();
+        if generation <= Generation::Gfx7 {
+            return self.scalar_read(inst);
+        }
         let glc = match generation {
             Generation::Gfx11 => 14,
             Generation::Gfx12 => 23,
@@ -69,7 +99,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
                     self.part(20, Cache::NV.0.into(), policy);
                     self.part(56, Cache::SCALE_OFFSET.0.into(), policy);
                 }
-                Generation::Gfx8 | Generation::Gfx9 => {}
+                _ => {}
             }
         } else if let Some(def) = self.shape(Slot::Def(0)) {
             self.operand(6, 7, def, inst);

@@ -91,6 +91,10 @@ impl<const ENCODE: bool> Wire<ENCODE> {
                 Some(source) if source.kinds == Kinds::LITERAL => {
                     self.literal_operand(source, inst)
                 }
+                // A lane number, before gfx8.
+                Some(source) if !source.kinds.contains(Kinds::VGPR) => {
+                    self.operand(9, 8, source, inst)
+                }
                 Some(source) if is_sdwa => self.sdwa_source(9, 63, source, inst),
                 Some(source) => self.short_operand(9, 8, source.only(Kinds::VGPR), inst),
                 None => {}
@@ -208,7 +212,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         };
         let listed = || op_sel_bits(self.opcode).iter().sum::<u8>().into();
         match self.subtarget.generation() {
-            Generation::Gfx8 => 0,
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => 0,
             _ if self.info.has(Flags::OP_SEL) => listed(),
             _ if matches!(self.opcode, op::V_CVT_PK_F32_FP8 | op::V_CVT_PK_F32_BF8) => 9,
             _ if self.is_swap() => 3,
@@ -257,6 +261,17 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         }
     }
 
+    fn clamp_position(&self) -> Option<u32> {
+        self.info.has(Flags::CLAMP).then_some(())?;
+        if self.subtarget.generation() >= Generation::Gfx8 {
+            return (self.subtarget.is_rdna() || !self.info.has(Flags::CLAMP_ON_RDNA))
+                .then_some(15);
+        }
+        // A second result takes the bit's place.
+        let has_floats = self.info.defs().iter().chain(self.info.srcs()).any(|it| it.ty.is_float());
+        (has_floats && self.info.defs().len() == 1).then_some(11)
+    }
+
     /// VOP3, with its DPP forms.
     pub fn long_alu(&mut self, inst: &mut Inst) {
         if ENCODE {
@@ -272,10 +287,8 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             Some(def) => self.vector(0, def, inst),
             None => {}
         }
-        if self.info.has(Flags::CLAMP)
-            && (self.subtarget.is_rdna() || !self.info.has(Flags::CLAMP_ON_RDNA))
-        {
-            self.field(15, 1, &mut inst.mods.clamp);
+        if let Some(at) = self.clamp_position() {
+            self.field(at, 1, &mut inst.mods.clamp);
         }
         if self.info.has(Flags::OMOD) {
             self.field(59, 2, &mut inst.mods.omod);
@@ -299,9 +312,11 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         }
         // An attribute takes the place of the first source.
         let skipped = u32::from(self.info.immediate == Immediate::Attribute);
+        // Assembly does not name a tied source, so it has no modifiers.
+        let named = !self.info.tied.map_or(0, |index| 1 << index);
         if !ENCODE || inst.mods.neg | inst.mods.abs != 0 {
-            self.per_source(8 + skipped, self.accepting(Kinds::ABS), &mut inst.mods.abs);
-            self.per_source(61 + skipped, self.accepting(Kinds::NEG), &mut inst.mods.neg);
+            self.per_source(8 + skipped, self.accepting(Kinds::ABS) & named, &mut inst.mods.abs);
+            self.per_source(61 + skipped, self.accepting(Kinds::NEG) & named, &mut inst.mods.neg);
         }
         match skipped {
             0 => self.long_sources(inst),
@@ -364,7 +379,8 @@ impl<const ENCODE: bool> Wire<ENCODE> {
         if ENCODE && control != (Matrix { cbsz, abid, blgp }) {
             self.fail(None, Cause::Modifier(if has_formats { "abid" } else { "blgp" }));
         }
-        let accumulates = self.flag(15, is_accumulator(inst.defs[0]));
+        let is_separate = self.subtarget.has_separate_accumulators();
+        let accumulates = is_separate || self.flag(15, is_accumulator(inst.defs[0]));
         if let Some(def) = self.shape(DEF) {
             self.vector(0, def.in_bank(accumulates), inst);
         }
@@ -378,6 +394,7 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             self.operand(SOURCE_AT[index], 9, source.in_bank(accumulates), inst);
         }
         if let Some(source) = self.source(2) {
+            let source = if is_separate { source.only(Kinds::AGPR) } else { source };
             self.operand(50, 9, source.in_bank(accumulates && self.info.tied.is_none()), inst);
         }
         inst.mods.control = if ENCODE { 0 } else { control.pack() };

@@ -380,6 +380,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
     fn scalar_run_end(&self, index: u32) -> u32 {
         match index {
             _ if index < self.subtarget.addressable_sgprs() => self.subtarget.addressable_sgprs(),
+            104 | 105 if !self.subtarget.has_flat_scratch_sgprs() => 0,
+            // `tba` and `tma`.
+            108..112 if self.subtarget.generation() <= Generation::Gfx8 => (index | 1) + 1,
             108..=124 => 124,
             125 => 126,
             _ => (index | 1) + 1,
@@ -406,7 +409,9 @@ impl<const ENCODE: bool> Wire<ENCODE> {
             }
             0..128 | 235..240 | 251..255 => PhysReg::sgpr(self.renumber(number)),
             _ => {
-                let value = inline_constant(number as u8, shape.ty);
+                const INVERSE_TWO_PI: u32 = 248;
+                let exists = number != INVERSE_TWO_PI || self.subtarget.has_late_inline_constants();
+                let value = inline_constant(number as u8, shape.ty).filter(|_| exists);
                 if value.is_none() || !shape.kinds.contains(Kinds::INLINE) {
                     self.fail(Some(shape.slot), Cause::Expected(shape.wanted()));
                 }

@@ -21,7 +21,6 @@ const VGPR_SPILLS: u32 = 8;
 /// Where a descriptor has the value of the first register, and the bits of it that count registers.
 const RESOURCES_IN_DESCRIPTOR: usize = 48;
 const REGISTER_COUNTS: u32 = 0x3ff;
-const LDS_BLOCK_BYTES: u32 = 512;
 
 fn resources_register(stage: Stage) -> u32 {
     match stage {
@@ -43,7 +42,7 @@ impl Kernel {
             u32::from_le_bytes(std::array::from_fn(|it| descriptor[RESOURCES_IN_DESCRIPTOR + it]));
         let used = &self.resources;
         let scratch = subtarget.scratch_units(used.scratch_bytes) << 12;
-        let lds_blocks = used.lds_bytes.div_ceil(LDS_BLOCK_BYTES);
+        let lds_blocks = used.lds_bytes.div_ceil(subtarget.lds_block_bytes());
         let mut words = vec![resources_register(self.shader.map_or(Stage::Compute, |it| it.stage))];
         let in_stage = |stage| self.shader.filter(|it| it.stage == stage);
         if let Some(shader) = in_stage(Stage::Compute) {

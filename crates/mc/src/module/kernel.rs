@@ -28,12 +28,16 @@ pub struct Resources {
 impl Resources {
     /// The SGPRs with the special ones.
     pub fn total_sgprs(&self, subtarget: &Subtarget) -> u32 {
-        self.sgprs + subtarget.extra_sgprs(self.uses_vcc, self.uses_flat_scratch)
+        let extra = subtarget.extra_sgprs(self.uses_vcc, self.uses_flat_scratch);
+        subtarget.fixed_sgprs().unwrap_or(self.sgprs + extra)
     }
 
     /// The vector registers of both banks.
-    pub fn total_vgprs(&self) -> u32 {
-        if self.agprs == 0 { self.vgprs } else { self.accumulator_offset() + self.agprs }
+    pub fn total_vgprs(&self, subtarget: &Subtarget) -> u32 {
+        match self.agprs != 0 && subtarget.has_unified_vgpr_file() {
+            true => self.accumulator_offset() + self.agprs,
+            false => self.vgprs.max(self.agprs),
+        }
     }
 
     fn accumulator_offset(&self) -> u32 {
@@ -164,7 +168,7 @@ impl Kernel {
             (GroupIdZ, has(Inputs::GROUP_ID_Z)),
             (GroupInfo, has(Inputs::GROUP_INFO)),
             (LastItemId, self.inputs.last_item_id()),
-            (NextFreeVgpr, used.total_vgprs().max(self.reserved_vgprs)),
+            (NextFreeVgpr, used.total_vgprs(subtarget).max(self.reserved_vgprs)),
             (NextFreeSgpr, used.sgprs),
             (AccumOffset, used.accumulator_offset()),
             (ReserveVcc, used.uses_vcc.into()),
@@ -206,7 +210,7 @@ impl Kernel {
         add(".sgpr_spill_count", used.sgpr_spills.into());
         add(".symbol", [name, ".kd"].concat().into());
         add(".uses_dynamic_stack", used.dynamic_stack.into());
-        add(".vgpr_count", used.total_vgprs().into());
+        add(".vgpr_count", used.total_vgprs(subtarget).into());
         add(".vgpr_spill_count", used.vgpr_spills.into());
         add(".wavefront_size", subtarget.wave_size().into());
         if let Some(size) = self.required_group_size {

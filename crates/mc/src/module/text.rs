@@ -185,7 +185,7 @@ impl Writer<'_> {
     fn usage(&mut self, symbol: &Symbol, kernel: &Kernel) -> fmt::Result {
         let subtarget = &self.module.subtarget;
         let used = kernel.allocated(subtarget);
-        let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs());
+        let (sgprs, vgprs) = (used.total_sgprs(subtarget), used.total_vgprs(subtarget));
         let occupancy = (subtarget.occupancy_with_vgprs(vgprs))
             .min(subtarget.occupancy_with_sgprs(sgprs))
             .min(subtarget.occupancy_with_lds(used.lds_bytes, kernel.max_group_size));

@@ -25,12 +25,15 @@ pub fn print(f: &mut Formatter, kind: Immediate, imm: u16, subtarget: &Subtarget
             };
             print_counters(f, "", &counters.map(field))
         }
-        Immediate::Depctr if imm & 0x60 != 0 => write!(f, "{imm:#x}"),
+        Immediate::Depctr if imm & if subtarget.has_hold_counter() { 0x60 } else { 0xe0 } != 0 => {
+            write!(f, "{imm:#x}")
+        }
         Immediate::Depctr => {
-            let field = |(name, at, width): (_, u16, u16)| {
+            let field = |&(name, at, width): &(_, u16, u16)| {
                 (name, imm >> at & ((1 << width) - 1), (1 << width) - 1)
             };
-            print_counters(f, "depctr_", &DEPENDENCY_COUNTERS.map(field))
+            let fields: Vec<_> = dependency_counters(subtarget).iter().map(field).collect();
+            print_counters(f, "depctr_", &fields)
         }
         Immediate::Delay => print_delay(f, imm),
         Immediate::Hwreg => {
@@ -153,18 +156,18 @@ pub fn print_swizzle(f: &mut Formatter, pattern: u16, subtarget: &Subtarget) -> 
 
 /// Prints a typed buffer's format with its leading space, unless it is the default.
 pub fn print_buffer_format(f: &mut Formatter, format: u16, subtarget: &Subtarget) -> Result {
-    let format = usize::from(format);
+    let (format, numbers) = (usize::from(format), number_formats(subtarget));
     if subtarget.is_rdna() {
         return match format.checked_sub(1).map(|index| unified_formats(subtarget).nth(index)) {
             None => write!(f, " format:[BUF_FMT_INVALID]"),
             Some(None) => write!(f, " format:{format}"),
             Some(Some((1, 0))) => Ok(()),
             Some(Some((data, number))) => {
-                write!(f, " format:[BUF_FMT_{}_{}]", DATA_FORMATS[data], NUMBER_FORMATS[number])
+                write!(f, " format:[BUF_FMT_{}_{}]", DATA_FORMATS[data], numbers[number])
             }
         };
     }
-    let (data, number) = (DATA_FORMATS[format & 15], NUMBER_FORMATS[format >> 4 & 7]);
+    let (data, number) = (DATA_FORMATS[format & 15], numbers[format >> 4 & 7]);
     match (format & 15, format >> 4) {
         (1, 0) => Ok(()),
         (1, _) => write!(f, " format:[BUF_NUM_FORMAT_{number}]"),

@@ -42,50 +42,51 @@ pub const HARDWARE_REGISTERS: Names = Names(&[
     (30, "SHADER_CYCLES_HI", Gfx12..=Gfx12),
     (31, "WAVE_DVGPR_ALLOC_LO", Gfx12..=Gfx12),
     (32, "WAVE_DVGPR_ALLOC_HI", Gfx12..=Gfx12),
-    (1, "MODE", Gfx8..=Gfx12),
-    (2, "STATUS", Gfx8..=Gfx12),
-    (3, "TRAPSTS", Gfx8..=Gfx115),
-    (4, "HW_ID", Gfx8..=Gfx950),
-    (5, "GPR_ALLOC", Gfx8..=Gfx12),
-    (6, "LDS_ALLOC", Gfx8..=Gfx12),
-    (7, "IB_STS", Gfx8..=Gfx12),
+    (1, "MODE", Gfx6..=Gfx12),
+    (2, "STATUS", Gfx6..=Gfx12),
+    (3, "TRAPSTS", Gfx6..=Gfx115),
+    (4, "HW_ID", Gfx6..=Gfx950),
+    (5, "GPR_ALLOC", Gfx6..=Gfx12),
+    (6, "LDS_ALLOC", Gfx6..=Gfx12),
+    (7, "IB_STS", Gfx6..=Gfx12),
     (15, "SH_MEM_BASES", Gfx9..=Gfx115),
-    (16, "TBA_LO", Gfx9..=Gfx10),
-    (17, "TBA_HI", Gfx9..=Gfx10),
-    (18, "TMA_LO", Gfx9..=Gfx10),
-    (19, "TMA_HI", Gfx9..=Gfx10),
+    (16, "TBA_LO", Gfx9..=Gfx103),
+    (17, "TBA_HI", Gfx9..=Gfx103),
+    (18, "TMA_LO", Gfx9..=Gfx103),
+    (19, "TMA_HI", Gfx9..=Gfx103),
     (18, "PERF_SNAPSHOT_PC_LO", Gfx11..=Gfx115),
     (19, "PERF_SNAPSHOT_PC_HI", Gfx11..=Gfx115),
-    (20, "XCC_ID", Gfx942..=Gfx950),
-    (21, "SQ_PERF_SNAPSHOT_DATA", Gfx942..=Gfx950),
-    (22, "SQ_PERF_SNAPSHOT_DATA1", Gfx942..=Gfx950),
-    (23, "SQ_PERF_SNAPSHOT_PC_LO", Gfx942..=Gfx950),
-    (24, "SQ_PERF_SNAPSHOT_PC_HI", Gfx942..=Gfx950),
+    (20, "XCC_ID", Gfx94..=Gfx950),
+    (21, "SQ_PERF_SNAPSHOT_DATA", Gfx94..=Gfx950),
+    (22, "SQ_PERF_SNAPSHOT_DATA1", Gfx94..=Gfx950),
+    (23, "SQ_PERF_SNAPSHOT_PC_LO", Gfx94..=Gfx950),
+    (24, "SQ_PERF_SNAPSHOT_PC_HI", Gfx94..=Gfx950),
     (20, "FLAT_SCR_LO", Gfx10..=Gfx115),
     (21, "FLAT_SCR_HI", Gfx10..=Gfx115),
+    (22, "XNACK_MASK", Gfx10..=Gfx1013),
     (23, "HW_ID1", Gfx10..=Gfx12),
     (24, "HW_ID2", Gfx10..=Gfx12),
-    (25, "POPS_PACKER", Gfx10..=Gfx10),
+    (25, "POPS_PACKER", Gfx10..=Gfx103),
     (27, "PERF_SNAPSHOT_DATA", Gfx11..=Gfx115),
-    (29, "SHADER_CYCLES", Gfx10..=Gfx115),
+    (29, "SHADER_CYCLES", Gfx103..=Gfx115),
 ]);
 
 /// After `MSG_`.
 pub const MESSAGES: Names = Names(&[
-    (1, "INTERRUPT", Gfx8..=Gfx12),
-    (2, "GS", Gfx8..=Gfx10),
-    (3, "GS_DONE", Gfx8..=Gfx10),
+    (1, "INTERRUPT", Gfx6..=Gfx12),
+    (2, "GS", Gfx6..=Gfx103),
+    (3, "GS_DONE", Gfx6..=Gfx103),
     (2, "HS_TESSFACTOR", Gfx11..=Gfx12),
     (3, "DEALLOC_VGPRS", Gfx11..=Gfx12),
-    (4, "SAVEWAVE", Gfx8..=Gfx10),
+    (4, "SAVEWAVE", Gfx8..=Gfx103),
     (5, "STALL_WAVE_GEN", Gfx9..=Gfx115),
     (6, "HALT_WAVES", Gfx9..=Gfx115),
-    (7, "ORDERED_PS_DONE", Gfx9..=Gfx10),
-    (8, "EARLY_PRIM_DEALLOC", Gfx9..=Gfx10),
+    (7, "ORDERED_PS_DONE", Gfx9..=Gfx103),
+    (8, "EARLY_PRIM_DEALLOC", Gfx9..=Gfx103),
     (9, "GS_ALLOC_REQ", Gfx9..=Gfx12),
-    (10, "GET_DOORBELL", Gfx9..=Gfx10),
-    (11, "GET_DDID", Gfx10..=Gfx10),
-    (15, "SYSMSG", Gfx8..=Gfx10),
+    (10, "GET_DOORBELL", Gfx9..=Gfx103),
+    (11, "GET_DDID", Gfx10..=Gfx103),
+    (15, "SYSMSG", Gfx6..=Gfx103),
     (128, "RTN_GET_DOORBELL", Gfx11..=Gfx12),
     (129, "RTN_GET_DDID", Gfx11..=Gfx12),
     (130, "RTN_GET_TMA", Gfx11..=Gfx12),
@@ -98,21 +99,21 @@ pub const MESSAGES: Names = Names(&[
 
 /// Numbered as in the immediate: the operation times 16, plus the message.
 pub const MESSAGE_OPERATIONS: Names = Names(&[
-    (0x12, "GS_OP_CUT", Gfx8..=Gfx10),
-    (0x22, "GS_OP_EMIT", Gfx8..=Gfx10),
-    (0x32, "GS_OP_EMIT_CUT", Gfx8..=Gfx10),
-    (0x03, "GS_OP_NOP", Gfx8..=Gfx10),
-    (0x13, "GS_OP_CUT", Gfx8..=Gfx10),
-    (0x23, "GS_OP_EMIT", Gfx8..=Gfx10),
-    (0x33, "GS_OP_EMIT_CUT", Gfx8..=Gfx10),
-    (0x1f, "SYSMSG_OP_ECC_ERR_INTERRUPT", Gfx8..=Gfx10),
-    (0x2f, "SYSMSG_OP_REG_RD", Gfx8..=Gfx10),
-    (0x3f, "SYSMSG_OP_HOST_TRAP_ACK", Gfx8..=Gfx8),
-    (0x4f, "SYSMSG_OP_TTRACE_PC", Gfx8..=Gfx10),
+    (0x12, "GS_OP_CUT", Gfx6..=Gfx103),
+    (0x22, "GS_OP_EMIT", Gfx6..=Gfx103),
+    (0x32, "GS_OP_EMIT_CUT", Gfx6..=Gfx103),
+    (0x03, "GS_OP_NOP", Gfx6..=Gfx103),
+    (0x13, "GS_OP_CUT", Gfx6..=Gfx103),
+    (0x23, "GS_OP_EMIT", Gfx6..=Gfx103),
+    (0x33, "GS_OP_EMIT_CUT", Gfx6..=Gfx103),
+    (0x1f, "SYSMSG_OP_ECC_ERR_INTERRUPT", Gfx6..=Gfx103),
+    (0x2f, "SYSMSG_OP_REG_RD", Gfx6..=Gfx103),
+    (0x3f, "SYSMSG_OP_HOST_TRAP_ACK", Gfx6..=Gfx810),
+    (0x4f, "SYSMSG_OP_TTRACE_PC", Gfx6..=Gfx103),
 ]);
 
 /// After `depctr_`: name, position and width, in the order of printing.
-pub const DEPENDENCY_COUNTERS: [(&str, u16, u16); 7] = [
+const DEPENDENCY_COUNTERS: [(&str, u16, u16); 7] = [
     ("hold_cnt", 7, 1),
     ("sa_sdst", 0, 1),
     ("va_vdst", 12, 4),
@@ -121,6 +122,10 @@ pub const DEPENDENCY_COUNTERS: [(&str, u16, u16); 7] = [
     ("va_vcc", 1, 1),
     ("vm_vsrc", 2, 3),
 ];
+
+pub fn dependency_counters(subtarget: &Subtarget) -> &'static [(&'static str, u16, u16)] {
+    &DEPENDENCY_COUNTERS[usize::from(!subtarget.has_hold_counter())..]
+}
 
 pub const DELAYS: [&str; 12] = [
     "NO_DEP",
@@ -178,24 +183,25 @@ pub const DPP_MIRRORS: [(&str, u16); 2] = [("row_mirror", 0x140), ("row_half_mir
 /// Scalar registers with names of their own. Those with two dwords also have `_lo` and `_hi`.
 pub const REGISTER_PAIRS: Names = Names(&[
     (PhysReg::FLAT_SCRATCH.index() as u16, "flat_scratch", Gfx8..=Gfx950),
+    (104, "flat_scratch", Gfx7..=Gfx7),
     (PhysReg::XNACK_MASK.index() as u16, "xnack_mask", Gfx8..=Gfx950),
-    (PhysReg::VCC.index() as u16, "vcc", Gfx8..=Gfx12),
-    (108, "tba", Gfx8..=Gfx8),
-    (110, "tma", Gfx8..=Gfx8),
-    (PhysReg::EXEC.index() as u16, "exec", Gfx8..=Gfx12),
+    (PhysReg::VCC.index() as u16, "vcc", Gfx6..=Gfx12),
+    (108, "tba", Gfx6..=Gfx810),
+    (110, "tma", Gfx6..=Gfx810),
+    (PhysReg::EXEC.index() as u16, "exec", Gfx6..=Gfx12),
 ]);
 pub const REGISTERS: Names = Names(&[
     (PhysReg::NULL.index() as u16, "null", Gfx10..=Gfx12),
-    (PhysReg::M0.index() as u16, "m0", Gfx8..=Gfx12),
+    (PhysReg::M0.index() as u16, "m0", Gfx6..=Gfx12),
     (PhysReg::SHARED_BASE.index() as u16, "src_shared_base", Gfx9..=Gfx12),
     (PhysReg::SHARED_LIMIT.index() as u16, "src_shared_limit", Gfx9..=Gfx12),
     (PhysReg::PRIVATE_BASE.index() as u16, "src_private_base", Gfx9..=Gfx12),
     (PhysReg::PRIVATE_LIMIT.index() as u16, "src_private_limit", Gfx9..=Gfx12),
-    (PhysReg::POPS_EXITING_WAVE_ID.index() as u16, "src_pops_exiting_wave_id", Gfx9..=Gfx10),
-    (PhysReg::VCCZ.index() as u16, "src_vccz", Gfx8..=Gfx10),
-    (PhysReg::EXECZ.index() as u16, "src_execz", Gfx8..=Gfx10),
-    (PhysReg::SCC.index() as u16, "src_scc", Gfx8..=Gfx12),
-    (PhysReg::LDS_DIRECT.index() as u16, "src_lds_direct", Gfx8..=Gfx10),
+    (PhysReg::POPS_EXITING_WAVE_ID.index() as u16, "src_pops_exiting_wave_id", Gfx9..=Gfx103),
+    (PhysReg::VCCZ.index() as u16, "src_vccz", Gfx6..=Gfx103),
+    (PhysReg::EXECZ.index() as u16, "src_execz", Gfx6..=Gfx103),
+    (PhysReg::SCC.index() as u16, "src_scc", Gfx6..=Gfx12),
+    (PhysReg::LDS_DIRECT.index() as u16, "src_lds_direct", Gfx6..=Gfx103),
 ]);
 
 /// The number of one of `REGISTERS`, whose `src_` may be left out.
@@ -206,7 +212,7 @@ pub fn special_register(name: &str, isa: Isa) -> Option<u16> {
 
 /// The operand number of `ttmp0`.
 pub fn first_ttmp(subtarget: &Subtarget) -> u32 {
-    if subtarget.generation() == Generation::Gfx8 { 112 } else { 108 }
+    if subtarget.generation() <= Generation::Gfx8 { 112 } else { 108 }
 }
 
 /// The cache bits before gfx12, in the order of printing.
@@ -266,8 +272,10 @@ pub const DATA_FORMATS: [&str; 16] = [
     "RESERVED_15",
 ];
 /// After `BUF_NUM_FORMAT_`.
-pub const NUMBER_FORMATS: [&str; 8] =
-    ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", "RESERVED_6", "FLOAT"];
+pub fn number_formats(subtarget: &Subtarget) -> [&'static str; 8] {
+    let sixth = if subtarget.generation() <= Generation::Gfx7 { "SNORM_OGL" } else { "RESERVED_6" };
+    ["UNORM", "SNORM", "USCALED", "SSCALED", "UINT", "SINT", sixth, "FLOAT"]
+}
 
 /// RDNA's buffer formats in order from 1, each as a data format and a number format.
 pub fn unified_formats(subtarget: &Subtarget) -> impl Iterator<Item = (usize, usize)> {

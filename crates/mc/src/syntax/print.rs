@@ -39,6 +39,7 @@ impl Inst {
         let has_halves = !subtarget.has_true16()
             || !self.has_wide_literal_as_half(subtarget)
                 && (subtarget.names_half_registers() || !self.needs_half_names());
+
         has_halves && !self.is_odd_graphics(subtarget)
     }
 
@@ -181,6 +182,9 @@ impl Printer<'_, '_> {
                     && !self.subtarget.has_temporal_hints() =>
             {
                 self.f.write_str("null")
+            }
+            (Item::ScalarOffset, _) if self.subtarget.generation() <= Generation::Gfx7 => {
+                write!(self.f, "{:#x}", mods.offset / 4)
             }
             (Item::ScalarOffset | Item::Offset, _) => {
                 write!(
@@ -426,6 +430,8 @@ impl Printer<'_, '_> {
         }
         self.word("idxen", has(Switches::IDXEN))?;
         self.word("offen", has(Switches::OFFEN))?;
+        let is_export = self.info.format == Format::Exp;
+        self.word("addr64", has(Switches::ADDR64) && !is_export)?;
         if self.info.has(Flags::TWO_OFFSETS) {
             self.number("offset0", mods.offset)?;
             self.number("offset1", mods.offset1)?;
@@ -442,7 +448,7 @@ impl Printer<'_, '_> {
         self.word("gds", has(Switches::GDS) || self.info.has(Flags::GDS_ONLY))?;
         self.word("tfe", has(Switches::TFE))?;
         self.word("done", has(Switches::DONE))?;
-        self.word("compr", has(Switches::COMPR))?;
+        self.word("compr", has(Switches::COMPR) && is_export)?;
         let has_rows = self.subtarget.generation() >= Generation::Gfx11;
         self.word(if has_rows { "row_en" } else { "vm" }, has(Switches::VM))
     }

@@ -1,21 +1,27 @@
 //! Expands the atomics that have no instruction, or whose instruction does not work on the memory
 //! that they may address, into compare-and-swap loops. Private memory needs no atomics at all.
 
+use rustc_hash::FxHashSet;
 use wavec_ir::*;
 use wavec_target::{Opcode, Subtarget};
 
 use crate::edit::{choose, expand_each, from_integer, repeat, to_integer};
 
 pub fn atomics(module: &mut Module, id: FuncId, subtarget: &Subtarget) {
+    let read_sums =
+        if subtarget.returns_float_sums() { FxHashSet::default() } else { read_sums(&module[id]) };
+    let is_native = |atomic: Atomic, module: &Module, inst: Inst| {
+        atomic.is_native(&module[id], module, subtarget)
+            && (atomic.is_in_lds() || !read_sums.contains(&inst))
+    };
     let is_wanted = |module: &Module, inst: Inst| {
         let atomic = Atomic::of(module, &module[id], inst);
-        atomic
-            .is_some_and(|it| it.may_be_private() || !it.is_native(&module[id], module, subtarget))
+        atomic.is_some_and(|it| it.may_be_private() || !is_native(it, module, inst))
     };
     expand_each(module, id, is_wanted, |b, inst| {
         let module = &*b.module();
         let atomic = Atomic::of(module, &module[id], inst)?;
-        let is_native = atomic.is_native(&module[id], module, subtarget);
+        let is_native = is_native(atomic, module, inst);
         let shared =
             |b: &mut Builder| if is_native { atomic.unchanged(b) } else { atomic.with_loop(b) };
         if atomic.space == AddrSpace::PRIVATE {
@@ -30,6 +36,13 @@ pub fn atomics(module: &mut Module, id: FuncId, subtarget: &Subtarget) {
             Some(if let Some(pointer) = private { atomic.plain(b, pointer) } else { shared(b) })
         })
     });
+}
+
+/// The float additions whose old value something reads.
+fn read_sums(function: &Function) -> FxHashSet<Inst> {
+    let read =
+        function.all_insts().flat_map(|it| function.operands(it)).filter_map(|it| it.as_inst());
+    read.filter(|&it| matches!(function[it].op, Op::AtomicRmw(RmwOp::FAdd, _))).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +82,10 @@ impl Atomic {
         is_possible.then_some(Atomic { op, access, pointer, space, values, ty, bits, result })
     }
 
+    fn is_in_lds(&self) -> bool {
+        matches!(self.space, AddrSpace::LOCAL | AddrSpace::REGION)
+    }
+
     /// A flat atomic of 64 bits does nothing if its address is private.
     fn may_be_private(&self) -> bool {
         let is_unsure =
@@ -81,7 +98,7 @@ impl Atomic {
         let (Op::AtomicRmw(op, MemAccess { flags, scope, .. }), 32..) = (self.op, self.bits) else {
             return self.bits >= 32;
         };
-        let is_lds = matches!(self.space, AddrSpace::LOCAL | AddrSpace::REGION);
+        let is_lds = self.is_in_lds();
         // Over PCIe, only additions, swaps and compare-and-swaps are atomic.
         let is_local = flags.contains(MemFlags::NO_REMOTE_MEMORY);
         let reaches_memory = is_lds

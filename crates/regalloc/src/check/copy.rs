@@ -119,6 +119,7 @@ pub fn check_copy(moves: &[Move], insts: &[Inst], scratch: Scratch) -> Result<()
     }
     let mut may_change: Vec<PhysReg> = (0..8).map(|byte| scratch.sgpr.advance(byte)).collect();
     may_change.extend((0..4).map(|byte| scratch.vgpr.advance(byte)));
+    may_change.extend((0..4).map(|byte| scratch.accumulator.advance(byte)));
     for Move { to, source, owns_dword, .. } in moves {
         let bytes = u32::from(source.bytes);
         may_change.extend((0..if *owns_dword { 4 } else { bytes }).map(|byte| to.advance(byte)));

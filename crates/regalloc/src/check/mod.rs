@@ -132,7 +132,11 @@ mod tests {
             check_copy(
                 &swap,
                 &function.blocks[0].insts,
-                Scratch { sgpr: PhysReg::sgpr(0), vgpr: PhysReg::vgpr(9) },
+                Scratch {
+                    accumulator: PhysReg::NULL,
+                    sgpr: PhysReg::sgpr(0),
+                    vgpr: PhysReg::vgpr(9),
+                },
             )
         };
         assert!(run("v0:4 v1:4 = v_swap_b32 v1:4, v0:4").is_ok());

@@ -217,7 +217,13 @@ impl Emitter {
             cycle.iter().for_each(|&it| copy.pieces[it].is_done = true);
             return;
         }
-        let scratch = if to.is_scalar() { self.scratch.sgpr } else { self.scratch.vgpr };
+        let needs_vgpr = self.subtarget.has_separate_accumulators()
+            && cycle.iter().any(|&it| copy.pieces[it].to.bank() == Bank::Accumulator);
+        let scratch = match () {
+            _ if to.is_scalar() => self.scratch.sgpr,
+            _ if needs_vgpr => self.scratch.accumulator,
+            _ => self.scratch.vgpr,
+        };
         self.move_dword(scratch, From::Reg(from.whole()));
         copy.stop_reading(index);
         copy.pieces[index].from = From::Reg(scratch.advance(from.byte()));
@@ -282,6 +288,17 @@ impl Emitter {
             (Bank::Scalar, _) => op::S_MOV_B32,
             (Bank::Vector, Some(Bank::Accumulator)) => op::V_ACCVGPR_READ_B32,
             (Bank::Vector, _) => op::V_MOV_B32,
+            (Bank::Accumulator, None | Some(Bank::Scalar | Bank::Accumulator))
+                if self.subtarget.has_separate_accumulators() =>
+            {
+                if !source.constant().is_some_and(|it| {
+                    self.subtarget.is_inline_constant(it, wavec_target::Type::I32)
+                }) {
+                    self.move_dword(self.scratch.vgpr, from);
+                    source = reg(self.scratch.vgpr, 4);
+                }
+                op::V_ACCVGPR_WRITE_B32
+            }
             (Bank::Accumulator, Some(Bank::Accumulator)) => op::V_ACCVGPR_MOV_B32,
             (Bank::Accumulator, _) => {
                 source = self.without_literal(source);

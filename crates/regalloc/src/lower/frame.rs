@@ -44,7 +44,13 @@ impl Frame {
             saved_scalars: saved(File::Scalar)
                 .chain((is_callable && moves_stack).then_some(FRAME_POINTER))
                 .collect(),
-            saved_vectors: saved(File::Vector).chain(saved(File::Accumulator)).collect(),
+            // The convention keeps no separate accumulator register.
+            saved_vectors: saved(File::Vector)
+                .chain(
+                    saved(File::Accumulator)
+                        .filter(|_| function.subtarget.has_general_accumulators()),
+                )
+                .collect(),
             linear_vgprs: touched[File::LinearVector as usize],
         }
     }

@@ -23,6 +23,8 @@ pub struct Scratch {
     pub sgpr: PhysReg,
     /// The null register if no copy of the function can need one.
     pub vgpr: PhysReg,
+    /// For cycles through separate accumulator registers, whose every move needs the VGPR. Otherwise the null register.
+    pub accumulator: PhysReg,
 }
 
 /// Appends instructions to the block being rebuilt.
@@ -145,11 +147,15 @@ impl Emitter {
         if lane_vgprs.len() != count {
             return Err(exhausted());
         }
+        let unused = (!touched[File::Accumulator as usize])
+            .first()
+            .filter(|_| subtarget.has_separate_accumulators());
+        let accumulator = unused.map_or(PhysReg::NULL, PhysReg::agpr);
         Ok(Emitter {
             subtarget,
             out: Vec::new(),
             loc: 0,
-            scratch: Scratch { sgpr, vgpr },
+            scratch: Scratch { sgpr, vgpr, accumulator },
             touched: [
                 touched[File::Scalar as usize],
                 touched[File::Vector as usize],

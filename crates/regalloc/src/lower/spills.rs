@@ -128,6 +128,11 @@ impl Emitter {
             op::SCRATCH_LOAD_B128,
         ];
         debug_assert!(first.bank() != Bank::Scalar);
+        if first.bank() == Bank::Accumulator && self.subtarget.has_separate_accumulators() {
+            return (0..dwords).try_for_each(|done| {
+                self.stage_accumulator(direction, first.advance(4 * done), base, offset + 4 * done)
+            });
+        }
         let (address, offset) = self.frame_address(base, offset, 4 * dwords);
         // As a buffer, scratch interleaves the lanes dword by dword.
         let is_buffer = !self.subtarget.has_architected_scratch();
@@ -160,6 +165,24 @@ impl Emitter {
                 align_log2: 2,
                 ..Access::default()
             });
+        }
+        Ok(())
+    }
+
+    fn stage_accumulator(
+        &mut self,
+        direction: Direction,
+        value: PhysReg,
+        base: Option<PhysReg>,
+        offset: u32,
+    ) -> Result<(), Error> {
+        let vgpr = self.scratch.vgpr;
+        if direction == Direction::Store {
+            self.emit(op::V_ACCVGPR_READ_B32, &[(vgpr, 4)], &[reg(value, 4)]);
+        }
+        self.access_frame(direction, vgpr, 1, base, offset)?;
+        if direction == Direction::Load {
+            self.emit(op::V_ACCVGPR_WRITE_B32, &[(value, 4)], &[reg(vgpr, 4)]);
         }
         Ok(())
     }

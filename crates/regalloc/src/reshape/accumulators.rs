@@ -1,4 +1,5 @@
-//! Gives the operands of matrix instructions accumulator registers, once VGPRs run out.
+//! Gives the operands of matrix instructions accumulator registers, once VGPRs run out or where
+//! the instructions need them.
 //!
 //! A *web* is the temporaries that must be in one bank: those that phis join, and an instruction's
 //! addend and result. A web moves whole, so a loop carries it without copies. The webs that other
@@ -6,7 +7,7 @@
 
 use petgraph::unionfind::UnionFind;
 use wavec_mir::*;
-use wavec_target::{Bank, Flags, Kinds, Unit, op};
+use wavec_target::{Bank, Flags, Kinds, Subtarget, Unit, op};
 
 use super::profile::Profile;
 use crate::budget::Budget;
@@ -31,10 +32,11 @@ fn has_one_datum(inst: &Inst) -> bool {
     info.has(Flags::LOADS | Flags::STORES) && data.count() == 1 && info.tied.is_none()
 }
 
-fn accepts(inst: &Inst, row: Option<&wavec_target::OperandInfo>) -> bool {
+fn accepts(inst: &Inst, row: Option<&wavec_target::OperandInfo>, subtarget: &Subtarget) -> bool {
     inst.is_phi()
         || row.is_some_and(|it| it.accepts(Kinds::AGPR))
-            && (inst.opcode.info().unit == Unit::Matrix || has_one_datum(inst))
+            && (inst.opcode.info().unit == Unit::Matrix
+                || has_one_datum(inst) && subtarget.has_general_accumulators())
 }
 
 /// Whether the instruction only moves whole dwords, which it can do between any banks.
@@ -45,12 +47,12 @@ fn moves_dwords(inst: &Inst) -> bool {
         && inst.srcs.iter().all(|source| (source.bytes | source.offset) % 4 == 0)
 }
 
-fn can_read(inst: &Inst, index: usize) -> bool {
-    moves_dwords(inst) || accepts(inst, inst.opcode.info().srcs().get(index))
+fn can_read(inst: &Inst, index: usize, subtarget: &Subtarget) -> bool {
+    moves_dwords(inst) || accepts(inst, inst.opcode.info().srcs().get(index), subtarget)
 }
 
-fn can_write(inst: &Inst, index: usize) -> bool {
-    moves_dwords(inst) || accepts(inst, inst.opcode.info().defs().get(index))
+fn can_write(inst: &Inst, index: usize, subtarget: &Subtarget) -> bool {
+    moves_dwords(inst) || accepts(inst, inst.opcode.info().defs().get(index), subtarget)
 }
 
 fn join_webs(function: &Function) -> Vec<u32> {
@@ -74,15 +76,17 @@ fn join_webs(function: &Function) -> Vec<u32> {
 fn measure(function: &Function, profile: &Profile, labels: &[u32]) -> Vec<Web> {
     let (meets_matrix, is_stuck, is_taken) = (false, false, false);
     let empty = Web { life: (u32::MAX, 0), width: 0, cost: 0, meets_matrix, is_stuck, is_taken };
-    let mut webs = vec![empty; labels.len()];
+    let (mut webs, subtarget) = (vec![empty; labels.len()], &function.subtarget);
     for block in &function.blocks {
         for inst in &block.insts {
             let defs = inst.defs.iter().enumerate().map(|(index, def)| {
-                let is_tied = inst.tied_source(index).is_some() && !can_write(inst, index);
-                (def.temp(), def.bytes, def.fixed || is_tied, can_write(inst, index))
+                let is_tied =
+                    inst.tied_source(index).is_some() && !can_write(inst, index, subtarget);
+                (def.temp(), def.bytes, def.fixed || is_tied, can_write(inst, index, subtarget))
             });
-            let sources = (inst.srcs.iter().enumerate())
-                .map(|(index, it)| (it.temp(), it.bytes, it.fixed, can_read(inst, index)));
+            let sources = (inst.srcs.iter().enumerate()).map(|(index, it)| {
+                (it.temp(), it.bytes, it.fixed, can_read(inst, index, subtarget))
+            });
             for (temp, bytes, is_bound, is_free) in defs.chain(sources) {
                 let Some(temp) = temp else { continue };
                 let (web, class) = (&mut webs[labels[temp.index()] as usize], function.class(temp));
@@ -135,11 +139,78 @@ pub fn take_matrices(function: &mut Function, liveness: &Liveness, budget: &Budg
     any
 }
 
+/// Puts every addend and result of a matrix instruction in accumulator registers. Callees keep none
+/// of those, so a function with calls holds nothing there beyond the instruction.
+pub fn take_sums(function: &mut Function, liveness: &Liveness, has_calls: bool) -> bool {
+    let insts = function.blocks.iter().flat_map(|block| &block.insts);
+    let results: Vec<Temp> =
+        insts.filter(|it| is_matrix(it)).filter_map(|it| it.defs[0].temp()).collect();
+    if results.is_empty() {
+        return false;
+    }
+    let labels = join_webs(function);
+    let mut webs = measure(function, &Profile::new(function, liveness), &labels);
+    for result in results {
+        let web = &mut webs[labels[result.index()] as usize];
+        web.is_taken = !web.is_stuck && !has_calls;
+    }
+    rewrite(function, |temp| {
+        labels.get(temp.index()).is_some_and(|&it| webs[it as usize].is_taken)
+    });
+    copy_remaining_sums(function);
+    true
+}
+
+fn is_matrix(inst: &Inst) -> bool {
+    inst.opcode.info().unit == Unit::Matrix
+}
+
+/// Gives the addends and results that are elsewhere copies of their own. A constant addend is a splat.
+fn copy_remaining_sums(function: &mut Function) {
+    const ADDEND: usize = 2;
+    let mut insertions = Vec::new();
+    for id in function.block_ids() {
+        let mut insts = std::mem::take(&mut function.block_mut(id).insts);
+        for (position, inst) in insts.iter_mut().enumerate().filter(|it| is_matrix(it.1)) {
+            let (result, addend, loc) = (inst.defs[0], inst.srcs[ADDEND], inst.loc);
+            let class = RegClass::new(Bank::Accumulator, result.bytes.into());
+            let is_there = |function: &Function, temp: Option<Temp>| {
+                temp.is_some_and(|it| function.class(it).bank == Bank::Accumulator)
+            };
+            if !is_there(function, addend.temp()) {
+                let own = function.new_def(class);
+                let fill = match addend.constant() {
+                    Some(bits) => Inst::new(
+                        op::P_CREATE_VECTOR,
+                        &[own],
+                        &vec![Operand::c32(bits as u32); class.dwords() as usize],
+                    ),
+                    None => Inst::new(op::P_PARALLELCOPY, &[own], &[addend]),
+                };
+                insertions.push((Point::new(id, position), Inst { loc, ..fill }));
+                inst.srcs[ADDEND] = own.operand();
+            }
+            if let Some(temp) = result.temp().filter(|&it| !is_there(function, Some(it))) {
+                let own = function.new_temp(class);
+                inst.defs[0].set_temp(own);
+                let copy = Inst::new(
+                    op::P_PARALLELCOPY,
+                    &[Def::from_temp(temp, result.bytes.into())],
+                    &[function.operand(own)],
+                );
+                insertions.push((Point::new(id, position + 1), Inst { loc, ..copy }));
+            }
+        }
+        function.block_mut(id).insts = insts;
+    }
+    insert_all(function, insertions);
+}
+
 fn rewrite(function: &mut Function, is_taken: impl Fn(Temp) -> bool) {
     for temp in (0..function.temps.len() as u32).map(Temp).filter(|&temp| is_taken(temp)) {
         function.temps[temp.index()].bank = Bank::Accumulator;
     }
-    let mut insertions = Vec::new();
+    let (mut insertions, subtarget) = (Vec::new(), &{ function.subtarget });
     for id in function.block_ids() {
         let mut insts = std::mem::take(&mut function.block_mut(id).insts);
         for (position, inst) in insts.iter_mut().enumerate() {
@@ -150,7 +221,7 @@ fn rewrite(function: &mut Function, is_taken: impl Fn(Temp) -> bool) {
             };
             for index in 0..inst.srcs.len() {
                 let source = inst.srcs[index];
-                if source.temp().is_some_and(&is_taken) && !can_read(inst, index) {
+                if source.temp().is_some_and(&is_taken) && !can_read(inst, index, subtarget) {
                     let (inner, bytes) = (u32::from(source.offset % 4), u32::from(source.bytes));
                     let mut dwords = source;
                     dwords.offset -= inner as u8;
@@ -162,7 +233,8 @@ fn rewrite(function: &mut Function, is_taken: impl Fn(Temp) -> bool) {
             }
             for index in 0..inst.defs.len() {
                 let def = inst.defs[index];
-                if let Some(temp) = def.temp().filter(|&it| is_taken(it) && !can_write(inst, index))
+                if let Some(temp) =
+                    def.temp().filter(|&it| is_taken(it) && !can_write(inst, index, subtarget))
                 {
                     let own = function.new_temp(RegClass::new(Bank::Vector, def.bytes.into()));
                     inst.defs[index].set_temp(own);

@@ -70,7 +70,11 @@ pub fn relieve(
         traits.demand = liveness.max_demand();
         budget = Budget::new(function, options, traits, 0);
     }
-    if is_over(&budget, 0) && accumulators::take_matrices(function, liveness, &budget) {
+    let has_moved = match function.subtarget.has_separate_accumulators() {
+        true => accumulators::take_sums(function, liveness, traits.has_calls),
+        false => is_over(&budget, 0) && accumulators::take_matrices(function, liveness, &budget),
+    };
+    if has_moved {
         *liveness = Liveness::new(function);
         (traits.demand, traits.needs_scratch_vgpr) = (liveness.max_demand(), true);
         budget = Budget::new(function, options, traits, 0);

@@ -148,6 +148,10 @@ impl Translator<'_> {
                 ..Access::default()
             },
         };
+        // The intrinsic is one instruction, so its caller has seen to the alignment that this needs.
+        if !self.subtarget.has_unaligned_global() {
+            access.align_log2 = 2;
+        }
         // A load that bypasses a cache is there to see what others write.
         access.invariant &= policy == 0;
         let address = &call.args[first + 1..call.args.len() - 1 - usize::from(self.is_typed(call))];

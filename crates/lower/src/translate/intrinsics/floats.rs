@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use wavec_dag::{Flags, Op, Ty, Value};
 use wavec_ir::Intrinsic::{self, *};
 
-use wavec_target::Opcode;
+use wavec_target::{Opcode, op};
 
 use super::Call;
 use crate::custom::math::copy_sign;
@@ -90,6 +90,10 @@ impl Translator<'_> {
                 )
             })?,
             RsqClamp => self.floatwise(args, false, |this, ty, it| {
+                let native = if ty == Ty::F64 { op::V_RSQ_CLAMP_F64 } else { op::V_RSQ_CLAMP_F32 };
+                if ty != Ty::F16 && native.is_available(&this.subtarget) {
+                    return this.dag.instruction(native, ty, it[0]);
+                }
                 let largest = if ty == Ty::F64 { f64::MAX } else { f32::MAX.into() };
                 let root = this.dag.make(Op::Rsq, ty, it[0]);
                 let below = this.dag.make(Op::FMin, ty, (root, largest));

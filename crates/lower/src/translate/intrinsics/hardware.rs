@@ -7,6 +7,7 @@ use wavec_ir::Type;
 use wavec_target::{Modifiers, Opcode, op};
 
 use super::{Call, with};
+use crate::custom::float_division::scaling_condition;
 use crate::translate::{Parts, Result, Translator};
 
 /// The instruction that takes the intrinsic's arguments in order. `ty` is that of the first.
@@ -22,6 +23,9 @@ fn direct(intrinsic: Intrinsic, ty: Type) -> Option<Opcode> {
         (Fmed3, Type::F32) => op::V_MED3_F32,
         (FmadFtz, Type::F16) => op::V_MAD_F16,
         (FmadFtz, Type::F32) => op::V_MAD_F32,
+        (RcpLegacy, Type::F32) => op::V_RCP_LEGACY_F32,
+        (RsqLegacy, Type::F32) => op::V_RSQ_LEGACY_F32,
+        (LogClamp, Type::F32) => op::V_LOG_CLAMP_F32,
         (FmulLegacy, _) => op::V_MUL_DX9_ZERO_F32,
         (FmaLegacy, _) => op::V_FMA_DX9_ZERO_F32,
         (Cubeid, _) => op::V_CUBEID_F32,
@@ -93,7 +97,8 @@ impl Translator<'_> {
                 let (n, d) = (self.scalar(call.args[0])?, self.scalar(call.args[1])?);
                 let chosen = if self.immediate(call, 2)? == 1 { n } else { d };
                 let scaled = self.machine(call, opcode, self.dag.ty(n), &[chosen, d, n])?;
-                smallvec![scaled, self.dag.result(scaled, 1, Ty::I1, self.dag.is_divergent(scaled))]
+                let float = if ty == Type::F32 { Ty::F32 } else { Ty::F64 };
+                smallvec![scaled, scaling_condition(self.dag, float, scaled, [n, d])]
             }
             Bitop3 if matches!(ty, Type::I16 | Type::I32) => {
                 let table = Modifiers::with_imm(self.immediate(call, 3)? as u16 & 0xff);

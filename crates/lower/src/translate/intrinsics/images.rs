@@ -13,6 +13,7 @@ use crate::translate::{Parts, Result, Translator};
 
 /// A shorter address is as easily kept in a tuple, whose encoding is smaller.
 const LEAST_TO_SCATTER: usize = 3;
+const MOST_SAFELY_SCATTERED: usize = 5;
 
 fn mnemonic(described: ImageIntrinsic, has_half_gradients: bool) -> String {
     let stem = match described.operation {
@@ -90,7 +91,8 @@ impl Translator<'_> {
         let status = self.immediate(call, at.status)?;
         if status > 3 || (status != 0) != texel.is_some_and(|it| it.has_status) {
             return self.refuse("an image access whose `texfailctrl` does not match its result");
-        } else if image.d16 && !machine.opcode.has(Flags::D16) {
+        } else if image.d16 && !(machine.opcode.has(Flags::D16) && self.subtarget.has_d16_images())
+        {
             return self.refuse_call(call);
         }
         image.lwe = status & 2 != 0 && self.has_sampler_options(machine.opcode);
@@ -106,15 +108,45 @@ impl Translator<'_> {
             Some(index) => self.packed(call.args[index])?,
             None => self.dag.undef(Ty::I32),
         });
+        let named = ty.dword_count();
+        let (data, ty) = self.with_miscounted_registers(machine.opcode, image, data, ty);
         operands.push(data);
         let address = self.image_address(call, &at)?;
         operands.extend(self.address_registers(machine.opcode, &address));
         let result = self.described_access(call, machine, ty, &operands)?;
         match texel {
+            Some(texel) if ty.dword_count() > named => {
+                let dwords = self.dag.dwords(result);
+                let result = self.dag.build(&dwords[..named as usize]);
+                self.loaded_texel(result, texel).map(Some)
+            }
             Some(texel) => self.loaded_texel(result, texel).map(Some),
             None if ty == Ty::TOKEN => Ok(Some(Parts::new())),
             None => self.unpacked(result, call.ty).map(Some),
         }
+    }
+
+    /// Widens the data and the result to the registers that the hardware takes a `d16` access to use.
+    fn with_miscounted_registers(
+        &mut self,
+        opcode: Opcode,
+        image: Image,
+        data: Value,
+        ty: Ty,
+    ) -> (Value, Ty) {
+        let is_miscounted = opcode.has(Flags::GATHERS) && self.subtarget.miscounts_d16_gathers()
+            || opcode.has(Flags::STORES) && self.subtarget.miscounts_d16_stores();
+        if !image.d16 || !is_miscounted {
+            return (data, ty);
+        }
+        let [named, counted] =
+            [true, false].map(|d16| Image { d16, ..image }.texel_dwords(opcode, &self.subtarget));
+        let mut dwords = self.dag.dwords(data);
+        dwords.extend((named..counted).map(|_| self.dag.undef(Ty::I32)));
+        (
+            self.dag.build(&dwords),
+            if ty == Ty::TOKEN { ty } else { Ty::dwords(ty.dword_count() + counted - named) },
+        )
     }
 
     /// All that does not depend on the data.
@@ -132,7 +164,7 @@ impl Translator<'_> {
         let fits = (!a16 || subtarget.has_a16())
             && at.bias.is_none_or(|it| (bits(it) == 16) == a16)
             && (subtarget.has_g16() || g16.is_none_or(|g16| g16 == a16))
-            && (!r128 || subtarget.names_image_dimension() || !subtarget.packs_d16());
+            && (!r128 || subtarget.names_image_dimension() || !subtarget.has_a16());
         let opcode =
             Opcode::from_name(&mnemonic(described, g16 == Some(true) && subtarget.has_g16()));
         let Some(opcode) = opcode.filter(|it| fits && it.is_available(subtarget)) else {
@@ -207,7 +239,10 @@ impl Translator<'_> {
     /// A value for each register or tuple that the instruction names.
     fn address_registers(&mut self, opcode: Opcode, dwords: &[Value]) -> Parts {
         let most = image::most_address_registers(opcode, &self.subtarget) as usize;
-        let scatters = dwords.len() >= LEAST_TO_SCATTER || self.subtarget.scatters_all_addresses();
+        let is_safe =
+            dwords.len() <= MOST_SAFELY_SCATTERED || !self.subtarget.has_scattered_address_bugs();
+        let scatters =
+            dwords.len() >= LEAST_TO_SCATTER && is_safe || self.subtarget.scatters_all_addresses();
         let (apart, rest) = dwords.split_at(if scatters { dwords.len().min(most) - 1 } else { 0 });
         apart.iter().copied().chain([self.dag.build(rest)]).collect()
     }

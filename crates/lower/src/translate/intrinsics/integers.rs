@@ -250,6 +250,11 @@ impl Translator<'_> {
         let width = self.dag.ty(number).bits();
         let reversed: SmallVec<[Value; 4]> = (self.dag.dwords(number).into_iter().rev())
             .map(|dword| match intrinsic {
+                Bswap if !self.dag.target.has_byte_permute => {
+                    let [even, odd] =
+                        [24, 8].map(|by| self.dag.make(Op::Fshr, Ty::I32, (dword, dword, by)));
+                    self.dag.blend(0x00ff_00ff, even, odd)
+                }
                 Bswap => self.dag.make(Op::Perm, Ty::I32, (0, dword, 0x0001_0203)),
                 _ => self.dag.make(Op::BitReverse, Ty::I32, dword),
             })

@@ -82,7 +82,7 @@ impl Translator<'_> {
             Permlane64 => {
                 self.each_dword(call, across(op::V_PERMLANE64_B32, plain), args, Parts::from_slice)?
             }
-            UpdateDpp | MovDpp => self.row_move(call)?,
+            UpdateDpp | MovDpp if self.subtarget.has_dpp() => self.row_move(call)?,
             MovDpp8 if self.subtarget.has_dpp8() => {
                 let control =
                     Dpp8 { lanes: self.immediate(call, 1)? as u32, fetch_inactive: false }.pack();

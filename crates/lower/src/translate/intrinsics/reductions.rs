@@ -47,20 +47,8 @@ impl Translator<'_> {
         let dwords: Parts =
             pairs.map(|pair| self.dag.make(Op::SetInactive, Ty::I32, pair)).collect();
         let mut rows = self.dag.build(&dwords);
-        for pattern in STEPS {
-            let control = Dpp16 {
-                pattern,
-                row_mask: 15,
-                bank_mask: 15,
-                bound_ctrl: true,
-                fetch_inactive: false,
-            };
-            let modifiers = Modifiers { control: control.pack(), ..Modifiers::default() };
-            let moved = self.moved(
-                Machine { form: Form::Dpp16, ..across(op::V_MOV_B32, modifiers) },
-                rows,
-                None,
-            );
+        for step in 0..STEPS.len() {
+            let moved = self.moved(self.exchange(step), rows, None);
             rows = self.dag.make(op, ty, (rows, moved));
         }
         let read = Machine { divergence: Divergence::Never, ..op::V_READLANE_B32.into() };
@@ -78,6 +66,27 @@ impl Translator<'_> {
             "fsub" => self.dag.make(Op::FNeg, ty, total),
             _ => total,
         }])
+    }
+
+    /// Without DPP, a swizzle flips one bit of the lane's number in each step.
+    fn exchange(&self, step: usize) -> Machine {
+        const SAME_LANE: i32 = 0x1f;
+        const FLIPS_LOWEST: i32 = 1 << 10;
+        if !self.subtarget.has_dpp() {
+            return across(
+                op::DS_SWIZZLE_B32,
+                Modifiers::with_offset(SAME_LANE | FLIPS_LOWEST << step),
+            );
+        }
+        let control = Dpp16 {
+            pattern: STEPS[step],
+            row_mask: 15,
+            bank_mask: 15,
+            bound_ctrl: true,
+            fetch_inactive: false,
+        };
+        let modifiers = Modifiers { control: control.pack(), ..Modifiers::default() };
+        Machine { form: Form::Dpp16, ..across(op::V_MOV_B32, modifiers) }
     }
 
     /// `machine` on each dword of `value`, with a lane number if it takes one.

@@ -106,7 +106,17 @@ impl Translator<'_> {
         if is_unknown || args.iter().all(|&it| self.dag.op(it) == Op::Undef) && args.len() == 2 {
             return Ok(self.dag.undef(Ty::I32));
         }
-        args.push(self.for_m0(call)?);
+        let (mut opcode, place) = (opcode, self.for_m0(call)?);
+        if opcode == op::V_INTERP_P1LL_F16 && self.subtarget.has_narrow_lds() {
+            const P0: u32 = 2;
+            let (read, first) = (
+                across(op::V_INTERP_MOV_F32, Modifiers::with_imm(field & !HIGH)),
+                self.dag.i32(P0),
+            );
+            args.push(self.machine(call, read, Ty::I32, &[first, place])?);
+            opcode = op::V_INTERP_P1LV_F16;
+        }
+        args.push(place);
         self.machine(call, across(opcode, Modifiers::with_imm(field)), Ty::I32, &args)
     }
 

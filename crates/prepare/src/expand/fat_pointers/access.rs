@@ -36,10 +36,14 @@ impl Splitter<'_, '_> {
             return Some(self.b.intrinsic(Intrinsic::RawPtrBufferLoadLds, Type::VOID, &args));
         };
         let size = data.first().map_or(ty, |&it| self.b.type_of(it));
-        let size = self.b.module().types.store_size(size);
+        let is_aggregate = self.b.module().types.is_aggregate(size);
+        let size = self.b.module().types.store_size(size); // The members of an aggregate may be packed.
+        let by_bytes = !self.subtarget.has_unaligned_global()
+            && (is_aggregate || access.align.bytes() < size.min(4));
         if access.ordering != Ordering::NotAtomic && (size > 8 || access.align.bytes() < size) {
             return None;
         }
+
         let failure = if let Op::CmpXchg(_, failure) = op { failure } else { Ordering::NotAtomic };
         let is_consistent = access.ordering.max(failure) == Ordering::SeqCst;
         let (acquires, policy) =
@@ -51,8 +55,8 @@ impl Splitter<'_, '_> {
             self.b.inst(fence(ordering), Type::VOID, &[]);
         }
         let result = match op {
-            Op::Load(_) => self.load(pointer, ty, policy),
-            Op::Store(_) => self.store(pointer, data[0], policy),
+            Op::Load(_) => self.load(pointer, ty, policy, by_bytes),
+            Op::Store(_) => self.store(pointer, data[0], policy, by_bytes),
             Op::AtomicRmw(op, _) => {
                 self.call(&format!("atomic.{}", operation_name(op)), ty, &data, pointer, policy)
             }
@@ -130,13 +134,34 @@ impl Splitter<'_, '_> {
         (!bits.is_multiple_of(8)).then(|| bits.next_multiple_of(8))
     }
 
-    fn load(&mut self, pointer: Parts, ty: Type, policy: i32) -> Value {
+    /// The type of a value as a vector of bytes, and the index and place of each.
+    fn bytes(&mut self, [head, offset]: Parts, ty: Type) -> (Type, Vec<(Value, Parts)>) {
+        let count = self.b.module().types.store_size(ty) as u32;
+        let place = |index| {
+            let index = self.b.i32(index as i32);
+            (index, [head, self.b.add(offset, index)])
+        };
+        let places = (0..count).map(place).collect();
+        (self.b.vector_type(Type::I8, count), places)
+    }
+
+    fn load(&mut self, pointer: Parts, ty: Type, policy: i32, by_bytes: bool) -> Value {
         if self.is_split(ty) {
             let start = self.b.poison(ty);
             return self.members(pointer, ty).into_iter().fold(start, |whole, (index, ty, at)| {
-                let member = self.load(at, ty, policy);
+                let member = self.load(at, ty, policy, by_bytes);
                 self.b.insert_value(whole, member, &[index])
             });
+        }
+        if by_bytes && !self.b.module().types.is_aggregate(ty) {
+            let (vector, places) = self.bytes(pointer, ty);
+            let (start, bits) = (self.b.poison(vector), 8 * places.len() as u32);
+            let bytes = places.into_iter().fold(start, |bytes, (index, at)| {
+                let byte = self.call("load", Type::I8, &[], at, policy);
+                self.b.insert_element(bytes, byte, index)
+            });
+            let whole = to_integer(&mut self.b, bytes, bits);
+            return from_integer(&mut self.b, whole, ty);
         }
         let Some(bits) = self.padded_bits(ty) else {
             return self.call("load", ty, &[], pointer, policy);
@@ -146,12 +171,22 @@ impl Splitter<'_, '_> {
         from_integer(&mut self.b, loaded, ty)
     }
 
-    fn store(&mut self, pointer: Parts, value: Value, policy: i32) -> Value {
+    fn store(&mut self, pointer: Parts, value: Value, policy: i32, by_bytes: bool) -> Value {
         let ty = self.b.type_of(value);
         if self.is_split(ty) {
             for (index, _, at) in self.members(pointer, ty) {
                 let member = self.b.extract_value(value, &[index]);
-                self.store(at, member, policy);
+                self.store(at, member, policy, by_bytes);
+            }
+            return value;
+        }
+        if by_bytes && !self.b.module().types.is_aggregate(ty) {
+            let (vector, places) = self.bytes(pointer, ty);
+            let whole = to_integer(&mut self.b, value, 8 * places.len() as u32);
+            let bytes = from_integer(&mut self.b, whole, vector);
+            for (index, at) in places {
+                let byte = self.b.extract_element(bytes, index);
+                self.call("store", Type::VOID, &[byte], at, policy);
             }
             return value;
         }
