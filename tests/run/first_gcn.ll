@@ -14,7 +14,7 @@ define amdgpu_kernel void @infinities(ptr addrspace(1) %in, ptr addrspace(1) %a,
   %a.value = call float @llvm.amdgcn.rcp.legacy(float %x)
   %a.to = getelementptr float, ptr addrspace(1) %a, i32 %id
   store float %a.value, ptr addrspace(1) %a.to
-  %b.value = call float @llvm.amdgcn.rsq.legacy.f32(float %x)
+  %b.value = call float @llvm.amdgcn.rsq.legacy(float %x)
   %b.to = getelementptr float, ptr addrspace(1) %b, i32 %id
   store float %b.value, ptr addrspace(1) %b.to
   %c.value = call float @llvm.amdgcn.rsq.clamp.f32(float %x)

@@ -16,7 +16,7 @@ fn mnemonic(intrinsic: Intrinsic, result: Type) -> Option<&'static str> {
     Some(match intrinsic {
         Rcp => "rcp_T",
         Rsq | RsqClamp => "rsq_T",
-        RsqLegacy => "rsq_legacy_T",
+        RsqLegacy => "rsq_legacy_f32",
         RcpLegacy => "rcp_legacy_f32",
         LogClamp => "log_clamp_T",
         AmdgcnSqrt => "sqrt_T",

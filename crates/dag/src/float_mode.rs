@@ -18,6 +18,8 @@ pub struct FloatMode {
     pub ieee_is_off: bool,
     /// The clamp modifier certainly turns a NaN into zero.
     pub clamps_nans: bool,
+    /// Every type certainly rounds to the nearest.
+    pub rounds_to_nearest: bool,
 }
 
 impl Default for FloatMode {
@@ -27,6 +29,7 @@ impl Default for FloatMode {
             keeps_other_denormals: true,
             ieee_is_off: false,
             clamps_nans: true,
+            rounds_to_nearest: true,
         }
     }
 }
@@ -37,6 +40,7 @@ impl FloatMode {
         keeps_other_denormals: false,
         ieee_is_off: false,
         clamps_nans: false,
+        rounds_to_nearest: false,
     };
 
     /// What holds of a function that runs in both modes.
@@ -47,6 +51,7 @@ impl FloatMode {
             keeps_other_denormals: self.keeps_other_denormals && other.keeps_other_denormals,
             ieee_is_off: self.ieee_is_off && other.ieee_is_off,
             clamps_nans: self.clamps_nans && other.clamps_nans,
+            rounds_to_nearest: self.rounds_to_nearest && other.rounds_to_nearest,
         }
     }
 

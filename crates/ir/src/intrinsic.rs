@@ -186,7 +186,7 @@ intrinsics! {
     Rcp "amdgcn.rcp" "f:f" PURE;
     Rsq "amdgcn.rsq" "f:f" PURE;
     RsqClamp "amdgcn.rsq.clamp" "f:f" PURE;
-    RsqLegacy "amdgcn.rsq.legacy" "f:f" PURE;
+    RsqLegacy "amdgcn.rsq.legacy" "s:s" PURE;
     RcpLegacy "amdgcn.rcp.legacy" "s:s" PURE;
     LogClamp "amdgcn.log.clamp" "f:f" PURE;
     AmdgcnSqrt "amdgcn.sqrt" "f:f" PURE;
@@ -556,7 +556,7 @@ mod tests {
             ("exp2.float", Intrinsic::Exp2),
             ("memcpy.p1.p0i8.i64", Intrinsic::Memcpy),
             ("amdgcn.rsq.clamp.f32", Intrinsic::RsqClamp),
-            ("amdgcn.rsq.legacy.f32", Intrinsic::RsqLegacy),
+            ("amdgcn.rsq.legacy", Intrinsic::RsqLegacy),
             ("amdgcn.rsq.other", Intrinsic::Unknown),
             ("amdgcn.cvt.pk.fp8.f32", Intrinsic::CvtPkFp8F32),
             ("amdgcn.wmma.f32.16x16x16.f16.v8f32.v16f16", Intrinsic::Wmma),

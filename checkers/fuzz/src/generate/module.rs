@@ -28,10 +28,11 @@ impl Generator {
 
     fn kernel(&mut self, name: &str, statements: u32) -> Kernel {
         let (has_lds, shared_callees) = (self.has(Features::LDS), self.callees.len());
-        // No kernel has room for two of these.
+        // With 64 KiB of LDS, no kernel has room for two of these.
         if has_lds && self.has(Features::KERNELS) && self.random.percent(60) {
-            let bytes =
-                self.subtarget.max_lds_bytes().min(64 << 10) / 64 * self.random.between(33, 40);
+            let (least, most) =
+                if self.subtarget.max_lds_bytes() < 64 << 10 { (7, 9) } else { (33, 40) };
+            let bytes = 1024 * self.random.between(least, most);
             self.callee(Some(bytes));
         }
         let (floats, float_attributes) = self.float_attributes(true);

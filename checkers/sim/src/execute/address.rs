@@ -164,7 +164,8 @@ impl Machine<'_> {
         let records = u64::from((resource >> 64) as u32);
         if inst.mods.switches.contains(Switches::ADDR64) {
             let address = self.defined(read(wave, vector, lane), "the address")?;
-            return Ok(Location::Global(address.wrapping_add(base + scalar + offset)));
+            let sum = address.wrapping_add(base + scalar + offset);
+            return Ok(Location::Global(wavec_device::sign_extend(sum, 48) as u64));
         }
         if resource >> ADD_LANE & 1 != 0 && !self.subtarget.has_architected_scratch() {
             // The base and the scalar offset count the bytes of a whole wave.

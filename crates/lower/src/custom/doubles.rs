@@ -14,7 +14,8 @@ pub(crate) fn to_whole(b: &mut Dag, op: Op, _: Ty, args: &[Value], _: Flags) -> 
     let x = args[0];
     let rounded = match op {
         Op::FTrunc => without_fraction(b, x),
-        Op::FRoundEven => nearest(b, x),
+        Op::FRoundEven if b.float_mode.rounds_to_nearest => nearest(b, x),
+        Op::FRoundEven => nearest_in_any_mode(b, x),
         // Selecting, and not adding zero, keeps the sign of a zero.
         _ => {
             let whole = b.make(Op::FTrunc, F64, x);
@@ -49,6 +50,20 @@ fn nearest(b: &mut Dag, x: Value) -> Value {
     let raised = b.make(Op::FAdd, F64, (size, ALL_WHOLE));
     let whole = b.make(Op::FAdd, F64, (raised, -ALL_WHOLE));
     copy_sign(b, F64, whole, x)
+}
+
+/// Every step is exact.
+fn nearest_in_any_mode(b: &mut Dag, x: Value) -> Value {
+    let size = b.make(Op::FAbs, F64, x);
+    let whole = without_fraction(b, size);
+    let (negated, halved) = (b.make(Op::FNeg, F64, whole), b.make(Op::FMul, F64, (whole, 0.5)));
+    let (fraction, pairs) = (b.make(Op::FAdd, F64, (size, negated)), without_fraction(b, halved));
+    let is_even = b.make(Op::FOeq, F64, (pairs, halved));
+    let most_to_drop = b.select(F64, is_even, 0.5, float_bits(F64, 0.5) - 1);
+    let goes_up = b.make(Op::FOlt, F64, (most_to_drop, fraction));
+    let next = b.make(Op::FAdd, F64, (whole, 1.0));
+    let rounded = b.select(F64, goes_up, next, whole);
+    copy_sign(b, F64, rounded, x)
 }
 
 /// See [`wavec_target::Subtarget::has_fraction_bugs`].

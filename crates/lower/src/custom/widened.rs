@@ -33,11 +33,9 @@ pub(crate) fn lower(b: &mut Dag, op: Op, ty: Ty, args: &[Value], _: Flags) -> Op
         // As nodes, the two conversions would cancel.
         Op::FCanonicalize => return Some(b.instruction(op::V_CVT_F16_F32, ty, wide[0])),
         // A `double` holds every sum whose last bits can decide a tie.
-        Op::Fma => {
-            let [x, y, z] = [0, 1, 2].map(|it| b.make(Op::FExtend, F32, wide[it]));
-            let sum = b.make(op, Ty::F64, (x, y, z));
-            narrow_to_odd(b, sum)
-        }
+        Op::Fma => in_doubles(b, op, &wide),
+        // Halves share their rounding mode with doubles. A product is exact, so it needs none.
+        Op::FAdd if !b.float_mode.rounds_to_nearest => in_doubles(b, op, &wide),
         Op::FFract => {
             let fraction = b.make(op, F32, wide[0]);
             below_one(b, F32, fraction, float_bits(F32, 1.0 - 1.0 / 2048.0))
@@ -49,6 +47,13 @@ pub(crate) fn lower(b: &mut Dag, op: Op, ty: Ty, args: &[Value], _: Flags) -> Op
     } else {
         b.make(Op::FNarrow, ty, result)
     })
+}
+
+fn in_doubles(b: &mut Dag, op: Op, floats: &[Value]) -> Value {
+    let doubles: SmallVec<[Value; 3]> =
+        floats.iter().map(|&it| b.make(Op::FExtend, F32, it)).collect();
+    let result = b.get_node(op, Ty::F64, &doubles, 0, Flags::empty());
+    narrow_to_odd(b, result)
 }
 
 /// Converting would make a denormal normal, and a signalling NaN quiet. Moving the bits does not.

@@ -23,6 +23,7 @@ fn declared(function: &Function, subtarget: &Subtarget) -> FloatMode {
         keeps_other_denormals: denormals(function.attrs.denormal_f16_f64) == Denormals::Kept,
         ieee_is_off: !function.has_ieee_mode() && subtarget.has_ieee_mode(),
         clamps_nans: !is_off(FunctionFlags::NO_DX10_CLAMP),
+        rounds_to_nearest: true,
     }
 }
 

@@ -41,7 +41,12 @@ impl Frame {
         Frame {
             is_callable,
             moves_stack,
+            // Assembly may clobber numbers that name no register.
             saved_scalars: saved(File::Scalar)
+                .filter(|it| {
+                    it.index() < function.subtarget.addressable_sgprs()
+                        || function.subtarget.has_flat_scratch_sgprs()
+                })
                 .chain((is_callable && moves_stack).then_some(FRAME_POINTER))
                 .collect(),
             // The convention keeps no separate accumulator register.
