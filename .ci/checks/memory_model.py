@@ -85,7 +85,8 @@ def accesses(pointers: dict[str, str]) -> Iterator[tuple[str, str]]:
 
 def pointers_of(cpu: str) -> dict[str, str]:
     """gfx6 has no flat addresses."""
-    return {name: it for name, it in POINTERS.items() if name != "flat" or cpu[:4] != "gfx6"}
+    is_gfx6 = cpu[:4] == "gfx6" or cpu in ("tahiti", "pitcairn", "verde", "hainan", "oland")
+    return {name: it for name, it in POINTERS.items() if name != "flat" or not is_gfx6}
 
 
 def module(cpu: str) -> bytes:

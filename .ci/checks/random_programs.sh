@@ -12,3 +12,6 @@ fuzz 1300..1450 --mattr +wavefrontsize64
 for cpu in gfx803 gfx900 gfx942 gfx1030 gfx1200 gfx1201; do
     fuzz 1450..1600 --mcpu "$cpu"
 done
+for cpu in gfx600 gfx701 gfx908 gfx1010; do
+    fuzz 1450..1490 --mcpu "$cpu"
+done

@@ -163,7 +163,9 @@ impl Generator {
             let name = self.helper(format!("select {condition}, {ty} {null}, {base}"));
             let [either, base] = [Pointer { name, ..base }, base].map(|it| self.flat(it));
             let predicate = self.random.of(&["eq", "ne", "ult", "ule", "ugt", "uge"]);
-            let other = self.random.of(&[&base.name, "null"]);
+            // Where pointers cannot be made flat, zero may be the object's address.
+            let null = if base.space == 0 { "null" } else { &null };
+            let other = self.random.of(&[&base.name, null]);
             self.emit(Ty::I1, format!("icmp {predicate} {either}, {other}"), &[&condition]);
             return;
         }

@@ -327,7 +327,8 @@ impl Machine<'_> {
             && matches!(info.format, Format::Mubuf | Format::Mtbuf | Format::Scratch | Format::Ds)
     }
 
-    /// gfx6 drops the low bits of a buffer address. RDNA1 misplaces the dwords of an LDS access that spans them, unless in CU mode.
+    /// gfx6 drops the low bits of a buffer address. RDNA1 misplaces the dwords of an LDS access that
+    /// spans them, unless in CU mode.
     fn check_wide_alignment(&self, access: &Access, location: Location) -> Result<(), Fault> {
         let (address, needed) = match location {
             Location::Global(address) | Location::Buffer(address, 1..)
