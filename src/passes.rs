@@ -2,7 +2,7 @@
 
 use wavec_ir::Module;
 use wavec_lower::Liberties;
-use wavec_prepare::Work;
+use wavec_prepare::{CleanUp, Work};
 
 use crate::pipeline::PIPELINE;
 use crate::runner::{MachineUnit, Workspace};
@@ -22,12 +22,15 @@ pub struct Pass {
 pub(crate) struct Step {
     pub pass: Pass,
     pub action: Action,
+    /// It also runs on a function that is about to be inlined.
+    pub cleans_callees: bool,
 }
 
 /// A pass's code, by what it works on.
 #[derive(Clone, Copy)]
 pub(crate) enum Action {
     Module(fn(&mut Module) -> Result<(), wavec_ir::Error>),
+    Inline(fn(&mut Module, CleanUp)),
     Ir(fn(&mut Work)),
     /// From IR to DAGs.
     Build,
@@ -42,11 +45,17 @@ pub(crate) enum Action {
 }
 
 pub(crate) const fn needed(name: &'static str, action: Action) -> Step {
-    Step { pass: Pass { name, is_optional: false }, action }
+    Step { pass: Pass { name, is_optional: false }, action, cleans_callees: false }
 }
 
 pub(crate) const fn optional(name: &'static str, action: Action) -> Step {
-    Step { pass: Pass { name, is_optional: true }, action }
+    Step { pass: Pass { name, is_optional: true }, action, cleans_callees: false }
+}
+
+impl Step {
+    pub(crate) const fn also_on_callees(self) -> Step {
+        Step { cleans_callees: true, ..self }
+    }
 }
 
 /// The passes, in the order in which they run.

@@ -1,7 +1,7 @@
 //! Every pass, in the order in which they run. `runner/` runs them.
 
 use wavec_finish::{self as finish, peephole};
-use wavec_middle as middle;
+use wavec_middle::{self as middle, if_reshaped};
 use wavec_opt as opt;
 use wavec_prepare as prepare;
 
@@ -15,25 +15,37 @@ pub(crate) const PIPELINE: &[Step] = &[
     needed("expand-variadics", Module(prepare::expand_variadics)),
     needed("expand-intrinsics", Module(prepare::expand_generic_intrinsics)),
     needed("loop-tail-calls", Module(prepare::loop_tail_calls)),
-    optional("inline", Module(middle::inline)),
+    optional("inline", Inline(middle::inline)),
     needed("inline-always", Module(prepare::inline_always)),
     needed("remove-unused", Module(prepare::remove_unused_functions)),
     needed("find-mode-changes", Module(prepare::mark_float_mode_followers)),
     // On each function's IR.
     needed("note-lifetimes", Ir(prepare::note_lifetimes)),
-    needed("fold", Ir(prepare::fold)),
+    needed("fold", Ir(prepare::fold)).also_on_callees(),
+    optional("promote", Ir(middle::promote)).also_on_callees(),
     needed("expand-block-memory", Ir(prepare::expand_block_memory)),
+    optional("split-aggregates", Ir(middle::split_aggregates)).also_on_callees(),
+    optional("number-values-early", Ir(|it| if_reshaped(it, middle::number_values)))
+        .also_on_callees(),
+    optional("hoist-loads", Ir(|it| if_reshaped(it, middle::hoist_loads))).also_on_callees(),
+    optional("thread-jumps", Ir(middle::thread_jumps)).also_on_callees(),
+    optional("if-convert", Ir(middle::if_convert)).also_on_callees(),
     optional("free-loads", Ir(middle::free_loads)),
-    optional("promote", Ir(middle::promote)),
-    optional("if-convert", Ir(middle::if_convert)),
     optional("rotate", Ir(middle::rotate)),
     optional("unroll", Ir(middle::unroll)),
+    optional("number-values-unrolled", Ir(|it| if_reshaped(it, middle::number_values))),
     optional("promote-arrays", Ir(middle::promote_arrays)),
     needed("share-stack-slots", Ir(prepare::share_stack_slots)),
+    optional("thread-jumps-late", Ir(|it| if_reshaped(it, middle::thread_jumps))),
+    optional("if-convert-late", Ir(|it| if_reshaped(it, middle::if_convert))),
     optional("number-values", Ir(middle::number_values)),
+    optional("sink-accesses", Ir(middle::sink_accesses)),
     optional("hoist", Ir(middle::hoist)),
+    optional("unswitch", Ir(middle::unswitch)),
+    optional("overlap-trips", Ir(middle::overlap_trips)),
     optional("reduce-strength", Ir(middle::reduce_strength)),
     optional("sink", Ir(middle::sink)),
+    optional("pair-floats", Ir(middle::pair_floats)),
     optional("bypass-division", Ir(middle::bypass_division)),
     needed("settle-quads", Ir(prepare::settle_quads)),
     optional("combine-atomics", Ir(middle::combine_atomics)),

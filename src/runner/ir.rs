@@ -52,6 +52,10 @@ pub(crate) fn through_ir(
     let mut recorder = Recorder::new(options, "");
     let mut result = runner.steps().try_for_each(|step| match step.action {
         Action::Module(pass) => recorder.run(step.pass.name, module, |it| Ok(pass(it)?)),
+        Action::Inline(pass) => recorder.run(step.pass.name, module, |it| {
+            pass(it, &mut |module, id| runner.on_callee(module, id));
+            Ok(())
+        }),
         _ => Ok(()),
     });
     dumps.append(&mut recorder.dumps);
@@ -122,15 +126,33 @@ impl Runner<'_> {
         defined.into_iter().zip(done).map(put_back).collect()
     }
 
+    fn on_callee(&self, module: &mut Module, id: FuncId) {
+        let mut work = Work::new(module, id, self.subtarget);
+        for step in self.steps().filter(|step| step.cleans_callees) {
+            if let Action::Ir(pass) = step.action {
+                pass(&mut work);
+            }
+        }
+    }
+
     fn on_function(&self, module: &mut Module, id: FuncId) -> Outcome {
         let mut recorder = Recorder::new(self.options, &module[id].name);
         let mut work = Work::new(module, id, self.subtarget);
-        let result = self.steps().try_for_each(|step| match step.action {
-            Action::Ir(pass) => recorder.run(step.pass.name, &mut work, |it| {
+        work.fuses_freely = self.options.fuse_freely;
+        work.fired.0 = recorder.wants_trace().then(Vec::new);
+        let result = self.steps().try_for_each(|step| {
+            let Action::Ir(pass) = step.action else { return Ok(()) };
+            recorder.run(step.pass.name, &mut work, |it| {
                 pass(it);
                 Ok(())
-            }),
-            _ => Ok(()),
+            })?;
+            if let Some(fired) = work.fired.0.as_mut().filter(|it| !it.is_empty()) {
+                recorder.trace(
+                    step.pass.name,
+                    fired.drain(..).map(|(rule, loc)| format!("{rule}: @{}", loc.0)),
+                );
+            }
+            Ok(())
         });
         (recorder.dumps, result)
     }

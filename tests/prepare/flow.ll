@@ -24,12 +24,12 @@ end: ret void
 
 ; A value that leaves two loops, one after the other, passes through a phi for each.
 ; 2: phi i32
-define i32 @closed(i1 %c, ptr addrspace(1) %p) {
+define i32 @closed(i1 %c, i1 %d, ptr addrspace(1) %p) {
   br label %outer
 outer: br label %inner
 inner: %x = load volatile i32, ptr addrspace(1) %p
   br i1 %c, label %inner, label %latch
-latch: br i1 %c, label %outer, label %end
+latch: br i1 %d, label %outer, label %end
 end: ret i32 %x
 }
 

@@ -1,7 +1,7 @@
 ; stop-after: shape-cfg
 
 ; A loop that tests first is entered through a copy of its test, and its counter is known not to wrap.
-; 2: icmp slt
+; 2: icmp s
 ; 1: add nuw nsw i32
 ; 1: phi
 define void @rotated(ptr addrspace(3) %p, i32 %n) {

@@ -1,9 +1,10 @@
-//! Finds the rules in the compiler's sources, and the cases that are written for them.
+//! Reads the cases that are written for the rules.
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use crate::names::files;
 use crate::parse::{self, Tree};
 
 pub struct Case {
@@ -12,21 +13,6 @@ pub struct Case {
     /// Whether the rule must fire or must not; either will do if this is nothing.
     pub fires: Option<bool>,
     pub text: String,
-}
-
-/// The files below a folder of the project that have this extension, with their text.
-fn files(folder: impl AsRef<Path>, extension: &str) -> Vec<(PathBuf, String)> {
-    let mut found = Vec::new();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            found.extend(files(&path, extension));
-        } else if path.extension().is_some_and(|it| it == extension) {
-            found.push((path.clone(), fs::read_to_string(path).unwrap()));
-        }
-    }
-    found.sort();
-    found
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -48,24 +34,8 @@ fn cases_of(rule: &str, line: &str) -> Vec<Case> {
     alternatives(text.trim()).into_iter().map(case).collect()
 }
 
-/// The name of every fold and combine, in order.
-pub fn rewrite_names() -> Vec<String> {
-    let mut names = Vec::new();
-    for (path, text) in files("crates/dag/src", "rs") {
-        if path.ends_with("rule.rs") {
-            continue;
-        }
-        assert!(!text.contains("Rewrite::named"), "{path:?} must name its rules with `rule!`");
-        for call in text.split("rule!").skip(1) {
-            names.push(call.split('"').nth(1).unwrap().to_owned());
-        }
-    }
-    names.sort();
-    names
-}
-
-pub fn of_rewrites() -> Vec<Case> {
-    let files = files("tests/rules/rewrites", "txt");
+pub fn in_folder(folder: &str) -> Vec<Case> {
+    let files = files(folder, "txt");
     let cases = |line: &str| {
         let (rule, rest) = line.split_once(' ').unwrap_or((line, ""));
         cases_of(rule, rest.trim())

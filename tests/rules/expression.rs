@@ -288,12 +288,15 @@ impl<'a> Writer<'a> {
         Ok((self.emit(Part::Body, instruction), result))
     }
 
-    /// An argument has the type of its call, unless it is a truth value or says `other`.
+    /// An argument has the type of its call, unless it is a truth value or says `other` or `literal`.
     fn argument(&mut self, tree: &Tree, ty: Type) -> Result<Typed> {
         match tree {
             Tree::List(items) if Head::parse(word(&items[0])).name == "other" => {
                 let ty = Head::parse(word(&items[0])).ty.unwrap_or(ty);
                 Ok((self.operand(&items[1], ty)?, ty))
+            }
+            Tree::List(items) if word(&items[0]) == "literal" => {
+                Ok((word(&items[1]).to_owned(), DWORD))
             }
             _ if matches!(word(tree), "true" | "false") => self.value(tree, ty),
             _ => Ok((self.operand(tree, ty)?, ty)),

@@ -1,13 +1,16 @@
-//! Runs each fold, combine and selection pattern on its own, on edge values, against the
+//! Runs each rule of value numbering, fold, combine and selection pattern on its own, on edge values, against the
 //! interpreter. `docs/contributing.md` describes the cases.
 
 mod cases;
 mod expression;
 mod kernel;
+mod names;
 #[path = "../../crates/isel/build/parse.rs"]
 #[allow(dead_code)]
 mod parse;
 mod types;
+
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use wavec::Options;
@@ -27,6 +30,21 @@ const SCALAR: Run = (Inputs::Uniform, &["gfx803", "gfx1201"]);
 /// Few rewrites depend on the processor.
 const REWRITES: [Run; 2] = [(Inputs::PerLane, &["gfx1100"]), (Inputs::Uniform, &["gfx900"])];
 
+static ON_IR: LazyLock<Vec<String>> = LazyLock::new(|| names::in_folder("crates/middle/src"));
+
+/// The rules that need a loop, a struct or a launch. `tests/middle/values.ll` has their cases.
+const BEYOND_EXPRESSIONS: [&str; 9] = [
+    "choice-made-by-branch",
+    "constant-member",
+    "group-is-whole",
+    "inserted-member",
+    "load-from-either",
+    "no-partial-group",
+    "same-counter",
+    "shuffle-by-mask",
+    "steady-variable",
+];
+
 fn interpret(kernel: &Kernel, processor: &str) -> Result<Buffers, String> {
     let module = wavec_ir::parse(kernel.text.as_bytes()).map_err(|error| error.message)?;
     wavec_ir::verify(&module).map_err(|error| error.message)?;
@@ -42,8 +60,10 @@ fn interpret(kernel: &Kernel, processor: &str) -> Result<Buffers, String> {
 fn compile(kernel: &Kernel, processor: &str, rule: &str) -> Result<(Vec<u8>, bool), String> {
     let mut options = Options::new(processor);
     (options.verify, options.dumps.trace) = (true, true);
-    // Passes on the IR must not do the rule's work for it.
-    let on_ir = wavec::passes().take_while(|pass| pass.name != "build");
+    // Other passes on the IR must not do the rule's work for it.
+    let own_pass = if ON_IR.iter().any(|name| name == rule) { "number-values" } else { "" };
+    let on_ir =
+        wavec::passes().take_while(|pass| pass.name != "build").filter(|it| it.name != own_pass);
     options.disabled_passes = on_ir.filter(|it| it.is_optional).map(|it| it.name.into()).collect();
     let output = wavec::compile_text(&kernel.text, &options).map_err(|error| error.to_string())?;
     let (as_rewrite, as_pattern) = (format!("  {rule}: "), format!("({rule})"));
@@ -110,7 +130,10 @@ fn check_all(cases: &[Case], check: impl Fn(&Case, &Forms) -> Result<(), String>
 
 #[test]
 fn every_rewrite_has_a_case() {
-    let (names, cases) = (cases::rewrite_names(), cases::of_rewrites());
+    let (mut names, cases) =
+        (names::in_folder("crates/dag/src"), cases::in_folder("tests/rules/rewrites"));
+    names.extend(ON_IR.iter().filter(|it| !BEYOND_EXPRESSIONS.contains(&it.as_str())).cloned());
+    names.sort();
     let shared: Vec<_> = names.windows(2).filter(|pair| pair[0] == pair[1]).collect();
     assert!(shared.is_empty(), "rules share a name: {shared:?}");
     let is_tested =
@@ -123,7 +146,9 @@ fn every_rewrite_has_a_case() {
 
 #[test]
 fn rewrites_agree_with_the_interpreter() {
-    check_all(&cases::of_rewrites(), |case, forms| check(case, forms, &REWRITES, None));
+    check_all(&cases::in_folder("tests/rules/rewrites"), |case, forms| {
+        check(case, forms, &REWRITES, None)
+    });
 }
 
 #[test]

@@ -13,10 +13,10 @@ fn prepared(text: &str) -> String {
 #[test]
 fn a_long_function_is_inlined_only_at_its_one_call() {
     let steps: String =
-        (0..120).map(|it| format!("%v{} = mul i32 %v{it}, %v0\n", it + 1)).collect();
+        (0..320).map(|it| format!("%v{} = mul i32 %v{it}, %v0\n", it + 1)).collect();
     for (attribute, calls, left) in [("", 1, 0), ("", 2, 2), ("alwaysinline", 2, 0)] {
         let text = format!(
-            "define internal i32 @long(i32 %v0) {attribute} {{\n{steps}ret i32 %v120\n}}
+            "define internal i32 @long(i32 %v0) {attribute} {{\n{steps}ret i32 %v320\n}}
             define void @caller(i32 %x) {{\n{}ret void\n}}",
             "call i32 @long(i32 %x)\n".repeat(calls)
         );

@@ -59,6 +59,10 @@ pub struct Block {
     pub is_join: bool,
     /// A quad's lanes are all active here, or none is.
     pub has_whole_quads: bool,
+    /// It has so few instructions that running them needlessly costs little.
+    pub is_short: bool,
+    /// It may seldom run, so nothing is taken out of it.
+    pub is_rare: bool,
 }
 
 /// The blocks from `header` to `latch`.
@@ -95,6 +99,8 @@ impl Cfg {
             inner_loop: None,
             is_join: false,
             has_whole_quads: false,
+            is_short: false,
+            is_rare: false,
             exit: Exit::Return,
         };
         Self { blocks: vec![block], loops: Vec::new() }
@@ -119,7 +125,10 @@ impl Cfg {
         let block = self.block(earlier);
         let is_close = block.last_descendant < later && later.0 - earlier.0 <= CLOSE;
         let same_loop = self.block(block.parent).inner_loop == block.inner_loop;
-        (is_close && same_loop && self.dominates(block.parent, later)).then_some(block.parent)
+        // Two arms of different branches may both be skipped.
+        let pays = !block.is_rare && (block.is_short || self.block(later).parent == block.parent);
+        (is_close && same_loop && pays && self.dominates(block.parent, later))
+            .then_some(block.parent)
     }
 
     pub fn inner_loop(&self, block: BlockId) -> Option<&Loop> {
@@ -136,7 +145,9 @@ impl Cfg {
         const MOST_LEVELS: usize = 4;
         for _ in 0..MOST_LEVELS {
             match self.inner_loop(block) {
-                Some(inner) if needs < inner.header => block = inner.preheader,
+                Some(inner) if needs < inner.header && !self.block(block).is_rare => {
+                    block = inner.preheader
+                }
                 _ => break,
             }
         }

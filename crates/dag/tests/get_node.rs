@@ -15,6 +15,8 @@ fn one_loop() -> Cfg {
     let [entry, body, exit] = [0, 1, 2].map(BlockId);
     let block = |last_descendant, inner_loop, exit| Block {
         has_whole_quads: false,
+        is_short: true,
+        is_rare: false,
         is_join: false,
         parent: entry,
         last_descendant,

@@ -158,7 +158,7 @@ pub struct Function {
     pub calls: Vec<CallSite>,
     /// `!range` metadata and `range` attributes on results.
     pub ranges: FxHashMap<Inst, IntRange>,
-    /// What `!tbaa`, `!alias.scope` and `!noalias` say. A copy of an instruction has no tag.
+    /// What `!tbaa`, `!alias.scope` and `!noalias` say.
     pub alias_tags: FxHashMap<Inst, crate::analysis::alias::Tag>,
     pub(crate) insts: Vec<InstData>,
     pub(crate) blocks: Vec<Vec<Inst>>,
@@ -397,6 +397,7 @@ impl Function {
             block: Block::NONE,
             flags: Flags::empty(),
             fpmath_quarter_ulps: 0,
+            unroll: Unroll::ANY,
             arg_aligns: [Align::ONE; 2],
             first_operand: self.operands.len() as u32,
             operand_count: operands.len() as u32,
@@ -416,6 +417,8 @@ impl Function {
         }
         self.inst_names.set(copy.index(), other.inst_name(inst).unwrap_or("").as_bytes());
         self.ranges.extend(other.ranges.get(&inst).map(|&range| (copy, range)));
+        self.alias_tags
+            .extend(other.alias_tags.get(&inst).and_then(|it| Some((copy, it.of_copy()?))));
         copy
     }
 
@@ -425,6 +428,8 @@ impl Function {
         let targets = smallvec::SmallVec::<[Block; 4]>::from_slice(self.targets(inst));
         let copy = self.copy_of(self[inst], &operands, &targets);
         self.ranges.extend(self.ranges.get(&inst).map(|&range| (copy, range)));
+        self.alias_tags
+            .extend(self.alias_tags.get(&inst).and_then(|it| Some((copy, it.of_copy()?))));
         copy
     }
 
@@ -451,7 +456,7 @@ impl Function {
         self.operands.extend_from_slice(operands);
         let data = &mut self[inst];
         (data.first_operand, data.operand_count) = (first_operand, operands.len() as u32);
-        (data.op, data.flags, data.extra) = (op, Flags::empty(), 0);
+        (data.op, data.flags, data.unroll, data.extra) = (op, Flags::empty(), Unroll::ANY, 0);
         if !self[inst].target_range().is_empty() {
             self.set_targets(inst, targets);
         }
@@ -522,6 +527,11 @@ impl Function {
             }
             kept
         });
+    }
+
+    /// Drops from a block's list the instructions that have been given another block, or none.
+    pub fn retain_listed(&mut self, block: Block) {
+        self.blocks[block.index()].retain(|inst| self.insts[inst.index()].block == block);
     }
 
     /// Replaces every operand of every live instruction.

@@ -163,10 +163,8 @@ bitflags::bitflags! {
         const AFN = 1 << 12;
         const REASSOC = 1 << 13;
         const FAST = 0x7f << 7;
-        /// On a branch: `!llvm.loop` forbids unrolling its loop.
-        const NO_UNROLL = 1 << 14;
-        /// On a division: it seldom runs, so no part of it is worth taking out of a loop.
-        const RARE = 1 << 15;
+        /// On a terminator: its block may seldom run, so nothing more is worth moving out of it.
+        const RARE = 1 << 14;
     }
 }
 
@@ -174,7 +172,7 @@ impl Flags {
     /// The keywords in text IR, each after a space.
     pub(crate) fn spelled(self, on_gep: bool) -> impl std::fmt::Display {
         crate::printer::show(move |f| {
-            for (name, flag) in (self - Flags::NO_UNROLL - Flags::RARE).iter_names() {
+            for (name, flag) in (self - Flags::RARE).iter_names() {
                 match flag {
                     Flags::NSW if on_gep && self.contains(Flags::INBOUNDS) => {}
                     Flags::NSW if on_gep => f.write_str(" nusw")?,
@@ -183,6 +181,24 @@ impl Flags {
             }
             Ok(())
         })
+    }
+}
+
+/// How many copies of its loop's body a branch's `!llvm.loop` asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Unroll(u8);
+
+impl Unroll {
+    pub const ANY: Unroll = Unroll(0);
+    pub const NEVER: Unroll = Unroll(1);
+    pub const WHOLLY: Unroll = Unroll(u8::MAX);
+
+    pub fn by(count: u32) -> Unroll {
+        Unroll(count.min(u8::MAX.into()) as u8)
+    }
+
+    pub fn count(self) -> Option<u8> {
+        (self != Unroll::ANY && self != Unroll::WHOLLY).then_some(self.0)
     }
 }
 
@@ -367,6 +383,7 @@ pub struct InstData {
     pub flags: Flags,
     /// The error that `!fpmath` allows, in quarters of an ulp, rounded down; 0 if there is none.
     pub fpmath_quarter_ulps: u8,
+    pub unroll: Unroll,
     /// For an intrinsic such as `memcpy`, the `align` attributes of the first two arguments.
     pub arg_aligns: [Align; 2],
     pub(crate) first_operand: u32,
@@ -400,6 +417,18 @@ impl InstData {
 }
 
 impl IntPredicate {
+    /// What holds where this does not.
+    pub fn negated(self) -> Self {
+        use IntPredicate::*;
+        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+    }
+
+    /// The same, for operands in the other order.
+    pub fn swapped(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+    }
+
     /// Whether it is true of two numbers in this order.
     pub fn holds(self, order: std::cmp::Ordering) -> bool {
         use IntPredicate::*;

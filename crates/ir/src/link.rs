@@ -276,7 +276,10 @@ impl<'a> Linker<'a> {
                 Item::Global(id) => self.out.globals.push(copier.global(&unit.module[id])),
                 Item::Alias(id) => self.out.aliases.push(copier.alias(&unit.module[id])),
                 Item::Function(id) => {
-                    let function = copier.function(&unit.module[id], &mut self.out);
+                    let mut function = copier.function(&unit.module[id], &mut self.out);
+                    // Each module has numbered its types in its own way.
+                    let tags = function.alias_tags.values_mut().filter(|_| index != 0);
+                    tags.for_each(|tag| tag.scalar = Default::default());
                     self.out.functions.push(function);
                 }
             }

@@ -29,6 +29,12 @@ impl Selector<'_> {
         self.dag.signed_bits(value) <= 24
     }
 
+    /// Whether no bit is set in both of a node's operands.
+    pub fn is_disjoint(&self, value: Value) -> bool {
+        let most = |index| self.dag.known(self.dag.arg(value, index)).max();
+        most(0) & most(1) == 0
+    }
+
     pub fn is_slow_product(&self, value: Value) -> bool {
         !self.dag.args(value).iter().all(|&factor| self.fits_u24(factor))
     }

@@ -55,7 +55,7 @@ fn mark_invariant(module: &mut Module, id: FuncId) {
         let (tag, pointer) = (Tag::of(function, inst), function.operands(inst)[0]);
         if matches!(function[inst].op, Op::Load(_)) {
             let is_global = module.value_type(function, pointer) == Type::GLOBAL_PTR;
-            loads.extend((is_global && tag.other_types != 0).then_some((inst, place, tag)));
+            loads.extend((is_global && tag.excludes_a_type()).then_some((inst, place, tag)));
         } else if !stores.iter().any(|it| it.1 == tag && it.0.is_in_same_region(&place)) {
             stores.push((place, tag));
         }
@@ -64,7 +64,7 @@ fn mark_invariant(module: &mut Module, id: FuncId) {
         }
     }
     for (inst, place, tag) in loads {
-        if stores.iter().all(|it| tag.other_types & it.1.own != 0 || !place.may_share_object(&it.0))
+        if stores.iter().all(|it| tag.has_another_type_than(it.1) || !place.may_share_object(&it.0))
             && let Some(access) = module[id][inst].op.mem_access_mut()
         {
             access.flags |= MemFlags::INVARIANT;

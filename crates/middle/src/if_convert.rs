@@ -1,4 +1,5 @@
-//! If-conversion: a branch around a few cheap instructions becomes selects.
+//! If-conversion: a branch around a few cheap instructions becomes selects, and two tests in a row
+//! that share an outcome become one.
 //!
 //! Needs every block to be reachable. Leaves some unreachable.
 
@@ -7,8 +8,11 @@ use wavec_ir::*;
 
 use wavec_prepare::edit::{is_speculatable, rename_predecessor};
 
-/// What both arms and the selects may cost together. A divergent branch takes about as many.
-const MAX_COST: usize = 8;
+/// What both arms and the selects may cost together, in half instructions. A divergent branch takes
+/// about as many.
+const MAX_COST: usize = 16;
+/// The same for a second test, which saves only part of a branch where the first is uniform.
+const MAX_TEST_COST: usize = 8;
 /// A merge with more edges is left alone, which keeps the search of its phis short.
 const MAX_EDGES: u32 = 8;
 
@@ -25,7 +29,10 @@ pub fn convert(module: &mut Module, id: FuncId) -> bool {
     let edges = module[id].blocks().map(|it| cfg.predecessors(it).len() as u32).collect();
     let mut pass = Converter { module, id, edges };
     // Inner branches first, so that those around them may follow.
-    cfg.rpo().iter().rev().fold(false, |changed, &block| pass.convert(block) | changed)
+    cfg.rpo()
+        .iter()
+        .rev()
+        .fold(false, |changed, &block| (pass.convert(block) || pass.join_tests(block)) | changed)
 }
 
 impl Converter<'_> {
@@ -42,7 +49,12 @@ impl Converter<'_> {
 
     fn cost(&self, arms: [Option<Block>; 2], merge: Block, sides: [Block; 2]) -> Option<usize> {
         let (module, function) = (&*self.module, &self.module[self.id]);
-        let dwords = |inst: Inst| module.types.store_size(function[inst].ty).div_ceil(4) as usize;
+        // A truth value is mostly the scalar unit's work, which runs beside the rest.
+        let price = |inst: Inst| match function[inst].ty {
+            Type::I1 => 1,
+            _ if matches!(function[inst].op, Op::Cast(CastOp::Bitcast | CastOp::Trunc)) => 0,
+            ty => 2 * module.types.store_size(ty).div_ceil(4) as usize,
+        };
         let mut cost = 0;
         for arm in arms.into_iter().flatten() {
             let (_, body) = function.insts(arm).split_last().filter(|it| it.1.len() <= MAX_COST)?;
@@ -50,12 +62,12 @@ impl Converter<'_> {
                 let is_dear =
                     matches!(function[inst].op, Op::Binary(BinaryOp::FDiv | BinaryOp::FRem))
                         || matches!(function[inst].op, Op::Intrinsic(_));
-                cost += (is_speculatable(function, inst) && !is_dear).then(|| dwords(inst))?;
+                cost += (is_speculatable(function, inst) && !is_dear).then(|| price(inst))?;
             }
         }
         for &phi in function.phis(merge) {
             let [a, b] = sides.map(|side| function.incoming_from(phi, side));
-            cost += if a == b { 0 } else { dwords(phi) };
+            cost += if a == b { 0 } else { price(phi) };
         }
         Some(cost)
     }
@@ -105,6 +117,62 @@ impl Converter<'_> {
         function.rewrite(branch, Op::Br, &[], &[merge]);
         function.append(head, branch);
         self.absorb(head, merge);
+        true
+    }
+
+    /// Makes one branch of `if (a && b)`, and of its like.
+    fn join_tests(&mut self, head: Block) -> bool {
+        let function = &self.module[self.id];
+        let outcomes = |block: Block| match (
+            function[function.terminator(block)].op,
+            function.successors(block),
+        ) {
+            (Op::CondBr, &[yes, no]) if yes != no => Some([yes, no]),
+            _ => None,
+        };
+        let Some(first) = outcomes(head) else { return false };
+        let joinable = |side: usize| {
+            let (second, shared) = (first[side], first[1 - side]);
+            let shared_side = outcomes(second)?.iter().position(|&it| it == shared)?;
+            let other = function.successors(second)[1 - shared_side];
+            let is_short = [shared, other].iter().all(|it| self.edges[it.index()] <= MAX_EDGES);
+            (self.edges[second.index()] == 1 && function.phis(second).is_empty() && is_short)
+                .then_some(())?;
+            let cost = self.cost([Some(second), None], shared, [second, head])?;
+            (cost <= MAX_TEST_COST).then_some((side, shared_side, other))
+        };
+        let Some((side, shared_side, other)) = joinable(0).or_else(|| joinable(1)) else {
+            return false;
+        };
+        let (second, shared) = (first[side], first[1 - side]);
+        let (to_shared, function) =
+            (self.module.consts.bool(shared_side == 0).into(), &mut self.module[self.id]);
+        let (old, branch) = (function.terminator(head), function.terminator(second));
+        let (condition, loc) = (function.operands(old)[0], function[old].loc);
+        function.pop_inst(head);
+        function.pop_inst(second);
+        function.take_insts(second).into_iter().for_each(|inst| function.append(head, inst));
+        let choose = |function: &mut Function, ty, after_second: Value, at_once: Value| {
+            let [a, b] = if side == 0 { [after_second, at_once] } else { [at_once, after_second] };
+            let select = function.create(Op::Select, ty, &[condition, a, b], loc);
+            function.append(head, select);
+            Value::from(select)
+        };
+        for phi in function.phis(shared).to_vec() {
+            if let [Some(a), Some(b)] = [second, head].map(|from| function.incoming_from(phi, from))
+            {
+                let value = choose(function, function[phi].ty, a, b);
+                function.retain_incoming(phi, |_, from| from != second && from != head);
+                function.add_incoming(phi, value, head);
+            }
+        }
+        function.operands_mut(branch)[0] =
+            choose(function, Type::I1, function.operands(branch)[0], to_shared);
+        function.append(head, branch);
+        rename_predecessor(function, other, second, head);
+        function.rewrite(old, Op::Unreachable, &[], &[]);
+        function.append(second, old);
+        self.edges[shared.index()] -= 1;
         true
     }
 

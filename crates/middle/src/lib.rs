@@ -5,10 +5,15 @@ mod free_loads;
 mod if_convert;
 mod inline;
 mod loops;
-mod number_values;
+mod merge_arms;
+mod pair_floats;
 mod promote;
 mod short_division;
 mod sink;
+mod split_aggregates;
+mod suppose;
+mod thread_jumps;
+mod values;
 mod wave_atomics;
 
 pub use inline::inline;
@@ -16,7 +21,9 @@ use wavec_ir::FunctionFlags;
 use wavec_prepare::{Contents, Work, dead_code};
 
 /// Promoting one alloca can expose another whose address it held.
-const MAX_PROMOTION_ROUNDS: u32 = 3;
+const MAX_PROMOTION_ROUNDS: u32 = 4;
+/// Each round splits one level of nested aggregates.
+const MAX_SPLIT_ROUNDS: u32 = 3;
 /// Each round unrolls the innermost loops that are left.
 const MAX_UNROLL_ROUNDS: u32 = 4;
 
@@ -46,19 +53,57 @@ pub fn promote_arrays(work: &mut Work) {
 }
 
 fn promote_in_rounds(work: &mut Work, takes_indexed: bool) {
-    let mut rounds = 0;
-    while work.contains(Contents::ALLOCAS)
-        && rounds < MAX_PROMOTION_ROUNDS
-        && promote::run(work.module, work.id, takes_indexed)
-    {
+    for _ in 0..MAX_PROMOTION_ROUNDS {
+        if !work.contains(Contents::ALLOCAS) {
+            break;
+        }
+        let has_split =
+            work.contains(Contents::BLOCK_MEMORY) && promote::split_copies(work.module, work.id);
+        if !promote::run(work.module, work.id, takes_indexed) && !has_split {
+            break;
+        }
+        work.clean_up_after_reshaping();
+    }
+}
+
+pub fn split_aggregates(work: &mut Work) {
+    for _ in 0..MAX_SPLIT_ROUNDS {
+        if !work.contains(Contents::AGGREGATE_CHOICES)
+            || !split_aggregates::run(work.module, work.id)
+        {
+            break;
+        }
+        work.forget_shape();
+        work.is_reshaped = true;
+    }
+}
+
+pub fn thread_jumps(work: &mut Work) {
+    let function = work.function();
+    if !may_move(work) || !function.blocks().any(|it| thread_jumps::is_candidate(function, it)) {
+        return;
+    }
+    let (has_changed, has_variables) = work.analysed(thread_jumps::run);
+    if has_variables {
+        wavec_prepare::tidy(work.module, work.id);
+        promote::run(work.module, work.id, false);
+        work.survey_again();
+    }
+    if has_changed {
         work.clean_up();
-        rounds += 1;
     }
 }
 
 pub fn if_convert(work: &mut Work) {
     if may_move_between_blocks(work) && if_convert::convert(work.module, work.id) {
         work.clean_up();
+    }
+}
+
+/// Runs a pass only if promotion, splitting or unrolling has given it something new to look at.
+pub fn if_reshaped(work: &mut Work, pass: fn(&mut Work)) {
+    if work.is_reshaped {
+        pass(work);
     }
 }
 
@@ -76,14 +121,29 @@ pub fn unroll(work: &mut Work) {
         {
             break;
         }
+        work.clean_up_after_reshaping();
+    }
+}
+
+pub fn unswitch(work: &mut Work) {
+    if may_move_between_blocks(work) && work.shaped(loops::unswitch) {
+        work.clean_up();
+    }
+}
+
+pub fn overlap_trips(work: &mut Work) {
+    if may_move_between_blocks(work) && work.shaped(loops::overlap_trips) {
         work.clean_up();
     }
 }
 
 pub fn number_values(work: &mut Work) {
-    if may_move(work) && work.shaped(number_values::run) {
+    let (subtarget, mut fired) = (work.subtarget, std::mem::take(&mut work.fired));
+    let sweep = |module: &mut _, id, flow: &_| values::run(module, id, flow, subtarget, &mut fired);
+    if may_move(work) && work.analysed(sweep) {
         work.clean_up();
     }
+    work.fired = fired;
 }
 
 pub fn hoist(work: &mut Work) {
@@ -104,8 +164,35 @@ pub fn sink(work: &mut Work) {
     }
 }
 
+pub fn hoist_loads(work: &mut Work) {
+    if may_move_between_blocks(work) && work.analysed(merge_arms::hoist_loads) {
+        work.forget_shape();
+    }
+}
+
+pub fn sink_accesses(work: &mut Work) {
+    if may_move_between_blocks(work)
+        && merge_arms::may_sink(work.function())
+        && work.shaped(merge_arms::sink_accesses)
+    {
+        work.clean_up();
+    }
+}
+
+pub fn pair_floats(work: &mut Work) {
+    let fuses_freely = work.fuses_freely;
+    if wavec_target::op::V_PK_ADD_F32.is_available(work.subtarget)
+        && may_move(work)
+        && pair_floats::may_pair(work.function())
+        && work.shaped(|module, id, flow| pair_floats::run(module, id, flow, fuses_freely))
+    {
+        dead_code::remove(&mut work.module[work.id]);
+    }
+}
+
 pub fn bypass_division(work: &mut Work) {
     if work.contains(Contents::LONG_DIVISIONS) && short_division::run(work.module, work.id) {
+        dead_code::remove(&mut work.module[work.id]);
         work.forget_shape();
     }
 }

@@ -2,11 +2,14 @@
 //! That path takes a fifth of the instructions.
 
 use rustc_hash::FxHashMap;
-use wavec_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
+use wavec_ir::BinaryOp::{Mul, SDiv, SRem, Sub, UDiv, URem};
 use wavec_ir::*;
-use wavec_prepare::edit::{choose, expand_each};
+use wavec_prepare::edit::expand_each;
 
-/// Returns whether there was any.
+/// A block, whether the division is signed, and its operands.
+type Division = (Block, bool, [Value; 2]);
+
+/// Returns whether there was any. The function then has dead code.
 pub fn run(module: &mut Module, id: FuncId) -> bool {
     let function = &module[id];
     // Whole-wave mode cannot pass the join of the two paths.
@@ -19,59 +22,93 @@ pub fn run(module: &mut Module, id: FuncId) -> bool {
     if function.all_insts().any(widens) {
         return false;
     }
-    let divisions = function.all_insts().filter(|&inst| is_long_division(function, inst));
-    let blocks: FxHashMap<Inst, Block> = divisions.map(|it| (it, function[it].block)).collect();
-    // A quotient also serves the remainder that its block takes.
-    let mut quotients = FxHashMap::default();
+    let part =
+        |inst| Some((inst, as_division(function, inst).or_else(|| as_remainder(function, inst))?));
+    let parts: FxHashMap<Inst, (Division, bool)> = function.all_insts().filter_map(part).collect();
+    let mut results = FxHashMap::default();
     expand_each(
         module,
         id,
-        |_, inst| blocks.contains_key(&inst),
+        |_, inst| parts.contains_key(&inst),
         |b, inst| {
-            let (op, &[x, y]) = (b.func()[inst].op, b.func().operands(inst)) else { return None };
-            let long = if matches!(op, Op::Binary(SDiv | SRem)) { SDiv } else { UDiv };
-            let key = (blocks[&inst], long == SDiv, x, y);
-            let (x, quotient) = *quotients.entry(key).or_insert_with(|| {
-                // A poison dividend is allowed, but must not decide a branch.
-                let x = b.freeze(x);
-                (x, divide(b, long, x, y))
-            });
-            if op == Op::Binary(long) {
-                return Some(quotient);
-            }
-            let multiple = b.mul(quotient, y);
-            Some(b.sub(x, multiple))
+            let (division, is_remainder) = parts[&inst];
+            let both = results.entry(division).or_insert_with(|| divide(b, division.1, division.2));
+            Some(both[usize::from(is_remainder)])
         },
-    );
-    !blocks.is_empty()
+    )
 }
 
-fn is_long_division(function: &Function, inst: Inst) -> bool {
-    let op = |value: Value| value.as_inst().map(|it| function[it].op);
+/// The long division that an instruction makes, and whether it gives the remainder.
+fn as_division(function: &Function, inst: Inst) -> Option<(Division, bool)> {
+    let InstData { op: Op::Binary(op @ (UDiv | SDiv | URem | SRem)), ty: Type::I64, block, .. } =
+        function[inst]
+    else {
+        return None;
+    };
+    let operands: [Value; 2] = function.operands(inst).try_into().ok()?;
     // Lowering finds the short division in these by itself.
     let is_widened = |&value: &Value| {
-        matches!(op(value), None | Some(Op::Cast(CastOp::ZExt | CastOp::SExt)))
-            && !matches!(value.kind(), ValueKind::Arg(_))
+        value.as_const().is_some()
+            || value
+                .as_inst()
+                .is_some_and(|it| matches!(function[it].op, Op::Cast(CastOp::ZExt | CastOp::SExt)))
     };
-    matches!(function[inst].op, Op::Binary(UDiv | SDiv | URem | SRem))
-        && function[inst].ty == Type::I64
-        && function.operands(inst)[1].as_const().is_none()
-        && !function.operands(inst).iter().all(is_widened)
+    let is_long = operands[1].as_const().is_none() && !operands.iter().all(is_widened);
+    is_long.then_some(((block, matches!(op, SDiv | SRem), operands), matches!(op, URem | SRem)))
 }
 
-fn divide(b: &mut Builder, long: BinaryOp, x: Value, y: Value) -> Value {
-    let (both, shift, zero) = (b.or(x, y), b.int(Type::I64, 32), b.i32(0));
+/// `x - x / y * y`, which an optimiser makes of a remainder.
+fn as_remainder(function: &Function, inst: Inst) -> Option<(Division, bool)> {
+    let operands_of = |inst: Inst, op| {
+        <[Value; 2]>::try_from(function.operands(inst))
+            .ok()
+            .filter(|_| function[inst].op == Op::Binary(op))
+    };
+    let [x, product] = operands_of(inst, Sub)?;
+    let [a, b] = operands_of(product.as_inst()?, Mul)?;
+    [(a, b), (b, a)].into_iter().find_map(|(quotient, y)| {
+        let (division, is_remainder) = as_division(function, quotient.as_inst()?)?;
+        (!is_remainder && (division.0, division.2) == (function[inst].block, [x, y]))
+            .then_some((division, true))
+    })
+}
+
+/// The quotient and the remainder.
+fn divide(b: &mut Builder, is_signed: bool, [x, y]: [Value; 2]) -> [Value; 2] {
+    let is_short = |value: Value| {
+        let cast = value.as_inst().filter(|&it| b.func()[it].op == Op::Cast(CastOp::ZExt));
+        cast.is_some_and(|it| b.type_of(b.func().operands(it)[0]) == Type::I32)
+    };
+    let (x, both) = if is_short(x) {
+        (x, y)
+    } else {
+        // A poison dividend is allowed, but must not decide a branch.
+        let x = b.freeze(x);
+        (x, b.or(x, y))
+    };
+    let (shift, zero) = (b.int(Type::I64, 32), b.i32(0));
     let high = b.lshr(both, shift);
     let high = b.cast(CastOp::Trunc, high, Type::I32);
-    let is_short = b.icmp(IntPredicate::Eq, high, zero);
-    let quotient = choose(b, is_short, |b, is_short| {
-        if !is_short {
-            let quotient = b.inst(Op::Binary(long), Type::I64, &[x, y]);
-            return Some(b.with_flags(quotient, Flags::RARE));
-        }
-        let low = [x, y].map(|it| b.cast(CastOp::Trunc, it, Type::I32));
-        let quotient = b.inst(Op::Binary(UDiv), Type::I32, &low);
-        Some(b.cast(CastOp::ZExt, quotient, Type::I64))
+    let fits = b.icmp(IntPredicate::Eq, high, zero);
+    let [short, long, after] = [(); 3].map(|()| b.add_block());
+    b.cond_br(fits, short, long);
+
+    b.switch_to(short);
+    let low = [x, y].map(|it| b.cast(CastOp::Trunc, it, Type::I32));
+    let quick = [UDiv, URem].map(|op| {
+        let result = b.inst(Op::Binary(op), Type::I32, &low);
+        b.cast(CastOp::ZExt, result, Type::I64)
     });
-    quotient.unwrap_or(x)
+    b.br(after);
+
+    b.switch_to(long);
+    let quotient = b.binary(if is_signed { SDiv } else { UDiv }, x, y);
+    let multiple = b.mul(quotient, y);
+    let slow = [quotient, b.sub(x, multiple)];
+    b.br(after);
+    let end = b.func().terminator(long);
+    b.func_mut()[end].flags = Flags::RARE;
+
+    b.switch_to(after);
+    [0, 1].map(|it| b.phi(Type::I64, &[(quick[it], short), (slow[it], long)]))
 }

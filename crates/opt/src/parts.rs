@@ -41,9 +41,10 @@ pub fn read_in_tuples(function: &mut Function) {
                 if let Some(part) = source.temp() {
                     let (own, (defined_in, last_read_in)) =
                         (classes[part.index()], blocks[part.index()]);
-                    // A part that outlived the tuple's readers would keep the rest of it alive.
-                    let is_short_lived =
-                        last_read_in != NOWHERE && last_read_in <= blocks[tuple.index()].1;
+                    // A part that outlived the tuple's readers would keep the rest of it alive,
+                    // which for a pair takes no more than the copy would.
+                    let is_short_lived = last_read_in != NOWHERE
+                        && (class.bytes == 8 || last_read_in <= blocks[tuple.index()].1);
                     if (own.bank, own.bytes, source.bytes, offset % 4) == (class.bank, 4, 4, 0)
                         && !own.linear_vgpr
                         && !class.linear_vgpr

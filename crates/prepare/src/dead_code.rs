@@ -2,6 +2,8 @@
 
 use wavec_ir::{Function, Inst, Intrinsic, Op};
 
+use crate::lifetimes::{is_marker, marked};
+
 fn is_needed(op: Op) -> bool {
     use Intrinsic::*;
     match op {
@@ -13,9 +15,30 @@ fn is_needed(op: Op) -> bool {
 }
 
 pub fn remove(function: &mut Function) {
+    remove_but(function, false);
+}
+
+/// May keep the lifetime markers of the variables that are left.
+pub fn remove_but(function: &mut Function, keeps_lifetimes: bool) {
     let mut live = vec![false; function.inst_count()];
+    mark(function, &mut live, |_, inst| is_needed(function[inst].op));
+    if keeps_lifetimes {
+        mark(function, &mut live, |live, inst| {
+            is_marker(function[inst].op) && marked(function, inst).is_none_or(|it| live[it.index()])
+        });
+    }
+    for block in function.blocks() {
+        function.retain_insts(block, |inst, _| live[inst.index()]);
+    }
+}
+
+/// Marks the roots, and all that they depend on.
+fn mark(function: &Function, live: &mut [bool], is_root: impl Fn(&[bool], Inst) -> bool) {
     let mut pending: Vec<Inst> = Vec::new();
-    for root in function.all_insts().filter(|&inst| is_needed(function[inst].op)) {
+    for root in function.all_insts() {
+        if !is_root(live, root) {
+            continue;
+        }
         live[root.index()] = true;
         pending.push(root);
         while let Some(inst) = pending.pop() {
@@ -25,8 +48,5 @@ pub fn remove(function: &mut Function) {
                 }
             }
         }
-    }
-    for block in function.blocks() {
-        function.retain_insts(block, |inst, _| live[inst.index()]);
     }
 }

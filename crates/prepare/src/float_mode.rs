@@ -20,17 +20,22 @@ fn sets_mode(module: &Module, function: &Function, inst: Inst) -> bool {
     }
 }
 
+fn is_setter(module: &Module, function: &Function) -> bool {
+    function.attrs.flags.contains(FunctionFlags::FOLLOWS_FLOAT_MODE)
+        || function.all_insts().any(|it| sets_mode(module, function, it))
+}
+
+pub fn is_set_in(module: &Module) -> bool {
+    module.functions.iter().any(|it| is_setter(module, it))
+}
+
 /// A mode lasts across calls and returns, so if one function of a call graph sets it, all follow.
 pub fn mark_followers(module: &mut Module) -> Result<(), Error> {
     let makes_or_takes_calls = |function: &Function| {
         !function.is_entry_point()
             || function.all_insts().any(|it| matches!(function[it].op, Op::Call(_)))
     };
-    let sets = |function: &Function| {
-        function.attrs.flags.contains(FunctionFlags::FOLLOWS_FLOAT_MODE)
-            || function.all_insts().any(|it| sets_mode(module, function, it))
-    };
-    let setters: Vec<bool> = module.functions.iter().map(sets).collect();
+    let setters: Vec<bool> = module.functions.iter().map(|it| is_setter(module, it)).collect();
     let crosses_calls =
         module.functions.iter().zip(&setters).any(|(it, &sets)| sets && makes_or_takes_calls(it));
     for (function, sets) in module.functions.iter_mut().zip(setters) {

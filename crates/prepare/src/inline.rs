@@ -8,11 +8,15 @@ use crate::edit::expand_each;
 /// How many instructions inlining may add: this many times the module's size, and then some.
 const GROWTH_FACTOR: usize = 16;
 const GROWTH_ALLOWANCE: usize = 100_000;
+/// A function that is passed as an argument is called directly only once its taker is inlined.
+const MAX_ROUNDS: u32 = 3;
 
 #[derive(Clone, Copy, Default)]
 struct Callee {
     may_be_inlined: bool,
     calls: u32,
+    size: usize,
+    indirect_calls: usize,
 }
 
 /// A call that can be inlined. Its callee's own calls have been dealt with.
@@ -26,10 +30,13 @@ pub struct CallSite<'a> {
 
 type Policy<'a> = &'a mut dyn FnMut(&Module, CallSite) -> bool;
 
+/// Improves a function before it is inlined.
+pub type CleanUp<'a> = &'a mut dyn FnMut(&mut Module, FuncId);
+
 pub fn inline_always(module: &mut Module) -> Result<(), Error> {
     mark_callees_of_pixel_shaders(module);
     if module.functions.iter().any(|it| it.attrs.flags.contains(FunctionFlags::ALWAYSINLINE)) {
-        inline_where(module, &mut |_, _| false);
+        inline_where(module, &mut |_, _| (), &mut |_, _| false);
     }
     Ok(())
 }
@@ -51,10 +58,33 @@ fn mark_callees_of_pixel_shaders(module: &mut Module) {
 }
 
 /// Inlines the functions that ask for it, and the calls that `pays` picks.
-pub fn inline_where(module: &mut Module, pays: Policy) {
+pub fn inline_where(module: &mut Module, clean_up: CleanUp, pays: Policy) {
     if module.functions.iter().all(|it| it.is_entry_point() || it.is_declaration()) {
         return;
     }
+    let size: usize = module.functions.iter().map(Function::inst_count).sum();
+    let mut budget = GROWTH_FACTOR * size + GROWTH_ALLOWANCE;
+    // Which functions must keep their float arithmetic in place is known only after inlining.
+    let clean_up =
+        if crate::float_mode::is_set_in(module) { &mut |_: &mut Module, _| () } else { clean_up };
+    for _ in 0..MAX_ROUNDS {
+        if !inline_once(module, clean_up, pays, &mut budget) {
+            break;
+        }
+    }
+    // What is left is past the budget, which a second run must not renew.
+    module.functions.iter_mut().for_each(|it| it.attrs.flags.remove(FunctionFlags::ALWAYSINLINE));
+}
+
+fn count_indirect_calls(module: &Module, function: &Function) -> usize {
+    let is_indirect = |&inst: &Inst| {
+        matches!(function[inst].op, Op::Call(_)) && direct_callee(module, function, inst).is_none()
+    };
+    function.all_insts().filter(is_indirect).count()
+}
+
+/// Returns whether an indirect call may have become direct.
+fn inline_once(module: &mut Module, clean_up: CleanUp, pays: Policy, budget: &mut usize) -> bool {
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<NodeIndex> = module.functions.iter().map(|_| graph.add_node(())).collect();
     let mut callees = vec![Callee::default(); nodes.len()];
@@ -65,21 +95,30 @@ pub fn inline_where(module: &mut Module, pays: Policy) {
             callees[callee.index()].calls += 1;
         }
     }
-    let size: usize = module.functions.iter().map(Function::inst_count).sum();
-    let mut budget = GROWTH_FACTOR * size + GROWTH_ALLOWANCE;
+    let mut has_new_calls = false;
     // Components come callees first.
     for component in petgraph::algo::kosaraju_scc(&graph) {
-        for node in &component {
-            inline_calls(module, FuncId::new(node.index()), &callees, pays, &mut budget);
-        }
-        if let [node] = component[..] {
-            let is_recursive = graph.contains_edge(node, node);
-            let (function, callee) = (&module.functions[node.index()], &mut callees[node.index()]);
-            callee.may_be_inlined = callee.calls != 0 && !is_recursive && may_be_inlined(function);
+        for &node in &component {
+            let id = FuncId::new(node.index());
+            let indirect_calls = |module: &Module| count_indirect_calls(module, &module[id]);
+            let (own, brought) =
+                (indirect_calls(module), inline_calls(module, id, &callees, pays, budget));
+            let callee = &mut callees[node.index()];
+            let is_recursive = component.len() > 1 || graph.contains_edge(node, node);
+            callee.may_be_inlined =
+                callee.calls != 0 && !is_recursive && may_be_inlined(&module[id]);
+            let is_variable = |&inst: &Inst| is_static_alloca(&module[id], inst);
+            let is_untidy =
+                || brought.is_some() || module[id].insts(Block::ENTRY).iter().any(is_variable);
+            if callee.may_be_inlined && is_untidy() || brought.is_some_and(|it| it != 0) {
+                clean_up(module, id);
+            }
+            (callee.size, callee.indirect_calls) =
+                (module[id].all_insts().count(), indirect_calls(module));
+            has_new_calls |= callee.indirect_calls < own + brought.unwrap_or(0);
         }
     }
-    // What is left is past the budget, which a second run must not renew.
-    module.functions.iter_mut().for_each(|it| it.attrs.flags.remove(FunctionFlags::ALWAYSINLINE));
+    has_new_calls
 }
 
 pub fn direct_callee(module: &Module, function: &Function, inst: Inst) -> Option<FuncId> {
@@ -105,13 +144,14 @@ fn may_be_inlined(function: &Function) -> bool {
         || function.all_insts().any(grows_stack))
 }
 
+/// If any was inlined, returns how many indirect calls they have brought.
 fn inline_calls(
     module: &mut Module,
     id: FuncId,
     facts: &[Callee],
     pays: Policy,
     budget: &mut usize,
-) {
+) -> Option<usize> {
     let caller = &module[id];
     let mut callees = rustc_hash::FxHashMap::default();
     for call in caller.all_insts() {
@@ -128,14 +168,15 @@ fn inline_calls(
         let site = CallSite { caller, call, callee: target, calls: facts[target.index()].calls };
         let is_wanted =
             callee.attrs.flags.contains(FunctionFlags::ALWAYSINLINE) || pays(module, site);
-        if let Some(left) = budget.checked_sub(callee.inst_count()).filter(|_| matches && is_wanted)
+        if let Some(left) =
+            budget.checked_sub(facts[target.index()].size).filter(|_| matches && is_wanted)
         {
             *budget = left;
             callees.insert(call, target);
         }
     }
     if callees.is_empty() {
-        return;
+        return None;
     }
     // A call in unreachable code may be its own argument.
     crate::flow::tidy(module, id);
@@ -155,6 +196,7 @@ fn inline_calls(
         &mut module[id],
         allocas.into_iter().map(|it| (Block::ENTRY, it)).collect(),
     );
+    Some(callees.values().map(|it| facts[it.index()].indirect_calls).sum())
 }
 
 /// A private copy of what a `byval` argument points to.

@@ -32,7 +32,7 @@ mod inline;
 mod lifetimes;
 mod passes;
 mod quads;
-mod simplify;
+pub mod simplify;
 mod survey;
 mod tail_calls;
 mod unused;
@@ -42,8 +42,9 @@ mod work;
 pub use check::check_prepared;
 pub use constructors::lower_constructors;
 pub use float_mode::mark_followers as mark_float_mode_followers;
+pub use flow::tidy;
 pub use generic::expand_generic_intrinsics;
-pub use inline::{CallSite, inline_always, inline_where};
+pub use inline::{CallSite, CleanUp, inline_always, inline_where};
 pub use passes::{
     expand_block_memory, expand_operations, fold, note_lifetimes, settle_quads, shape_cfg,
     share_stack_slots,
@@ -52,4 +53,4 @@ pub use survey::Contents;
 pub use tail_calls::loop_cycles as loop_tail_calls;
 pub use unused::remove_unused_functions;
 pub use variadic::expand_variadics;
-pub use work::Work;
+pub use work::{Fired, Work};

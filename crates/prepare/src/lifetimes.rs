@@ -31,8 +31,12 @@ fn fixed_size(module: &Module, function: &Function, inst: Inst) -> Option<(u64, 
     Some((module.types.alloc_size(ty).checked_mul(count)?, align))
 }
 
+pub fn is_marker(op: Op) -> bool {
+    matches!(op, Op::Intrinsic(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+}
+
 /// The `alloca` that a marker names.
-fn marked(function: &Function, marker: Inst) -> Option<Inst> {
+pub fn marked(function: &Function, marker: Inst) -> Option<Inst> {
     let mut inst = function.operands(marker).last()?.as_inst()?;
     for _ in 0..4 {
         match function[inst].op {
@@ -57,7 +61,7 @@ impl Lifetimes {
         let mut events = vec![Vec::new(); function.block_count()];
         for inst in function.all_insts() {
             let starts = function[inst].op == Op::Intrinsic(Intrinsic::LifetimeStart);
-            if starts || function[inst].op == Op::Intrinsic(Intrinsic::LifetimeEnd) {
+            if is_marker(function[inst].op) {
                 let variable = marked(function, inst)?;
                 let index = large.iter().position(|it| it.1 == variable);
                 events[function[inst].block.index()].extend(index.map(|it| (it, starts)));

@@ -7,6 +7,7 @@ pub fn note_lifetimes(work: &mut Work) {
     if work.contains(Contents::ALLOCAS) {
         work.lifetimes = Lifetimes::of(work.module, work.function());
     }
+    work.knows_lifetimes = true;
 }
 
 pub fn share_stack_slots(work: &mut Work) {

@@ -26,18 +26,7 @@ pub fn run(module: &mut Module, id: FuncId) -> bool {
                     .iter_mut()
                     .for_each(|it| *it = replacements.resolve(*it));
             }
-            let folded = match function[inst].op {
-                Op::Load(access) if access.is_simple() => {
-                    load_constant(types, consts, globals, function, inst)
-                }
-                Op::Binary(op) if !op.is_float() => {
-                    gather_constants(types, consts, function, inst);
-                    identity(types, consts, function, inst)
-                        .or_else(|| fold(types, consts, function, inst))
-                }
-                _ => fold(types, consts, function, inst),
-            };
-            match folded {
+            match instruction(types, consts, globals, function, inst) {
                 Some(value) => replacements.set(inst, value),
                 None if function[inst].op == Op::Phi => phis.push(inst),
                 None => {}
@@ -58,6 +47,27 @@ pub fn run(module: &mut Module, id: FuncId) -> bool {
     changed
 }
 
+/// The value that an instruction can be replaced by.
+#[inline]
+pub fn instruction(
+    types: &Types,
+    consts: &mut Constants,
+    globals: &[Global],
+    function: &mut Function,
+    inst: Inst,
+) -> Option<Value> {
+    match function[inst].op {
+        Op::Load(access) if access.is_simple() => {
+            load_constant(types, consts, globals, function, inst)
+        }
+        Op::Binary(op) if !op.is_float() => {
+            gather_constants(types, consts, function, inst);
+            identity(types, consts, function, inst).or_else(|| fold(types, consts, function, inst))
+        }
+        _ => fold(types, consts, function, inst),
+    }
+}
+
 /// Makes the size of a wave a constant: libraries branch on it, around code for the other size.
 pub fn wave_size(module: &mut Module, id: FuncId, size: u32) {
     let (size, function) = (module.consts.i32(size as i32).into(), &mut module[id]);
@@ -67,7 +77,6 @@ pub fn wave_size(module: &mut Module, id: FuncId, size: u32) {
     replacements.apply(function);
 }
 
-/// Whether a comparison is true of operands that are in this order.
 /// The member of a constant global's initialiser that a load reads whole.
 fn load_constant(
     types: &Types,
@@ -168,12 +177,34 @@ fn only_value(function: &Function, phi: Inst) -> Option<Value> {
 }
 
 fn fold(types: &Types, consts: &mut Constants, function: &Function, inst: Inst) -> Option<Value> {
-    use Intrinsic::*;
     let InstData { op, ty, .. } = function[inst];
+    match (op, function.operands(inst)) {
+        (Op::Phi, _) => only_value(function, inst),
+        (Op::ExtractValue, [whole, path @ ..]) => {
+            let insert = whole.as_inst().filter(|&it| function[it].op == Op::InsertValue)?;
+            let (member, place) = function.operands(insert)[1..].split_first()?;
+            (place == path).then_some(*member)
+        }
+        (Op::Cast(CastOp::Bitcast), &[value]) => {
+            (function.value_type(consts, value) == ty).then_some(value)
+        }
+        (_, operands) => evaluate(types, consts, op, ty, operands),
+    }
+}
+
+/// The result of an operation, where its constant operands decide that.
+#[inline]
+pub fn evaluate(
+    types: &Types,
+    consts: &mut Constants,
+    op: Op,
+    ty: Type,
+    operands: &[Value],
+) -> Option<Value> {
+    use Intrinsic::*;
     let unsigned = |value: Value| consts.as_uint(value.as_const()?);
     let signed = |value: Value| consts.as_int(types, value.as_const()?);
-    let number = match (op, function.operands(inst)) {
-        (Op::Phi, _) => return only_value(function, inst),
+    let number = match (op, operands) {
         (Op::Select, &[condition, a, b]) => {
             return if a == b { Some(a) } else { Some([b, a][unsigned(condition)? as usize]) };
         }
@@ -195,14 +226,6 @@ fn fold(types: &Types, consts: &mut Constants, function: &Function, inst: Inst) 
                 _ if offset == 0 => Some(*base),
                 base => Some(consts.offset(base?, offset).into()),
             };
-        }
-        (Op::ExtractValue, [whole, path @ ..]) => {
-            let insert = whole.as_inst().filter(|&it| function[it].op == Op::InsertValue)?;
-            let (member, place) = function.operands(insert)[1..].split_first()?;
-            return (place == path).then_some(*member);
-        }
-        (Op::Cast(CastOp::Bitcast), &[value]) => {
-            return (function.value_type(consts, value) == ty).then_some(value);
         }
         (Op::Intrinsic(Expect | LaunderInvariantGroup | StripInvariantGroup), &[value, ..]) => {
             return Some(value);

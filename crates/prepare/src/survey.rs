@@ -24,6 +24,8 @@ bitflags::bitflags! {
         /// It may have helper lanes, or lanes that are killed.
         const QUADS = 1 << 11;
         const LONG_DIVISIONS = 1 << 12;
+        /// A phi or a select of a struct or an array.
+        const AGGREGATE_CHOICES = 1 << 13;
     }
 }
 
@@ -49,6 +51,9 @@ impl Contents {
                     Op::AtomicRmw(..) | Op::CmpXchg(..) => (Contents::ATOMICS, 1),
                     Op::Intrinsic(Intrinsic::ImageAtomic) => {
                         (Contents::ATOMICS | Contents::SCALAR_OPERANDS, 0)
+                    }
+                    Op::Phi | Op::Select if module.types.is_aggregate(data.ty) => {
+                        (Contents::AGGREGATE_CHOICES, 0)
                     }
                     Op::Freeze => (Contents::FREEZE, 0),
                     Op::Alloca(..) if is_static_alloca(function, inst) => (Contents::ALLOCAS, 0),

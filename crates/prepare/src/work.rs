@@ -1,18 +1,35 @@
 //! One function on its way through the IR passes.
 
 use wavec_ir::analysis::Flow;
-use wavec_ir::{FuncId, Function, Module};
+use wavec_ir::{FuncId, Function, Loc, Module};
 use wavec_target::Subtarget;
 
 use crate::lifetimes::Lifetimes;
 use crate::survey::Contents;
 use crate::{address_spaces, dead_code, flow, simplify};
 
+/// The rules that have fired, and where, if a trace is wanted.
+#[derive(Default)]
+pub struct Fired(pub Option<Vec<(&'static str, Loc)>>);
+
+impl Fired {
+    pub fn note(&mut self, rule: &'static str, loc: Loc) {
+        self.0.iter_mut().for_each(|list| list.push((rule, loc)));
+    }
+}
+
 pub struct Work<'a> {
     pub module: &'a mut Module,
     pub id: FuncId,
     pub subtarget: &'a Subtarget,
+    pub fired: Fired,
+    /// Products and sums may be fused whatever their flags say.
+    pub fuses_freely: bool,
+    /// Variables have become values, or loops have been unrolled, so it is worth simplifying again.
+    pub is_reshaped: bool,
     contents: Contents,
+    /// The markers of lifetimes have been read, and may go.
+    pub(crate) knows_lifetimes: bool,
     pub(crate) lifetimes: Option<Lifetimes>,
     /// Present while the function has the shape that [`flow::normalize`] gives.
     flow: Option<Flow>,
@@ -21,7 +38,19 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     pub fn new(module: &'a mut Module, id: FuncId, subtarget: &'a Subtarget) -> Self {
         let contents = Contents::of(module, id);
-        Work { module, id, subtarget, contents, lifetimes: None, flow: None }
+        let (fired, lifetimes, flow) = Default::default();
+        Work {
+            module,
+            id,
+            subtarget,
+            fired,
+            fuses_freely: false,
+            is_reshaped: false,
+            contents,
+            knows_lifetimes: false,
+            lifetimes,
+            flow,
+        }
     }
 
     pub fn function(&self) -> &Function {
@@ -33,7 +62,7 @@ impl<'a> Work<'a> {
     }
 
     /// For a pass that has made instructions which later ones look for.
-    pub(crate) fn survey_again(&mut self) {
+    pub fn survey_again(&mut self) {
         self.contents = Contents::of(self.module, self.id);
     }
 
@@ -52,13 +81,33 @@ impl<'a> Work<'a> {
         pass(self.module, self.id, flow)
     }
 
+    /// Runs a pass that takes any graph whose blocks are all reachable.
+    pub fn analysed<T>(&mut self, pass: impl FnOnce(&mut Module, FuncId, &Flow) -> T) -> T {
+        match &self.flow {
+            Some(flow) => pass(self.module, self.id, flow),
+            None => pass(self.module, self.id, &Flow::new(&self.module[self.id])),
+        }
+    }
+
+    pub fn clean_up_after_reshaping(&mut self) {
+        self.clean_up();
+        self.survey_again();
+        self.is_reshaped = true;
+    }
+
     pub fn clean_up(&mut self) {
         self.flow = None;
         flow::tidy(self.module, self.id);
-        simplify::run(self.module, self.id);
+        // Each decided branch can leave phis with one value, which may decide more.
+        for _ in 0..flow::MAX_ROUNDS {
+            if !simplify::run(self.module, self.id) || !flow::tidy(self.module, self.id) {
+                break;
+            }
+        }
         if self.contents.contains(Contents::FLAT_POINTERS) {
             address_spaces::infer(self.module, self.id);
         }
-        dead_code::remove(&mut self.module[self.id]);
+        let keeps_lifetimes = !self.knows_lifetimes && self.contains(Contents::ALLOCAS);
+        dead_code::remove_but(&mut self.module[self.id], keeps_lifetimes);
     }
 }

@@ -40,6 +40,11 @@ pub(super) fn fold(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) 
         (Op::FOrd | Op::FUno, &[x, k]) if number(dag, k).is_some_and(|k| !k.is_nan()) => {
             rule!("ordered-with-number", dag.make(op, ty, (x, x)))
         }
+        // The integer is poison unless it is the number without its fraction, and has no negative zero.
+        (Op::Si64ToF, &[x]) if dag.op(x) == Op::FToSi64 && dag.node(x).ty == ty => {
+            let whole = dag.make(Op::FTrunc, ty, dag.arg(x, 0));
+            rule!("through-an-integer", dag.make(Op::FAdd, ty, (whole, 0.0)))
+        }
         (Op::Si64ToF, &[x]) if dag.signed_bits(x) <= 32 => {
             let low = dag.low(x);
             rule!("si64tof-dword", dag.make(Op::SiToF, ty, low))

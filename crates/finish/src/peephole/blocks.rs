@@ -56,6 +56,8 @@ fn idle_cost(inst: &Inst) -> Option<u32> {
             None
         }
         _ if writes_exec(inst) => None,
+        // Its result would be waited for.
+        Unit::Vmem if !inst.defs.is_empty() => None,
         Unit::Salu | Unit::Valu if !info.has(Flags::DOUBLE) => Some(1),
         Unit::Salu | Unit::Valu | Unit::Trans | Unit::Lds | Unit::Vmem => Some(4),
         _ => None,

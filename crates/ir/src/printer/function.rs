@@ -279,8 +279,13 @@ impl<'a> Printer<'a> {
             let ulps = f64::from_bits(float_as_double(data.fpmath_ulps().to_bits()));
             write!(f, ", !fpmath !{{float {ulps:?}}}")?;
         }
-        if data.flags.contains(Flags::NO_UNROLL) {
-            f.write_str(", !llvm.loop !{!{!\"llvm.loop.unroll.disable\"}}")?;
+        match data.unroll.count() {
+            _ if data.unroll == Unroll::ANY => {}
+            None => f.write_str(", !llvm.loop !{!{!\"llvm.loop.unroll.enable\"}}")?,
+            Some(1) => f.write_str(", !llvm.loop !{!{!\"llvm.loop.unroll.disable\"}}")?,
+            Some(count) => {
+                write!(f, ", !llvm.loop !{{!{{!\"llvm.loop.unroll.count\", i32 {count}}}}}")?
+            }
         }
         if let Some(range) = self.function.ranges.get(&inst) {
             let types = &self.module.types;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reader;
 use super::metadata::Item;
-use crate::analysis::alias::Tag;
+use crate::analysis::alias::{ScalarTag, Tag};
 use crate::*;
 
 /// An instruction, which of the three kinds it has, and where the reference is.
@@ -37,6 +37,8 @@ impl Name {
 struct TypePath {
     steps: Vec<(Name, u32)>,
     accessed: Name,
+    /// The first step from which no type has a second member.
+    first_plain: usize,
 }
 
 /// Each scope with its domain.
@@ -50,6 +52,12 @@ struct Claims {
 }
 
 impl TypePath {
+    /// The accessed type and those that may stand for it, if it is a scalar.
+    fn scalars(&self) -> Option<&[(Name, u32)]> {
+        let plain = &self.steps[self.first_plain..];
+        Some(&plain[plain.iter().position(|it| it.0 == self.accessed)?..])
+    }
+
     fn may_hold(&self, other: &TypePath) -> bool {
         let (outer, offset) = &other.steps[0];
         let is_whole = *outer == self.accessed || *outer == other.accessed;
@@ -78,6 +86,7 @@ impl Reader<'_> {
         let has_scopes = attachments.iter().any(|it| it.2 != 0);
         let has_declared_scopes =
             has_scopes && self.text.windows(DECLARATION.len()).any(|it| it == DECLARATION);
+        let mut functions = Vec::new();
         for of_function in attachments.chunk_by(|a, b| a.0 == b.0) {
             let (mut kinds, mut numbers) = (Vec::new(), Vec::new());
             for of_inst in of_function.chunk_by(|a, b| a.1 == b.1) {
@@ -89,9 +98,6 @@ impl Reader<'_> {
                     numbers.push((of_inst[0].1, number));
                 }
             }
-            if kinds.len() < 2 {
-                continue;
-            }
             for &nodes in &kinds {
                 known.entry(nodes).or_insert_with(|| Claims {
                     path: nodes[0].and_then(|it| self.type_path(it)),
@@ -99,12 +105,28 @@ impl Reader<'_> {
                     avoided: nodes[2].and_then(|it| self.scopes(it)).unwrap_or_default(),
                 });
             }
-            let tags = tags_of(
+            functions.push((of_function[0].0, kinds, numbers));
+        }
+        let scalars_of = |nodes| known[nodes].path.as_ref().and_then(TypePath::scalars);
+        let mut scalars = Vec::new();
+        for own in functions.iter().flat_map(|it| &it.1).filter_map(scalars_of) {
+            scalars.extend((scalars.len() < MOST_TAGS && !scalars.contains(&own)).then_some(own));
+        }
+        let scalar_tags = scalar_tags(&scalars);
+        for (id, kinds, numbers) in
+            functions.iter().filter(|it| it.1.len() > 1 || scalars.len() > 1)
+        {
+            let mut tags = tags_of(
                 &kinds.iter().map(|it| &known[it]).collect::<Vec<_>>(),
                 has_declared_scopes,
             );
-            let tagged = numbers.into_iter().map(|(inst, number)| (inst, tags[number]));
-            self.module[of_function[0].0].alias_tags = tagged.collect();
+            for (tag, nodes) in tags.iter_mut().zip(kinds) {
+                let number =
+                    scalars_of(nodes).and_then(|own| scalars.iter().position(|it| *it == own));
+                tag.scalar = number.map(|it| scalar_tags[it]).unwrap_or_default();
+            }
+            self.module[*id].alias_tags =
+                numbers.iter().map(|&(inst, number)| (inst, tags[number])).collect();
         }
     }
 
@@ -119,14 +141,18 @@ impl Reader<'_> {
         let (mut ty, accessed, mut offset) =
             (self.node(&tag, 0)?, self.node(&tag, 1)?, self.item_number(&tag, 2)?);
         let (mut steps, accessed) = (Vec::new(), Name::of(&self.tuple(accessed).ok()?, accessed));
+        let mut first_plain = 0;
         while steps.len() < MOST_NESTING {
             let items = self.tuple(ty).ok()?;
             steps.push((Name::of(&items, ty), offset));
+            first_plain = if items.len() > 3 { steps.len() } else { first_plain };
             let (index, start) = match items[..] {
                 [Item::Text(_)] => {
-                    return steps
-                        .contains(&(accessed.clone(), 0))
-                        .then_some(TypePath { steps, accessed });
+                    return steps.contains(&(accessed.clone(), 0)).then_some(TypePath {
+                        steps,
+                        accessed,
+                        first_plain,
+                    });
                 }
                 [Item::Text(_), Item::Node(_)] => (1, 0),
                 [Item::Text(_), ..] => (1..items.len()).step_by(2).rev().find_map(|index| {
@@ -151,6 +177,20 @@ impl Reader<'_> {
     }
 }
 
+fn scalar_tags(all: &[&[(Name, u32)]]) -> Vec<ScalarTag> {
+    let covers = |general: &[(Name, u32)], special: &[(Name, u32)]| {
+        special.iter().any(|it| it.0 == general[0].0)
+    };
+    let tag = |(own, bit): (&&[_], u32)| {
+        let is_apart =
+            |other: &[_]| own.last() == other.last() && !covers(own, other) && !covers(other, own);
+        let others =
+            all.iter().zip(0..).map(|(other, bit)| u64::from(is_apart(other)) << bit).sum();
+        ScalarTag { own: 1 << bit, others }
+    };
+    all.iter().zip(0..).map(tag).collect()
+}
+
 fn tags_of(all: &[&Claims], has_declared_scopes: bool) -> Vec<Tag> {
     let those = |holds: &dyn Fn(&Claims) -> bool| {
         all.iter().zip(0..).map(|(other, bit)| u64::from(holds(other)) << bit).sum()
@@ -158,6 +198,7 @@ fn tags_of(all: &[&Claims], has_declared_scopes: bool) -> Vec<Tag> {
     let tag = |(own, bit): (&&Claims, u32)| Tag {
         own: 1 << bit,
         has_declared_scopes,
+        scalar: ScalarTag::default(),
         other_types: those(&|other| {
             own.path.as_ref().zip(other.path.as_ref()).is_some_and(|(a, b)| a.is_apart_from(b))
         }),

@@ -292,12 +292,17 @@ impl Reader<'_> {
                 for item in items {
                     let &Item::Node(pos) = item else { continue };
                     let hint = self.tuple(pos).unwrap_or_default();
-                    let forbids = match hint.first().map_or("", Item::text) {
-                        "llvm.loop.unroll.count" => self.item_number(&hint, 1) == Some(1),
-                        name => name == "llvm.loop.unroll.disable",
+                    let asked = match hint.first().map_or("", Item::text) {
+                        "llvm.loop.unroll.count" => {
+                            Unroll::by(self.item_number(&hint, 1).unwrap_or(0))
+                        }
+                        "llvm.loop.unroll.disable" => Unroll::NEVER,
+                        "llvm.loop.unroll.enable" | "llvm.loop.unroll.full" => Unroll::WHOLLY,
+                        _ => continue,
                     };
-                    if forbids && self.module[function][inst].op.is_terminator() {
-                        self.module[function][inst].flags |= Flags::NO_UNROLL;
+                    let branch = &mut self.module[function][inst];
+                    if branch.op.is_terminator() && branch.unroll != Unroll::NEVER {
+                        branch.unroll = asked;
                     }
                 }
             }

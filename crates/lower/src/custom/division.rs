@@ -3,7 +3,7 @@
 //! Each expansion gives both results, so a `div` and a `rem` of the same operands share it. Each is
 //! exact for any reciprocal within one unit in the last place, which is all the hardware promises.
 
-use wavec_dag::{Dag, Flags, Op, Ty, Value, sign_extend};
+use wavec_dag::{Dag, Flags, Known, Op, Ty, Value, sign_extend};
 
 pub(crate) fn lower(b: &mut Dag, op: Op, _: Ty, args: &[Value], _: Flags) -> Option<Value> {
     let divrem = if matches!(op, Op::SDiv | Op::SRem) { sdivrem } else { udivrem };
@@ -51,7 +51,9 @@ fn udivrem(b: &mut Dag, n: Value, d: Value) -> (Value, Value) {
     let ty = b.ty(n);
     if let Some(divisor) = b.as_constant(d).filter(|&divisor| divisor != 0) {
         let quotient = unsigned_by_constant(b, n, divisor);
-        return with_remainder(b, n, d, quotient);
+        let (_, remainder) = with_remainder(b, n, d, quotient);
+        b.assume(remainder, Known::at_most(divisor - 1));
+        return (quotient, remainder);
     }
     if ty == Ty::I32 && b.active_bits(n) <= FLOAT_EXACT_BITS && b.active_bits(d) <= 24 {
         let (numerator, denominator) =

@@ -10,14 +10,15 @@ use super::{Parts, Result, Translator};
 /// The flags under which a node may stand for something other than the bits that it computes.
 const PROMISES: Flags = Flags::WRAP.union(Flags::NNAN).union(Flags::NSZ).union(Flags::CONTRACT);
 
-/// Whether a fold could reach, through `value`, a node with a promise or an undefined part.
+/// Whether a fold could reach, through `value`, a node with a promise, a conversion that may
+/// overflow, or an undefined part.
 fn may_be_poison(dag: &Dag, value: Value) -> bool {
     const MOST_NODES: usize = 32;
     let mut pending = SmallVec::<[Value; 8]>::from_slice(&[value]);
     for _ in 0..MOST_NODES {
         let Some(value) = pending.pop() else { return false };
         let node = dag.node(value);
-        if node.flags.intersects(PROMISES) || node.op == Op::Undef {
+        if node.flags.intersects(PROMISES) || matches!(node.op, Op::Undef | Op::FToSi64) {
             return true;
         } else if !node.op.is_pinned() && !node.op.is_compare() && node.op != Op::Freeze {
             pending.extend_from_slice(dag.args(value));

@@ -6,6 +6,8 @@ use wavec_ir::{Block, Function, FunctionFlags, Inst, Intrinsic, Op, Type};
 
 use super::{Parts, Result, Translator};
 
+const SHORT_BLOCK: usize = 32;
+
 /// The CFG in block order. A branch takes the earlier of its targets when its condition holds.
 pub(super) fn shape(
     function: &Function,
@@ -18,6 +20,8 @@ pub(super) fn shape(
     let describe_block = |&block: &Block| dag::Block {
         is_join: uniformity.is_join(block),
         has_whole_quads: whole.get(order.position(block)) == Some(&true),
+        is_short: function.insts(block).len() <= SHORT_BLOCK,
+        is_rare: function[function.terminator(block)].flags.contains(wavec_ir::Flags::RARE),
         parent: order.parent(block).map_or(BlockId::ENTRY, id),
         last_descendant: BlockId(order.subtree(block).end as u32 - 1),
         inner_loop: flow.loops.innermost(block).map(|it| it.index() as u32),

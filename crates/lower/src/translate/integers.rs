@@ -30,8 +30,6 @@ impl Translator<'_> {
                 return self.dwordwise(operands, |this, it| this.on_halves(node, it[0], it[1]));
             }
         }
-        let stays =
-            data.flags.contains(ir::Flags::RARE) && self.dag.cfg.loop_depth(self.dag.block) > 0;
         self.elementwise(operands, |this, [a, b]| {
             let power =
                 this.dag.as_constant(b).filter(|it| it.is_power_of_two() && it.ilog2() + 1 < bits);
@@ -41,8 +39,20 @@ impl Translator<'_> {
                 let amount = this.dag.constant(this.dag.ty(b), power.ilog2().into());
                 return this.integer_element(BinaryOp::AShr, bits, a, amount, Flags::empty());
             }
-            let b = if stays { this.anchored(Parts::from_elem(b, 1))[0] } else { b };
-            this.integer_element(op, bits, a, b, flags)
+            let result = this.integer_element(op, bits, a, b, flags)?;
+            // Whatever unit the long way takes, it must not draw the short way's result there.
+            let is_long_way = matches!(op, BinaryOp::UDiv | BinaryOp::SDiv)
+                && this.dag.cfg.block(this.dag.block).is_rare;
+            if !is_long_way || bits != 64 || this.dag.is_divergent(result) {
+                return Ok(result);
+            }
+            let halves: Parts = this
+                .dag
+                .dwords(result)
+                .into_iter()
+                .map(|it| this.dag.make(Op::Uniform, Ty::I32, it))
+                .collect();
+            Ok(this.dag.build(&halves))
         })
     }
 

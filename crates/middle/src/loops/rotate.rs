@@ -165,6 +165,8 @@ impl Rotation {
                 phis.push((self.body, phi));
             }
         }
+        let [old_end, new_end] = [loops[self.id].latch, header].map(|it| function.terminator(it));
+        function[new_end].unroll = std::mem::take(&mut function[old_end].unroll);
         for phi in function.phis(self.exit).to_vec() {
             if let Some(value) = function.incoming_from(phi, header) {
                 function.add_incoming(phi, copy_of(&copies, value), preheader);

@@ -1,17 +1,25 @@
-//! Unrolls innermost loops with a constant trip count: wholly if the result is short, and else by a
-//! factor of the count. Every lane counts alike, so convergent operations meet the same lanes.
+//! Unrolls loops with a constant trip count, inner ones first: wholly if the result is short or a
+//! pragma asks, and else by a factor of the count.
+//!
+//! Every lane counts alike, so convergent operations meet the same lanes.
 
 use rustc_hash::FxHashSet;
 use wavec_ir::analysis::induction::trip_count;
-use wavec_ir::analysis::{Flow, Lists, LoopId, Object, underlying_object};
+use wavec_ir::analysis::{BlockOrder, Flow, LoopId, Object, underlying_object};
 use wavec_ir::*;
 
 /// The size, in instructions that cost something, up to which a loop is unrolled wholly.
 const WHOLE: u64 = 400;
 /// The same where that makes the indices into a private array constant.
 const WHOLE_FOR_ARRAY: u64 = 2000;
+const WHOLE_FOR_PRAGMA: u64 = 16_000;
+/// Copies of a body with branches cannot overlap, and gain only from the constant counter.
+const WHOLE_WITH_BRANCHES: u64 = 200;
+/// A loop with more levels inside it stays, which bounds how often a block is measured.
+const MAX_INNER_LEVELS: u32 = 2;
 const PARTIAL: u64 = 128;
-/// In a longer body, the count and the branch are too small a part to be worth the code.
+/// In a longer body, the count and the branch are too small a part to be worth the code. One
+/// that loads may be twice as long, since the copies wait together.
 const PARTIAL_BODY: u64 = 32;
 const DIVISION: u64 = 10;
 const MAX_FACTOR: u64 = 16;
@@ -54,6 +62,46 @@ fn indexed_array(module: &Module, function: &Function, inst: Inst) -> Option<Ins
     }
 }
 
+#[derive(Default)]
+struct Body {
+    count: u64,
+    size: u64,
+    branches: u32,
+    frees_array: bool,
+    loads: bool,
+    pragma: Unroll,
+}
+
+/// Nothing if the blocks cannot be copied. No unrolling frees the `lasting` arrays of indices.
+fn measure(
+    module: &Module,
+    function: &Function,
+    flow: &Flow,
+    blocks: &[Block],
+    lasting: &FxHashSet<Inst>,
+) -> Option<Body> {
+    let mut body = Body::default();
+    for &block in blocks {
+        let pragma = function[function.terminator(block)].unroll;
+        if pragma != Unroll::ANY && flow.loops.innermost(block) == flow.loops.innermost(blocks[0]) {
+            body.pragma = pragma;
+        }
+        for &inst in function.insts(block) {
+            (body.count, body.size) = (body.count + 1, body.size + cost(module, function, inst));
+            body.frees_array |=
+                indexed_array(module, function, inst).is_some_and(|it| !lasting.contains(&it));
+            match function[inst].op {
+                // Assembly may define labels.
+                Op::InlineAsm(_) | Op::Alloca(..) => return None,
+                Op::Load(_) => body.loads = true,
+                Op::CondBr => body.branches += 1,
+                _ => {}
+            }
+        }
+    }
+    Some(body)
+}
+
 impl Unroller {
     pub fn new(function: &Function) -> Self {
         let budget = GROWTH_FACTOR * function.inst_count() as u64 + GROWTH_ALLOWANCE;
@@ -63,16 +111,12 @@ impl Unroller {
     /// Returns whether a loop was unrolled. The function then needs tidying.
     pub fn run(&mut self, module: &mut Module, id: FuncId, flow: &Flow) -> bool {
         let Flow { cfg, loops, .. } = flow;
-        let member = |&block: &Block| Some((loops.innermost(block)?.index() as u32, block));
-        let members: Vec<_> = cfg.rpo().iter().filter_map(member).collect();
-        let members = Lists::group(loops.len(), &members);
-        let mut is_innermost = vec![true; loops.len()];
-        loops
-            .ids()
-            .filter_map(|it| loops[it].parent)
-            .for_each(|it| is_innermost[it.index()] = false);
+        let count = |it| {
+            trip_count(module, &module[id], loops, it)
+                .or_else(|| super::trips::by_running(module, id, loops, it))
+        };
+        let trips: Vec<_> = loops.ids().map(count).collect();
         let function = &module[id];
-        let trips: Vec<_> = loops.ids().map(|it| trip_count(module, function, loops, it)).collect();
         let is_counted =
             |block| loops.innermost(block).is_some_and(|it| trips[it.index()].is_some());
         if trips.iter().all(Option::is_none) {
@@ -81,56 +125,54 @@ impl Unroller {
         let uncounted = cfg.rpo().iter().filter(|&&block| !is_counted(block));
         let insts = uncounted.flat_map(|&block| function.insts(block));
         let lasting = insts.filter_map(|&inst| indexed_array(module, function, inst)).collect();
-        let mut plans = Vec::new();
-        for found in loops.ids().filter(|it| is_innermost[it.index()]) {
-            let Some(trips) = trips[found.index()] else { continue };
-            let factor = self.factor(module, function, members.get(found.index()), trips, &lasting);
-            plans.extend(factor.map(|factor| (found, (trips, factor))));
+        let order = BlockOrder::new(flow);
+        let members = |found: LoopId| &order.blocks()[order.subtree(loops[found].header)];
+        // How many levels of loops each one holds; too many, once one of those is unrolled.
+        let (mut plans, mut levels) = (Vec::new(), vec![0; loops.len()]);
+        for found in loops.ids().rev() {
+            let mut own = levels[found.index()];
+            if let Some(trips) = trips[found.index()].filter(|_| own <= MAX_INNER_LEVELS)
+                && let size = measure(module, function, flow, members(found), &lasting)
+                && let Some(factor) = size.and_then(|size| self.factor(size, trips, own == 0))
+            {
+                plans.push((found, (trips, factor)));
+                own = MAX_INNER_LEVELS;
+            }
+            if let Some(parent) = loops[found].parent {
+                levels[parent.index()] = levels[parent.index()].max(own + 1);
+            }
         }
         let function = &mut module[id];
         self.values = (0..function.inst_count()).map(|it| Inst::new(it).into()).collect();
         self.blocks = function.blocks().collect();
         for &(found, (trips, factor)) in &plans {
-            self.unroll(function, flow, found, members.get(found.index()), factor, factor == trips);
+            self.unroll(function, flow, found, members(found), factor, factor == trips);
         }
         !plans.is_empty()
     }
 
-    /// How many copies of the body there should be. No unrolling frees the `lasting` arrays of indices.
-    fn factor(
-        &mut self,
-        module: &Module,
-        function: &Function,
-        blocks: &[Block],
-        trips: u64,
-        lasting: &FxHashSet<Inst>,
-    ) -> Option<u64> {
-        let (mut count, mut size, mut limit, mut branches) = (0, 0u64, WHOLE, 0);
-        for &inst in blocks.iter().flat_map(|&block| function.insts(block)) {
-            (count, size) = (count + 1, size + cost(module, function, inst));
-            match function[inst].op {
-                _ if function[inst].flags.contains(Flags::NO_UNROLL) => return None,
-                // Assembly may define labels.
-                Op::InlineAsm(_) | Op::Alloca(..) => return None,
-                Op::CondBr => branches += 1,
-                _ if indexed_array(module, function, inst)
-                    .is_some_and(|it| !lasting.contains(&it)) =>
-                {
-                    limit = WHOLE_FOR_ARRAY;
-                }
-                _ => {}
-            }
-        }
-        // Copies of a body with branches cannot overlap, so only an array gains from them.
-        if branches > 1 && limit == WHOLE && trips > 1 {
-            return None;
-        }
+    /// How many copies of the body there should be.
+    fn factor(&mut self, body: Body, trips: u64, is_innermost: bool) -> Option<u64> {
         // The count, its test and the branch are not repeated.
-        let size = size.saturating_sub(3).max(1);
+        let (count, size) = (body.count, body.size.saturating_sub(3).max(1));
+        let asked = body.pragma.count().map_or(0, u64::from);
+        let limit = match body.pragma {
+            Unroll::NEVER => return None,
+            pragma if pragma == Unroll::WHOLLY || trips <= asked => WHOLE_FOR_PRAGMA,
+            _ if asked != 0 => 0,
+            _ if body.frees_array => WHOLE_FOR_ARRAY,
+            _ if !is_innermost => 0,
+            _ if body.branches > 1 => WHOLE_WITH_BRANCHES,
+            _ => WHOLE,
+        };
+        let most = match asked {
+            0 if size > PARTIAL_BODY * (1 + u64::from(body.loads)) || body.branches > 1 => 0,
+            0 => MAX_FACTOR.min(PARTIAL / size),
+            _ => asked.min(WHOLE_FOR_PRAGMA / size),
+        };
         let factor = match size.saturating_mul(trips) <= limit || trips == 1 {
             true => trips,
-            false if size > PARTIAL_BODY => return None,
-            false => (2..=MAX_FACTOR.min(PARTIAL / size)).rfind(|&it| trips.is_multiple_of(it))?,
+            false => (2..=most).rfind(|&it| trips.is_multiple_of(it))?,
         };
         self.budget = self.budget.checked_sub(count * (factor - 1))?;
         Some(factor)
@@ -161,6 +203,12 @@ impl Unroller {
                 }
             }
         }
+        // The pragma is spent.
+        for &block in blocks.iter().filter(|&&it| flow.loops.innermost(it) == Some(id)) {
+            let end = function.terminator(block);
+            let is_kept = !is_whole && function[end].unroll != Unroll::ANY;
+            function[end].unroll = if is_kept { Unroll::NEVER } else { Unroll::ANY };
+        }
         let mut joints = Vec::new();
         for _ in 1..factor {
             let carried = fed.iter().filter(|it| function[it.0].block == header);
@@ -188,24 +236,27 @@ impl Unroller {
         }
     }
 
-    /// Copies the blocks, which are in topological order, but for the header's phis. Edges to the
-    /// header still go to the original.
+    /// Copies the blocks, but for the phis of the first, which is the header. Edges to the header
+    /// still go to the original.
     fn copy_body(&mut self, function: &mut Function, blocks: &[Block]) {
-        let header = blocks[0];
-        blocks.iter().for_each(|block| self.blocks[block.index()] = function.add_block());
+        let (header, first) = (blocks[0], function.inst_count());
         for &block in blocks {
+            self.blocks[block.index()] = function.add_block();
             let skipped = if block == header { function.phis(block).len() } else { 0 };
             for index in skipped..function.insts(block).len() {
                 let inst = function.insts(block)[index];
-                let (copy, is_phi) = (function.duplicate(inst), function[inst].op == Op::Phi);
-                function.operands_mut(copy).iter_mut().for_each(|it| *it = self.latest(*it));
-                for target in
-                    function.targets_mut(copy).iter_mut().filter(|to| is_phi || **to != header)
-                {
-                    *target = self.blocks[target.index()];
-                }
+                let copy = function.duplicate(inst);
                 function.append(self.blocks[block.index()], copy);
                 self.values[inst.index()] = copy.into();
+            }
+        }
+        for copy in (first..function.inst_count()).map(Inst::new) {
+            let is_phi = function[copy].op == Op::Phi;
+            function.operands_mut(copy).iter_mut().for_each(|it| *it = self.latest(*it));
+            for target in
+                function.targets_mut(copy).iter_mut().filter(|to| is_phi || **to != header)
+            {
+                *target = self.blocks[target.index()];
             }
         }
     }

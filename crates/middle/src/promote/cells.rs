@@ -5,7 +5,7 @@ use wavec_ir::*;
 use super::uses::{Access, Candidate, Pointers};
 
 /// The largest alloca that is promoted when all its indices are constants.
-const MAX_BYTES: u64 = 4096;
+pub const MAX_BYTES: u64 = 4096;
 /// With run-time indices, every access costs work for every cell, and all of them stay live.
 const MAX_INDEXED_BYTES: u64 = 128;
 const MAX_INDEXED_CELLS: u64 = 64;
@@ -128,6 +128,9 @@ fn cut_at_accesses(types: &mut Types, candidate: &Candidate, pointers: &Pointers
     }
     leaves.sort_unstable();
     leaves.dedup();
+    if let [(offset, end, ty)] = leaves[..] {
+        return vec![Cell { offset, bytes: end - offset, ty }];
+    }
     let cuts_of = |leaves: &[(u64, u64, Type)]| {
         let mut cuts: Vec<u64> = leaves.iter().flat_map(|&(start, end, _)| [start, end]).collect();
         cuts.sort_unstable();

@@ -7,9 +7,11 @@
 //! Needs every block to be reachable.
 
 mod cells;
+mod copies;
 mod rename;
 mod uses;
 
+pub use copies::split as split_copies;
 use wavec_ir::analysis::{Cfg, DomTree};
 use wavec_ir::{FuncId, Module};
 

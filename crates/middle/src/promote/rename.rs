@@ -291,6 +291,10 @@ impl Renamer<'_, '_> {
         if from == ty || CastOp::Bitcast.is_valid(types, from, ty) {
             return self.b.cast(CastOp::Bitcast, value, ty);
         }
+        // Flat and global addresses have the same bits. Clang passes a kernel's pointers this way.
+        if [from, ty].iter().all(|it| matches!(*it, Type::FLAT_PTR | Type::GLOBAL_PTR)) {
+            return self.b.cast(CastOp::AddrSpaceCast, value, ty);
+        }
         let integer = to_integer(&mut self.b, value, bits);
         from_integer(&mut self.b, integer, ty)
     }

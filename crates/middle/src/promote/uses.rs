@@ -91,6 +91,7 @@ pub fn find(module: &Module, function: &Function, cfg: &Cfg) -> (Vec<Candidate>,
             let candidate = &mut candidates[pointer.candidate];
             match data.op {
                 Op::Gep(_) if pointers.contains_key(&inst.into()) => {}
+                Op::Intrinsic(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {}
                 Op::Load(access) | Op::Store(access)
                     if index == 0 && !access.flags.contains(MemFlags::VOLATILE) =>
                 {

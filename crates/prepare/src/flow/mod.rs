@@ -13,7 +13,7 @@ pub use tidy::tidy;
 use wavec_ir::analysis::Flow;
 use wavec_ir::{FuncId, Module};
 
-const MAX_ROUNDS: u32 = 4;
+pub const MAX_ROUNDS: u32 = 4;
 
 /// Gives a function the graph and the loop-closed values that the crate promises.
 pub fn normalize(module: &mut Module, id: FuncId) -> Flow {

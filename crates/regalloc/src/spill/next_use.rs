@@ -71,6 +71,13 @@ impl NextUses {
             .unwrap_or(AFTER_LOOP + ahead.unwrap_or(AFTER_LOOP))
     }
 
+    /// The length of the loop around `block` if `temp` is defined before it, and else nothing.
+    pub fn length_of_loop_that_keeps(&self, temp: Temp, block: BlockId) -> u32 {
+        let around = self.loops.around(block).map(|it| self.loops.all[it]);
+        let keeping = around.filter(|it| self.defs[temp.index()].block < it.header);
+        keeping.map_or(0, |it| self.loops.end(it.latch) - self.loops.start(it.header))
+    }
+
     /// Whether an answer of [`NextUses::after`] lies beyond the loop that it was asked in.
     pub fn is_after_loop(next_use: u32) -> bool {
         next_use >= AFTER_LOOP

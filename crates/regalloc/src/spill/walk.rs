@@ -232,7 +232,13 @@ impl Walk<'_> {
             // A constant goes before any other value that this loop uses.
             return next_use.saturating_add(1 << 24);
         }
-        next_use
+        // What the loop does not change is stored once, and any other value on each trip.
+        let can_come_back = next_use.saturating_sub(position) > RELOAD_LEAD as u32;
+        next_use.saturating_add(if can_come_back {
+            self.uses.length_of_loop_that_keeps(temp, block)
+        } else {
+            0
+        })
     }
 
     #[inline]

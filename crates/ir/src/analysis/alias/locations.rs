@@ -1,6 +1,7 @@
 //! What instructions do to memory, as far as moving or removing a load needs to know.
 
 use super::{class, underlying_object};
+use crate::analysis::Loops;
 use crate::*;
 use smallvec::SmallVec;
 use wavec_target::access::AliasClass;
@@ -27,17 +28,43 @@ impl Location {
     pub fn of(module: &Module, function: &Function, inst: Inst) -> Option<Location> {
         let (Op::Load(access) | Op::Store(access)) = function[inst].op else { return None };
         let operands = function.operands(inst);
-        let space = module.value_type(function, operands[0]).addr_space()?;
         let ty = operands.get(1).map_or(function[inst].ty, |&it| module.value_type(function, it));
-        let (base, offset) = split_offset(module, function, operands[0]);
-        access.is_simple().then(|| Location {
+        let mut place =
+            Location::at(module, function, operands[0], ty).filter(|_| access.is_simple())?;
+        place.is_constant |= access.flags.contains(MemFlags::INVARIANT);
+        Some(place)
+    }
+
+    /// Of a value of type `ty` at `pointer`.
+    pub fn at(module: &Module, function: &Function, pointer: Value, ty: Type) -> Option<Location> {
+        let space = module.value_type(function, pointer).addr_space()?;
+        let (base, offset) = split_offset(module, function, pointer);
+        Some(Location {
             space,
             class: class(module, function, underlying_object(module, function, base)),
             base,
             offset,
             bytes: module.types.store_size(ty).min(1 << 30) as i64,
-            is_constant: space.is_constant() || access.flags.contains(MemFlags::INVARIANT),
+            is_constant: space.is_constant(),
         })
+    }
+
+    /// A pointer, and the distance from it.
+    pub fn address(&self) -> (Value, i64) {
+        (self.base, self.offset)
+    }
+
+    /// Whether all of it lies in an `alloca`, so that a load cannot fail.
+    pub fn is_in_variable(&self, module: &Module, function: &Function) -> bool {
+        let size = self.base.as_inst().and_then(|inst| {
+            match (function[inst].op, function.operands(inst)) {
+                (Op::Alloca(ty, _), &[count]) => {
+                    module.types.alloc_size(ty).checked_mul(module.const_u64(count)?)
+                }
+                _ => None,
+            }
+        });
+        u64::try_from(self.offset).is_ok_and(|start| Some(start + self.bytes as u64) <= size)
     }
 
     pub fn is_same(&self, other: &Location) -> bool {
@@ -109,6 +136,19 @@ pub fn is_opaque(op: Op) -> bool {
 }
 
 impl Writes {
+    /// Of each loop, with those inside it.
+    pub fn of_loops(module: &Module, function: &Function, loops: &Loops) -> Vec<Writes> {
+        let mut all = vec![Writes::default(); loops.len()];
+        for (block, id) in function.blocks().filter_map(|it| Some((it, loops.innermost(it)?))) {
+            function.insts(block).iter().for_each(|&it| all[id.index()].note(module, function, it));
+        }
+        for (id, parent) in loops.ids().rev().filter_map(|id| Some((id, loops[id].parent?))) {
+            let inner = all[id.index()].clone();
+            all[parent.index()].include(&inner);
+        }
+        all
+    }
+
     pub fn note(&mut self, module: &Module, function: &Function, inst: Inst) {
         match function[inst].op {
             _ if self.is_opaque => {}

@@ -31,6 +31,14 @@ pub struct Tag {
     pub other_scopes: u64,
     /// A scope may be declared in a loop, and then holds only within one trip.
     pub has_declared_scopes: bool,
+    pub scalar: ScalarTag,
+}
+
+/// The same for the type that is accessed, among those of the module, so it holds of a copy too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScalarTag {
+    pub own: u64,
+    pub others: u64,
 }
 
 impl Tag {
@@ -38,13 +46,26 @@ impl Tag {
         function.alias_tags.get(&inst).copied().unwrap_or_default()
     }
 
+    /// What holds of a copy of the instruction, in any function of the module.
+    pub fn of_copy(self) -> Option<Tag> {
+        (self.scalar.own != 0).then_some(Tag { scalar: self.scalar, ..Tag::default() })
+    }
+
+    pub fn excludes_a_type(self) -> bool {
+        self.other_types | self.scalar.others != 0
+    }
+
+    pub fn has_another_type_than(self, other: Tag) -> bool {
+        self.other_types & other.own | self.scalar.others & other.scalar.own != 0
+    }
+
     pub fn is_always_apart_from(self, other: Tag) -> bool {
-        self.other_types & other.own != 0 || !self.has_declared_scopes && self.is_apart_from(other)
+        self.has_another_type_than(other) || !self.has_declared_scopes && self.is_apart_from(other)
     }
 
     /// For two accesses in one block.
     pub fn is_apart_from(self, other: Tag) -> bool {
-        (self.other_types | self.other_scopes) & other.own != 0
+        self.has_another_type_than(other) || self.other_scopes & other.own != 0
     }
 }
 
