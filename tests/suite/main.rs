@@ -12,10 +12,13 @@ mod inputs;
 mod limits;
 mod long_values;
 mod meaning;
+mod middle_end;
 mod pressure_report;
 mod processors;
 mod random_loops;
 mod random_programs;
+#[path = "../rules/names.rs"]
+mod rule_names;
 mod shaders;
 mod simulator;
 mod spilled_scalars;

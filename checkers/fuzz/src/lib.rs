@@ -16,7 +16,7 @@ mod shrink;
 
 pub use compare::{Compiler, Coverage, Disagreement, Judge, Verdict, with_results};
 pub use features::Features;
-pub use generate::{Program, generate};
+pub use generate::{Program, generate, generate_unoptimised};
 pub use invent::invent;
 pub use invent_shader::invent_for_shader;
 pub use pixels::generate_pixel_shader;

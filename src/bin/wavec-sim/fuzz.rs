@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use rayon::prelude::*;
 use wavec_fuzz::{
-    Disagreement, Features, Judge, Program, Verdict, generate, generate_pixel_shader, invent,
-    shrink, with_results,
+    Disagreement, Features, Judge, Program, Verdict, generate, generate_pixel_shader,
+    generate_unoptimised, invent, shrink, with_results,
 };
 use wavec_target::Subtarget;
 
@@ -27,11 +27,19 @@ struct Programs {
     /// Make pixel shaders, not kernels
     #[arg(long)]
     pixels: bool,
+    /// Make kernels as clang leaves them before any optimiser
+    #[arg(long, conflicts_with = "pixels")]
+    unoptimised: bool,
 }
 
 impl Programs {
     fn generate(&self, seed: u64, subtarget: Subtarget) -> Program {
-        (if self.pixels { generate_pixel_shader } else { generate })(seed, self.features, subtarget)
+        let generator = match self {
+            Self { pixels: true, .. } => generate_pixel_shader,
+            Self { unoptimised: true, .. } => generate_unoptimised,
+            _ => generate,
+        };
+        generator(seed, self.features, subtarget)
     }
 }
 

@@ -106,12 +106,12 @@ impl Generator {
             self.leave(&callee, &name, &parameters);
             let inlining = self.random.of(&[" noinline", " noinline", " alwaysinline", ""]);
             let alignment = callee.alignment.map_or(String::new(), |it| format!(" align {it}"));
+            let body = self.body_text();
             self.globals.insert(format!(
-                "define internal{} {} {name}({}){inlining}{attributes}{alignment} {{\nentry:\n{}\n}}",
+                "define internal{} {} {name}({}){inlining}{attributes}{alignment} {{\nentry:\n{body}\n}}",
                 extension(callee.result),
                 callee.result,
                 list(std::iter::once(CONTEXT.to_owned()).chain(parameters.iter().map(passed))),
-                self.body.text()
             ));
             callee.names.push(name);
         }

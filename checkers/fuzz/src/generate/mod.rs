@@ -9,6 +9,7 @@ mod assembly;
 mod buffers;
 mod calls;
 mod control;
+mod demotion;
 mod expanded;
 mod expressions;
 mod float_modes;
@@ -21,6 +22,7 @@ mod module;
 mod pointers;
 mod promises;
 mod sequences;
+mod source;
 mod types;
 mod values;
 mod views;
@@ -65,17 +67,12 @@ struct Body {
     floats: Floats,
 }
 
-impl Body {
-    fn text(&self) -> String {
-        [&self.slots[..], &self.lines].concat().join("\n")
-    }
-}
-
 struct Generator {
     random: Random,
     features: Features,
     subtarget: Subtarget,
     group_size: u32,
+    is_unoptimised: bool,
     /// The types that this program favours, so that values meet.
     palette: Vec<Ty>,
     /// Each named value, and whether it has a use.
@@ -100,6 +97,21 @@ struct Generator {
 }
 
 pub fn generate(seed: u64, features: Features, subtarget: Subtarget) -> Program {
+    generate_as(seed, features, subtarget, false)
+}
+
+/// A program as clang leaves it before any optimiser.
+pub fn generate_unoptimised(seed: u64, features: Features, subtarget: Subtarget) -> Program {
+    // Inactive lanes do not go through memory, and a tail call has no frame.
+    generate_as(seed, features - Features::WHOLE_WAVE - Features::TAIL_CALLS, subtarget, true)
+}
+
+fn generate_as(
+    seed: u64,
+    features: Features,
+    subtarget: Subtarget,
+    is_unoptimised: bool,
+) -> Program {
     let mut random = Random::new(seed);
     let share = random.of(&[30, 50, 50, 80]);
     let features =
@@ -111,6 +123,7 @@ pub fn generate(seed: u64, features: Features, subtarget: Subtarget) -> Program 
         features,
         subtarget,
         group_size,
+        is_unoptimised,
         palette: Vec::new(),
         values: Vec::new(),
         names: 0,
@@ -182,6 +195,10 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         (self.wants_uniform, self.has_divergent_operand) = (self.random.percent(25), false);
         let has_floats = self.body.floats != Floats::Finite;
+        if self.is_unoptimised && self.body.depth < 2 && self.random.percent(15) {
+            self.budget = self.budget.saturating_sub(4);
+            return self.source_scope();
+        }
         match self.random.below(155) {
             0..12 if self.body.depth < 3 && self.budget > 3 => self.region(),
             12..27 => self.memory_statement(),

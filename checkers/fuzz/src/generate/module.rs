@@ -85,9 +85,12 @@ impl Generator {
             .map(|name| format!("ptr addrspace(1){noalias} %{name}"))
             .join(", ");
         let attributes = self.attributes().to_owned() + &float_attributes;
+        let has_whole_groups = self.is_unoptimised && self.random.percent(70);
+        let attributes =
+            attributes + if has_whole_groups { r#" "uniform-work-group-size"="true""# } else { "" };
         let text = format!(
             "define amdgpu_kernel void @{name}({pointers}{parameters}){attributes} {{\nentry:\n{}\n  ret void\n}}\n",
-            self.body.text()
+            self.body_text()
         );
         self.callees.truncate(shared_callees);
         Kernel { text, scalars, stride }
