@@ -6,8 +6,11 @@ use super::Generator;
 
 const PRIVATE: &str = "ptr addrspace(5)";
 
+/// A value, and the block that it comes from.
+type Edge<'a> = (&'a str, &'a str);
+
 /// The name, the type and the edges of a phi.
-fn as_phi(line: &str) -> Option<(&str, &str, Vec<(&str, &str)>)> {
+fn as_phi(line: &str) -> Option<(&str, &str, Vec<Edge<'_>>)> {
     let (name, rest) = line.trim().split_once(" = phi ")?;
     let (ty, edges) = rest.split_once(" [ ")?;
     let edges = edges.strip_suffix(" ]")?.split(" ], [ ").map(|edge| edge.rsplit_once(", %"));
