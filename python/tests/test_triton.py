@@ -10,6 +10,7 @@ import pytest
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
+from triton.language.extra import libdevice
 
 import wavec
 import wavec.triton
@@ -31,6 +32,20 @@ def softmax(out, x, columns):
 def matmul(out, a, b):
     at = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
     tl.store(out + at, tl.dot(tl.load(a + at), tl.load(b + at)))
+
+
+@triton.jit
+def library_calls(out, x):
+    at = tl.arange(0, 64)
+    value = tl.load(x + at)
+    tl.store(out + at, libdevice.tanh(value) + libdevice.pow(tl.abs(value), value))
+
+
+@triton.jit(debug=True)
+def chatty(x):
+    value = tl.load(x + tl.arange(0, 64))
+    tl.device_assert(value > 0, "not positive")
+    tl.device_print("value", value)
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +93,22 @@ def test_matmul(arch: str) -> None:
     np.testing.assert_array_equal(out, a.astype(np.float32) @ b)
 
 
+@pytest.mark.parametrize("arch", WAVE_SIZES)
+@pytest.mark.parametrize("llvm_optimizer", [False, True])
+def test_llvms_optimiser_runs_only_if_asked(arch: str, llvm_optimizer: bool) -> None:
+    wavec.triton.install(llvm_optimizer=llvm_optimizer)
+    x, out = np.linspace(-2, 2, 64, dtype=np.float32), np.zeros(64, np.float32)
+    kernel = build(library_calls, arch, out="*fp32", x="*fp32")
+    assert ("@__ocml_tanh_f32(" in kernel.asm["llir"]) != llvm_optimizer
+    launch(kernel, 1, out, x)
+    np.testing.assert_allclose(out, np.tanh(x) + np.abs(x) ** x, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("arch", WAVE_SIZES)
+def test_printing_gets_its_buffer_without_llvms_optimiser(arch: str) -> None:
+    assert "hidden_hostcall_buffer" in build(chatty, arch, x="*i32").asm["amdgcn"]
+
+
 def test_only_the_fallback_calls_llvm() -> None:
     arch, signature = "gfx1250", {"out": "*fp32", "x": "*fp32", "columns": "i32"}
     with pytest.raises(wavec.CompileError, match=arch):
@@ -86,6 +117,8 @@ def test_only_the_fallback_calls_llvm() -> None:
     with pytest.warns(wavec.FallbackWarning, match=arch):
         kernel = build(softmax, arch, **signature)
     assert kernel.metadata.backend_compiler == "llvm" and kernel.asm["hsaco"].startswith(b"\x7fELF")
+    wavec.triton.uninstall()
+    assert kernel.asm["amdgcn"] == build(softmax, arch, **signature).asm["amdgcn"]
 
 
 def test_the_comparison_shows_what_each_compiler_made(capsys: pytest.CaptureFixture[str]) -> None:

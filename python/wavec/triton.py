@@ -13,16 +13,18 @@ from triton import knobs
 import wavec
 
 from . import _comparison, _native
+from ._triton_lowering import Lowering
 
 
 class _Hook:
-    """Replaces the last two stages, after whatever hook was there before."""
+    """Replaces the last three stages, after whatever hook was there before."""
 
-    def __init__(self, fallback: bool, compare: bool, earlier: Any) -> None:
-        self.fallback, self.compare, self.earlier = fallback, compare, earlier
+    def __init__(self, fallback: bool, compare: bool, llvm_optimizer: bool, earlier: Any) -> None:
+        self.fallback, self.compare, self.llvm_optimizer = fallback, compare, llvm_optimizer
+        self.earlier = earlier
         # Triton's cache must not hand one build of wavec the kernels of another, or LLVM's.
         build = hashlib.sha256(Path(_native.__file__).read_bytes()).hexdigest()
-        self.key = f"wavec-{build}-{fallback}-{compare}"
+        self.key = f"wavec-{build}-{fallback}-{compare}-{llvm_optimizer}"
 
     def __call__(self, *args: Any, **named: Any) -> tuple[str, str] | None:
         earlier = self.earlier(*args, **named) if self.earlier else ("", "")
@@ -35,6 +37,7 @@ class _Hook:
 
     def replace(self, stages: dict[str, Any], options: Any) -> None:
         llvm_amdgcn, llvm_hsaco = stages["amdgcn"], stages["hsaco"]
+        lowering = Lowering(stages["llir"], self.llvm_optimizer, self.fallback or self.compare)
         mattr = f"+wavefrontsize{options.warp_size}"
         if knobs.compilation.enable_asan:
             mattr += ",+xnack"
@@ -42,6 +45,9 @@ class _Hook:
         def assembly(ir: str) -> str:
             fuse = options.enable_fp_fusion
             return wavec.compile(ir, options.arch, filetype="asm", mattr=mattr, fuse_freely=fuse)
+
+        def with_llvm(ir: str, metadata: dict[str, Any]) -> Any:
+            return llvm_hsaco(llvm_amdgcn(ir, metadata), metadata)
 
         def amdgcn(ir: str, metadata: dict[str, Any]) -> Any:
             try:
@@ -51,15 +57,15 @@ class _Hook:
                     raise
                 warnings.warn(f"using LLVM, as wavec refused: {error}", wavec.FallbackWarning, 2)
                 metadata["backend_compiler"] = "llvm"
-                return llvm_amdgcn(ir, metadata)
+                return llvm_amdgcn(lowering.optimized(ir), metadata)
             (metadata["name"],) = re.findall(r'^\t\.amdhsa_kernel "?(.*?)"?$', text, re.MULTILINE)
             metadata["backend_compiler"] = "wavec"
             if knobs.amd.dump_amdgcn:
                 print(text)
             if self.compare:
                 _comparison.show(
-                    lambda: hsaco(assembly(ir), metadata),
-                    lambda: llvm_hsaco(llvm_amdgcn(ir, dict(metadata)), dict(metadata)),
+                    lambda: hsaco(assembly(lowering.repeated(ir)), metadata),
+                    lambda: with_llvm(lowering.optimized(ir), dict(metadata)),
                 )
             return text
 
@@ -69,18 +75,19 @@ class _Hook:
                 return llvm_hsaco(text, metadata)
             return wavec.assemble(text, options.arch, mattr=mattr)
 
-        stages.update(amdgcn=amdgcn, hsaco=hsaco)
+        stages.update(llir=lowering, amdgcn=amdgcn, hsaco=hsaco)
 
 
-def install(*, fallback: bool = False, compare: bool = False) -> None:
+def install(*, fallback: bool = False, compare: bool = False, llvm_optimizer: bool = False) -> None:
     """From now on Triton's kernels for AMD GPUs get their machine code from wavec.
 
     With `fallback`, a kernel that wavec refuses goes to LLVM, with a `wavec.FallbackWarning`.
     With `compare`, LLVM compiles each kernel too, and a table of both goes to standard error.
+    With `llvm_optimizer`, LLVM's `-O3` runs on the IR before wavec reads it.
     """
     uninstall()
     earlier = knobs.runtime.add_stages_inspection_hook
-    knobs.runtime.add_stages_inspection_hook = _Hook(fallback, compare, earlier)
+    knobs.runtime.add_stages_inspection_hook = _Hook(fallback, compare, llvm_optimizer, earlier)
 
 
 def uninstall() -> None:
