@@ -51,3 +51,23 @@ define <2 x float> @float_pairs(<2 x float> %a, <2 x float> %b) {
   %r = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> splat (float 1.0))
   ret <2 x float> %r
 }
+
+; A factor that several packed operations share is not copied into both halves of its pair.
+; lacks: v_mov_b32
+define <4 x float> @shared_factor(<4 x float> %a, float %x) {
+  %factor = call float @llvm.amdgcn.exp2.f32(float %x)
+  %first = insertelement <4 x float> poison, float %factor, i32 0
+  %all = shufflevector <4 x float> %first, <4 x float> poison, <4 x i32> zeroinitializer
+  %r = fmul <4 x float> %a, %all
+  ret <4 x float> %r
+}
+
+; A comparison that outlives a division leaves VCC to it.
+; lacks: vcc_lo
+define float @vcc_for_the_division(float %a, float %b, i32 %c) {
+  %test = icmp eq i32 %c, 7
+  %divisor = select i1 %test, float %b, float 3.0
+  %quotient = fdiv float %a, %divisor
+  %r = select i1 %test, float %quotient, float %a
+  ret float %r
+}

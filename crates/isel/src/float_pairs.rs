@@ -26,12 +26,13 @@ impl Selector<'_> {
         if let Some([source]) = negated(value, Ty::V2F32) {
             (value, mods.neg, mods.neg_hi) = (source, mods.neg ^ bit, mods.neg_hi ^ bit);
         }
-        if let Some(bits) = dag.as_constant(value).filter(|bits| bits >> 32 == bits & 0xffff_ffff)
-            && self.subtarget.is_inline_constant(bits, Type::F32)
-            && let Some(constant) = Operand::from_constant(bits as i32 as u64, 8)
-        {
+        if let Some(bits) = dag.as_constant(value).filter(|bits| bits >> 32 == bits & 0xffff_ffff) {
             mods.op_sel_hi &= !bit;
-            return constant;
+            let inline = Operand::from_constant(bits as i32 as u64, 8)
+                .filter(|_| self.subtarget.is_inline_constant(bits, Type::F32));
+            return inline.unwrap_or_else(|| {
+                self.joined(Bank::Scalar, &[Operand::c32(bits as u32), Operand::undef(4)])
+            });
         }
         let Some(mut halves) = dag.as_op::<2>(value, Op::Build) else { return self.whole(value) };
         let given = halves;
@@ -51,13 +52,16 @@ impl Selector<'_> {
             return self.pair_within(tuple, 8 * (low / 2) as i32);
         }
         let is_shared = users.max(self.usage.count(value)) > 1;
+        if halves[0] == halves[1] {
+            mods.op_sel_hi &= !bit;
+        }
         if halves == given && (halves[0] != halves[1] || is_shared) {
             return self.whole(value);
         }
         let bank = if self.is_scalar(value) { Bank::Scalar } else { Bank::Vector };
         let mut parts = halves.map(|half| self.whole(half));
         if halves[0] == halves[1] {
-            (parts[1], mods.op_sel_hi) = (Operand::undef(4), mods.op_sel_hi & !bit);
+            parts[1] = Operand::undef(4);
         }
         self.joined(bank, &parts)
     }

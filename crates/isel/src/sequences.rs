@@ -310,6 +310,22 @@ impl Selector<'_> {
         self.push(op::P_CREATE_VECTOR, &[def], &[low, high]);
     }
 
+    pub fn scaled_signed(&mut self, def: Def, sources: [Source; 2]) {
+        self.shifted_into_pair(def, op::S_ASHR_I32, sources);
+    }
+
+    pub fn scaled_unsigned(&mut self, def: Def, sources: [Source; 2]) {
+        self.shifted_into_pair(def, op::S_LSHR_B32, sources);
+    }
+
+    fn shifted_into_pair(&mut self, def: Def, down: Opcode, [dword, amount]: [Source; 2]) {
+        let amount = self.operand(amount).constant().unwrap_or(0);
+        let halves = [(op::S_LSHL_B32, amount), (down, 32 - amount)].map(|(opcode, amount)| {
+            self.instruction(opcode, Modifiers::default(), None, &[dword, Source::Bits(amount)])
+        });
+        self.push(op::P_CREATE_VECTOR, &[def], &halves);
+    }
+
     pub fn scalar_funnel(&mut self, def: Def, [high, low, amount]: [Source; 3]) {
         let mods = Modifiers::default();
         let halves = [low, high].map(|half| self.operand(half));

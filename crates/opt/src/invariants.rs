@@ -3,12 +3,12 @@
 //! The DAG has hoisted all else. These moves only appear in selection, where an instruction cannot
 //! read a source as it is.
 
-use wavec_mir::{Function, Inst, Loops, Operand, Temp};
+use wavec_mir::{Function, Inst, Loops, Operand, OperandKind, Temp};
 use wavec_target::op;
 
 /// The registers that one loop may take for this. Vector ones can cost occupancy.
 const MOST_SCALARS: u32 = 20;
-const MOST_VECTORS: u32 = 3;
+const MOST_VECTORS: u32 = 5;
 
 /// A loop that the walk is in.
 struct Open {
@@ -50,7 +50,7 @@ pub fn hoist(function: &mut Function) {
                 Some(it) => {
                     function.temps[it.index()].is_scalar() && homes[it.index()].block < inner.header
                 }
-                None => source.constant().is_some(),
+                None => source.constant().is_some() || source.kind == OperandKind::Undef,
             };
             let class = function.temps[temp.index()];
             if def.fixed || class.linear_vgpr || !inst.srcs.iter().all(is_invariant) {

@@ -2,7 +2,7 @@
 //! where the tuple is made, and can be computed in its place without a copy.
 
 use wavec_mir::{Function, Operand, Temp};
-use wavec_target::op;
+use wavec_target::{Flags, Type, op};
 
 const NOWHERE: u32 = u32::MAX;
 
@@ -10,6 +10,9 @@ pub fn read_in_tuples(function: &mut Function) {
     let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
     if !insts.any(|inst| inst.opcode == op::P_CREATE_VECTOR) {
         return;
+    }
+    if op::V_PK_MUL_F32.is_available(&function.subtarget) {
+        drop_unread_halves(function);
     }
     // For each temporary: the block that defines it, and the last one that reads it.
     let mut blocks = vec![(NOWHERE, 0); function.temps.len()];
@@ -56,6 +59,29 @@ pub fn read_in_tuples(function: &mut Function) {
                 }
                 offset = offset.saturating_add(source.bytes);
             }
+        }
+    }
+}
+
+/// A pair of floats whose readers all select its low one needs no high one.
+fn drop_unread_halves(function: &mut Function) {
+    let mut is_high_read = vec![false; function.temps.len()];
+    for inst in function.blocks.iter().flat_map(|block| &block.insts) {
+        let (slots, high) = (inst.opcode.info().srcs(), inst.mods.op_sel | inst.mods.op_sel_hi);
+        for (index, source) in inst.srcs.iter().enumerate() {
+            let selects_low = inst.opcode.has(Flags::PACKED)
+                && slots.get(index).is_some_and(|slot| slot.ty == Type::PackedF32)
+                && high >> index & 1 == 0;
+            source.temp().into_iter().for_each(|it| is_high_read[it.index()] |= !selects_low);
+        }
+    }
+    for inst in function.blocks.iter_mut().flat_map(|block| &mut block.insts) {
+        if let (op::P_CREATE_VECTOR, [pair], [low, high]) =
+            (inst.opcode, &inst.defs[..], &mut inst.srcs[..])
+            && [low.bytes, high.bytes] == [4, 4]
+            && pair.temp().is_some_and(|it| !is_high_read[it.index()])
+        {
+            *high = Operand::undef(4);
         }
     }
 }

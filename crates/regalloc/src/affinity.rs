@@ -32,6 +32,8 @@ pub struct Hint {
     pub can_be_high: bool,
     /// Every use wants `wish`.
     only_wish: bool,
+    /// Some use can read it nowhere but in VCC.
+    needs_vcc: bool,
     /// The block of the last phi whose group it joined, or `NONE`.
     phi_block: u32,
 }
@@ -40,6 +42,8 @@ pub struct Affinities {
     pub hints: Vec<Hint>,
     /// The positions of the calls.
     calls: Vec<u32>,
+    /// From each value that needs VCC to that use, in the order of the uses.
+    vcc_claims: Vec<std::ops::Range<u32>>,
 }
 
 /// The addend that a multiply-add would like to overwrite, for its shorter accumulating form.
@@ -71,10 +75,14 @@ impl Affinities {
             is_grouped: false,
             can_be_high: function.temps[temp].bytes < 4,
             only_wish: true,
+            needs_vcc: false,
             phi_block: NONE,
         };
-        let mut this =
-            Affinities { hints: (0..function.temps.len()).map(hint).collect(), calls: Vec::new() };
+        let mut this = Affinities {
+            hints: (0..function.temps.len()).map(hint).collect(),
+            calls: Vec::new(),
+            vcc_claims: Vec::new(),
+        };
         let mut defined = Vec::with_capacity(function.temps.len());
         for (id, block) in function.block_ids().zip(&function.blocks) {
             for (inst, position) in block.insts.iter().zip(loops.start(id)..) {
@@ -110,6 +118,11 @@ impl Affinities {
         self.calls.get(next_call).is_some_and(|&call| call < hint.end)
     }
 
+    fn is_vcc_claimed(&self, hint: &Hint) -> bool {
+        let next = self.vcc_claims.partition_point(|claim| claim.end <= hint.start);
+        self.vcc_claims.get(next).is_some_and(|claim| claim.start < hint.end)
+    }
+
     /// The special or fixed register that `temp` should have if it is free.
     #[inline]
     pub fn wish(&self, temp: Temp) -> Option<PhysReg> {
@@ -117,6 +130,7 @@ impl Affinities {
         match hint.wish {
             PhysReg::NULL | PhysReg::SCC => None,
             PhysReg::M0 if !hint.only_wish => None,
+            PhysReg::VCC if !hint.needs_vcc && self.is_vcc_claimed(hint) => None,
             _ if self.crosses_call(temp) => None,
             wish => Some(wish),
         }
@@ -167,6 +181,10 @@ impl Affinities {
                     hint.wish = source.reg;
                 }
                 hint.only_wish &= hint.wish == source.reg;
+                if source.reg == PhysReg::VCC && is_local {
+                    hint.needs_vcc = true;
+                    self.vcc_claims.push(hint.start..position);
+                }
             } else {
                 hint.only_wish = false;
                 if index == 2

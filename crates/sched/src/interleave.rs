@@ -22,6 +22,8 @@ struct Timing {
     /// How long it holds the issue port, and how long until its results can be read.
     issue: u32,
     latency: u32,
+    /// How much longer than others it must wait for the ALU's results.
+    lag: u32,
     /// It waits for the ALU by itself, without holding up the wave.
     is_memory: bool,
     is_pinned: bool,
@@ -76,7 +78,15 @@ impl Timing {
         let is_beside =
             info.unit == Unit::Matrix && subtarget.has_mfma() && matches!(kind, Kind::Pure);
         let occupies = if is_beside { CYCLE * u32::from(info.passes) } else { 0 };
-        Self { issue, latency: CYCLE * cycles, is_memory, is_pinned, occupies }
+        let lag = match inst.opcode {
+            _ if subtarget.has_interlocks() => 0,
+            op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32 => 2,
+            op::V_READLANE_B32 | op::V_READFIRSTLANE_B32 => {
+                subtarget.has_forwarding_hazards().into()
+            }
+            _ => 2 * u32::from(inst.form.is_dpp()),
+        };
+        Self { issue, lag: CYCLE * lag, latency: CYCLE * cycles, is_memory, is_pinned, occupies }
     }
 }
 
@@ -226,7 +236,7 @@ impl Scheduler<'_> {
             Timing { is_memory: true, .. } if self.region.fills_in(self.given[position]) => 0,
             Timing { is_memory: true, .. } => sources.for_memory,
             Timing { occupies: 1.., .. } => sources.for_alu.max(self.matrix_free),
-            _ => sources.for_alu,
+            _ => sources.for_alu.saturating_add(timing.lag),
         }
     }
 

@@ -40,6 +40,14 @@ impl Generator {
         )
     }
 
+    /// The lanes' values are small whole numbers, so that no mode or NaN has a say.
+    fn step_of_maximum(&mut self, word: &Value) -> Value {
+        let small = self.binary("and", word, &Value::i32(255));
+        let own = self.cast("uitofp", &small, Ty::F32);
+        let other = self.dpp(&own, &own);
+        self.intrinsic("maxnum", &[&own, &other])
+    }
+
     pub(super) fn cross_lane(&mut self) {
         let wave_size = self.subtarget.wave_size();
         let all_active = self.body.whole_group && self.group_size.is_multiple_of(wave_size);
@@ -106,6 +114,7 @@ impl Generator {
                 let low = self.set_uniform(low, false);
                 (self.intrinsic_as("amdgcn.mbcnt.hi", Ty::I32, &[&Value::i32(!0), &low]), false)
             }
+            7 if ty == Ty::F32 && self.random.percent(60) => (self.step_of_maximum(&word), false),
             7 => {
                 let old = self.operand(ty);
                 (self.dpp(&old, &value), false)

@@ -1,5 +1,7 @@
 //! Folds of float operations. Each gives the same bits, a NaN's sign and payload aside.
 
+use wavec_target::op;
+
 use crate::rule::{Rewrite, rule};
 use crate::{Dag, Flags, Node, Op, Ty, Value, float_value};
 
@@ -15,6 +17,9 @@ pub(super) fn fold(dag: &mut Dag, op: Op, ty: Ty, args: &[Value], flags: Flags) 
             rule!("fabs-of-signed", dag.make(Op::FAbs, ty, source))
         }
         (Op::FCanonicalize, &[x]) if dag.is_canonical(x, ty) => rule!("already-canonical", x),
+        (Op::FCanonicalize, &[x]) if ty == Ty::F32 && is_canonical_in_its_lane(dag, x, 2) => {
+            rule!("canonical-in-its-lane", x)
+        }
         (Op::FMul, &[x, k]) => match (number(dag, k), inner(dag, x, Op::FNeg)) {
             (Some(1.0), _) if dag.is_canonical(x, ty) => rule!("fmul-one", x),
             (Some(-1.0), _) if dag.is_canonical(x, ty) => {
@@ -92,4 +97,23 @@ pub(super) fn extremum(
         "select-float-extremum",
         dag.make(if picks_less { Op::FMin } else { Op::FMax }, ty, (a, b))
     )
+}
+
+/// Whether `value` is a canonical `float` after at most so many `moves` between lanes, as in a reduction.
+fn is_canonical_in_its_lane(dag: &Dag, value: Value, moves: u32) -> bool {
+    let maker = dag.as_op(value, Op::Result).map_or(value, |[maker]| maker);
+    if dag.op(maker) != Op::Convergent || moves == 0 {
+        return dag.is_canonical(value, Ty::F32);
+    }
+    let is_canonical = |&source: &Value| is_canonical_in_its_lane(dag, source, moves - 1);
+    match (dag.machine(maker).opcode, dag.args(maker)) {
+        (op::V_MOV_B32 | op::V_PERMLANE16_SWAP_B32 | op::V_PERMLANE32_SWAP_B32, sources) => {
+            sources.iter().all(is_canonical)
+        }
+        (op::V_PERMLANEX16_B32, [source, _, _, old]) => {
+            is_canonical(source) && (dag.op(*old) == Op::Undef || is_canonical(old))
+        }
+        (op::DS_SWIZZLE_B32 | op::DS_BPERMUTE_B32, [.., source]) => is_canonical(source),
+        _ => false,
+    }
 }

@@ -77,8 +77,10 @@ fn udivrem(b: &mut Dag, n: Value, d: Value) -> (Value, Value) {
     let estimate = b.mulhu(n, inverse);
     let (mut q, mut r) = with_remainder(b, n, d, estimate);
     for _ in 0..2 {
-        let (is_short, next_q, next_r) = (b.ule(d, r), b.add(q, 1), b.sub(r, d));
-        q = b.select(ty, is_short, next_q, q);
+        let (is_short, next_r) = (b.ule(d, r), b.sub(r, d));
+        let [one, zero] = [1, 0].map(|it| b.constant(ty, it));
+        let step = b.select(ty, is_short, one, zero);
+        q = b.add(q, step);
         // A subtraction that wraps gives more than it started from.
         r = if ty == Ty::I32 { b.umin(r, next_r) } else { b.select(ty, is_short, next_r, r) };
     }

@@ -4,7 +4,7 @@ use wavec_mir::*;
 use wavec_target::PhysReg;
 
 use super::{Address, Assigner, HOMELESS};
-use crate::affinity::NONE;
+use crate::affinity::{Hint, NONE};
 use crate::convention::kept_by_callees;
 use crate::regset::RegSet;
 
@@ -76,13 +76,59 @@ impl Assigner<'_> {
     #[inline]
     fn start_group(&self, temp: Temp) -> Option<Address> {
         let hint = &self.affinities.hints[temp.index()];
-        if !hint.is_grouped || hint.next_member == NONE || self.bases[hint.leader.index()] != NONE {
+        if !hint.is_grouped
+            || hint.next_member == NONE
+            || self.bases[hint.leader.index()] != NONE && !self.completes_pair(temp)
+        {
             return None;
         }
         let base = self
             .wished_place(hint.leader)
-            .or_else(|| self.free_place(self.class(hint.leader), hint.leader, false))?;
+            .or_else(|| self.free_place(self.class(hint.leader), hint.leader, false))
+            .or_else(|| self.place_being_vacated(temp))?;
         Some(base + u32::from(hint.offset)).filter(|&address| self.fits(temp, address, false))
+    }
+
+    /// Whether a pair is made next of `temp`. If its place is taken, the group had better start anew:
+    /// then only the other half is copied.
+    fn completes_pair(&self, temp: Temp) -> bool {
+        let hint = &self.affinities.hints[temp.index()];
+        hint.next_member == hint.leader.0
+            && [self.class(temp).bytes, self.class(hint.leader).bytes] == [4, 8]
+    }
+
+    /// A base for the small group that `temp` starts, at which the values that are in the way die
+    /// before the later members are made.
+    fn place_being_vacated(&self, temp: Temp) -> Option<Address> {
+        let hints = &self.affinities.hints;
+        let (hint, whole) = (&hints[temp.index()], self.class(hints[temp.index()].leader));
+        let (bank, own) = (self.bank(whole), u32::from(hint.offset) / 4);
+        let mut needed_at = [NONE; 4];
+        let needed_at = needed_at.get_mut(..whole.dwords() as usize)?;
+        let members = std::iter::successors(Some(temp.0), |&it| {
+            Some(hints[it as usize].next_member).filter(|&it| it != NONE)
+        });
+        for member in members.take(needed_at.len() + 1) {
+            let Hint { offset, start, .. } = hints[member as usize];
+            let dwords = self.class(Temp(member)).dwords() as usize;
+            needed_at
+                .iter_mut()
+                .skip(usize::from(offset) / 4)
+                .take(dwords)
+                .for_each(|it| *it = start.min(*it));
+        }
+        let open = bank.allowed - bank.reserved - bank.file.shared;
+        let is_vacated = |index: u32, when: u32| {
+            open.contains(index)
+                && (!bank.file.used.contains(index)
+                    || hints[bank.file.sole_owner(index).index()].end <= when)
+        };
+        let bases = (open - bank.file.used).iter().filter_map(|index| index.checked_sub(own));
+        (bases.filter(|base| {
+            (base * 4).is_multiple_of(self.alignment(whole)) && base + whole.dwords() <= 256
+        }))
+        .find(|&base| (base..).zip(&*needed_at).all(|(index, &when)| is_vacated(index, when)))
+        .map(|base| base * 4)
     }
 
     /// The free half of a register whose other half is taken.
@@ -192,12 +238,20 @@ impl Assigner<'_> {
         let (class, whole) = (self.class(temp), self.class(hint.leader));
         let first = u32::from(hint.offset) / 4;
         let mut open = (u64::MAX >> (64 - class.dwords())) << first;
-        if self.bases[hint.leader.index()] == NONE {
+        let old_base = self.bases[hint.leader.index()];
+        if old_base == NONE
+            || self.address(temp) != old_base + u32::from(hint.offset) && self.completes_pair(temp)
+        {
             let Some(base) = self.address(temp).checked_sub(hint.offset.into()) else { return };
             let is_usable = base & (self.alignment(whole).max(4) - 1) == 0
                 && self.bank(whole).allowed.contains_range(base / 4, whole.dwords());
             if !is_usable {
                 return;
+            }
+            if old_base != NONE {
+                (0..whole.dwords()).for_each(|it| {
+                    self.banks[class.file() as usize].reserved.remove(old_base / 4 + it)
+                });
             }
             self.bases[hint.leader.index()] = base;
             open = u64::MAX >> (64 - whole.dwords());

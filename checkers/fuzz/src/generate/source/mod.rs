@@ -20,6 +20,7 @@ const GUARDED: &str = "
 (xor a p)
 (add (xor (and a 240) 16) (xor (and a 240) 17))
 (lshr (shl a s) s)
+(xor (shl a 2) (shl (add a k) 2))
 (sext8 a)
 (zext8 a)
 (sext16 (add a 1))

@@ -100,6 +100,17 @@ impl Sweep<'_> {
                 is_whole.then_some(())?;
                 rule!(self, "shift-back", source)
             }
+            // Copies of an unrolled body then share one shift. Flags would be lost.
+            Shl if flags.is_empty()
+                && (1..bits.into()).contains(&k)
+                && self.as_op_with_constant(a, Add).is_some() =>
+            {
+                let ((base, addend), ty) = (self.as_op_with_constant(a, Add)?, self.type_of(a));
+                let amount = self.int(ty, k);
+                self.find(Op::Binary(Shl), ty, [base, amount])?;
+                let shifted = self.binary(Shl, base, amount, none);
+                rule!(self, "share-shift", self.with_constant(Add, shifted, addend << k, none))
+            }
             Shl | LShr => {
                 let (source, first) = self.as_op_with_constant(a, op)?;
                 let total =
