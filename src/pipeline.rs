@@ -33,7 +33,7 @@ pub(crate) const PIPELINE: &[Step] = &[
     optional("free-loads", Ir(middle::free_loads)),
     optional("rotate", Ir(middle::rotate)),
     optional("unroll", Ir(middle::unroll)),
-    optional("number-values-unrolled", Ir(|it| if_reshaped(it, middle::number_values))),
+    optional("number-values-unrolled", Ir(middle::number_unrolled_values)),
     optional("promote-arrays", Ir(middle::promote_arrays)),
     needed("share-stack-slots", Ir(prepare::share_stack_slots)),
     optional("thread-jumps-late", Ir(|it| if_reshaped(it, middle::thread_jumps))),

@@ -18,7 +18,7 @@ define i32 @function_as_argument(i32 %x) {
 
 ; changes: promote
 ; has: load i32, ptr addrspace(1) %p
-define i32 @pointer_in_a_copied_struct(ptr addrspace(1) %p) {
+define amdgpu_kernel void @pointer_in_a_copied_struct(ptr addrspace(1) %p) {
   %a = alloca { i32, ptr }, addrspace(5)
   %b = alloca { i32, ptr }, addrspace(5)
   %field = getelementptr i8, ptr addrspace(5) %a, i32 8
@@ -27,7 +27,8 @@ define i32 @pointer_in_a_copied_struct(ptr addrspace(1) %p) {
   %copied = getelementptr i8, ptr addrspace(5) %b, i32 8
   %flat = load ptr, ptr addrspace(5) %copied
   %r = load i32, ptr %flat
-  ret i32 %r
+  store volatile i32 %r, ptr %flat
+  ret void
 }
 
 ; changes: split-aggregates

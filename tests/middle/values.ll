@@ -135,23 +135,40 @@ define amdgpu_kernel void @last_group_may_be_partial(ptr addrspace(1) %out) {
 ; processors: gfx942 gfx1100
 ; changes: number-values
 ; lacks: bpermute
-define i32 @shuffle_by_mask(i32 %x) {
+define amdgpu_kernel void @shuffle_by_mask(ptr addrspace(1) %p) {
+  %x = load volatile i32, ptr addrspace(1) %p
   %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
   %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
   %other = xor i32 %lane, 4
   %address = shl i32 %other, 2
   %r = call i32 @llvm.amdgcn.ds.bpermute(i32 %address, i32 %x)
-  ret i32 %r
+  store i32 %r, ptr addrspace(1) %p
+  ret void
 }
 
 ; In a wave of 64, this is not the lane's number.
 ; processors: gfx942
 ; changes: number-values
 ; has: bpermute
-define i32 @shuffle_by_low_count(i32 %x) {
+define amdgpu_kernel void @shuffle_by_low_count(ptr addrspace(1) %p) {
+  %x = load volatile i32, ptr addrspace(1) %p
   %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
   %other = xor i32 %low, 4
   %address = shl i32 %other, 2
   %r = call i32 @llvm.amdgcn.ds.bpermute(i32 %address, i32 %x)
+  store i32 %r, ptr addrspace(1) %p
+  ret void
+}
+
+; In what a shader calls, a kill changes which lane is the first.
+; changes: number-values
+; 2: call i32 @llvm.amdgcn.readfirstlane
+define i32 @first_lanes_around_a_kill(i32 %x, i1 %lives) {
+  %before = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %x)
+  call void @llvm.amdgcn.kill(i1 %lives)
+  %after = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %x)
+  %step = sub i32 %after, %before
+  %same = sub i32 %after, %before
+  %r = mul i32 %step, %same
   ret i32 %r
 }

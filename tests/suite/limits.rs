@@ -56,6 +56,25 @@ fn long_chains_need_no_deep_stack() {
 }
 
 #[test]
+fn threading_a_chain_of_flags_adds_phis_linearly() {
+    let phis = |count: usize| {
+        let tests = repeat(
+            count,
+            "%c# = icmp eq i32 %v^, 0\nbr i1 %c#, label %a#, label %b#\na#: store volatile i32 1, ptr addrspace(1) %p0\nbr label %m#\nb#: %l# = load volatile i32, ptr addrspace(1) %p0\nbr label %m#\nm#: %v# = phi i32 [ 0, %a# ], [ %l#, %b# ]",
+        );
+        let text =
+            kernel(&(tests + &repeat(count, "store volatile i32 %v#, ptr addrspace(1) %p0")));
+        let mut options = Options::new("gfx1100");
+        options.stop_after = Some("shape-cfg".into());
+        String::from_utf8(wavec::compile_text(text, &options).unwrap().bytes)
+            .unwrap()
+            .matches(" = phi ")
+            .count()
+    };
+    assert!(phis(800) < 3 * phis(400));
+}
+
+#[test]
 fn deep_control_flow_needs_no_deep_stack() {
     let store = "store volatile i32 #, ptr addrspace(1) %p0";
     let branches =
@@ -100,6 +119,12 @@ fn what_is_past_a_limit_is_refused_by_name() {
                 "%x = load <64 x i512>, ptr addrspace(1) %p0\n%y = udiv <64 x i512> %x, splat (i512 7)\nstore <64 x i512> %y, ptr addrspace(1) %p0",
             ),
             "16384 bits",
+        ),
+        (
+            kernel(
+                "%c = icmp eq i32 %n, 0\n%x = select i1 %c, [200 x [200 x [200 x i8]]] zeroinitializer, [200 x [200 x [200 x i8]]] undef\n%y = extractvalue [200 x [200 x [200 x i8]]] %x, 1, 2, 3\nstore i8 %y, ptr addrspace(1) %p0",
+            ),
+            "elements",
         ),
         (doubling, "more than 65536 fields"),
         ("@g = addrspace(1) constant [4000000000 x i8] zeroinitializer".to_owned(), "over 256 MiB"),

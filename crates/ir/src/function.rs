@@ -112,7 +112,7 @@ pub(crate) struct Names {
 impl Names {
     #[inline]
     pub(crate) fn set(&mut self, index: usize, name: &[u8]) {
-        if index >= self.ends.len() {
+        if index >= self.ends.len() && !name.is_empty() {
             self.ends.resize(index, self.text.len() as u32);
             self.text.extend_from_slice(name);
             self.ends.push(self.text.len() as u32);
@@ -327,7 +327,7 @@ impl Function {
     }
 
     /// One entry per outgoing edge.
-    #[inline]
+    #[inline(always)]
     pub fn successors(&self, block: Block) -> &[Block] {
         self.targets(self.terminator(block))
     }
@@ -415,7 +415,7 @@ impl Function {
             self[copy].op = Op::Call(CallId::new(self.calls.len()));
             self.calls.push(other.calls[site.index()].clone());
         }
-        self.inst_names.set(copy.index(), other.inst_name(inst).unwrap_or("").as_bytes());
+        self.inst_names.set(copy.index(), other.inst_names.bytes(inst.index()));
         self.ranges.extend(other.ranges.get(&inst).map(|&range| (copy, range)));
         self.alias_tags
             .extend(other.alias_tags.get(&inst).and_then(|it| Some((copy, it.of_copy()?))));
@@ -512,9 +512,18 @@ impl Function {
 
     /// Empties a block, so that a pass can append its instructions again, with changes.
     pub fn take_insts(&mut self, block: Block) -> Vec<Inst> {
-        let insts = std::mem::take(&mut self.blocks[block.index()]);
+        // The block is nearly always filled again.
+        let room = Vec::with_capacity(self.insts(block).len());
+        let insts = std::mem::replace(&mut self.blocks[block.index()], room);
         insts.iter().for_each(|&inst| self[inst].block = Block::NONE);
         insts
+    }
+
+    /// Moves all of one block to the end of another.
+    pub fn move_insts(&mut self, from: Block, to: Block) {
+        let insts = std::mem::take(&mut self.blocks[from.index()]);
+        insts.iter().for_each(|&inst| self[inst].block = to);
+        self.blocks[to.index()].extend(insts);
     }
 
     /// Drops a block's instructions for which `keep` is false.
@@ -536,8 +545,11 @@ impl Function {
 
     /// Replaces every operand of every live instruction.
     pub fn map_operands(&mut self, mut map: impl FnMut(Value) -> Value) {
-        for data in self.insts.iter().filter(|data| data.block != Block::NONE) {
-            self.operands[data.operand_range()].iter_mut().for_each(|value| *value = map(*value));
+        for block in &self.blocks {
+            for inst in block {
+                let operands = &mut self.operands[self.insts[inst.index()].operand_range()];
+                operands.iter_mut().for_each(|value| *value = map(*value));
+            }
         }
     }
 
@@ -549,7 +561,7 @@ impl Function {
         for (index, &old) in order.iter().enumerate() {
             renumbered[old.index()] = Block::new(index);
             blocks.push(std::mem::take(&mut self.blocks[old.index()]));
-            names.set(index, self.block_name(old).unwrap_or("").as_bytes());
+            names.set(index, self.block_names.bytes(old.index()));
         }
         (self.blocks, self.block_names) = (blocks, names);
         for inst in (0..self.insts.len()).map(Inst::new) {

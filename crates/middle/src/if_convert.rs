@@ -151,7 +151,7 @@ impl Converter<'_> {
         let (condition, loc) = (function.operands(old)[0], function[old].loc);
         function.pop_inst(head);
         function.pop_inst(second);
-        function.take_insts(second).into_iter().for_each(|inst| function.append(head, inst));
+        function.move_insts(second, head);
         let choose = |function: &mut Function, ty, after_second: Value, at_once: Value| {
             let [a, b] = if side == 0 { [after_second, at_once] } else { [at_once, after_second] };
             let select = function.create(Op::Select, ty, &[condition, a, b], loc);

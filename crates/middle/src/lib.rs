@@ -39,6 +39,7 @@ fn may_move_between_blocks(work: &Work) -> bool {
 pub fn free_loads(work: &mut Work) {
     if !work.function().alias_tags.is_empty() && may_move(work) {
         free_loads::run(work.module, work.id);
+        work.is_numbered = false;
     }
 }
 
@@ -122,6 +123,13 @@ pub fn unroll(work: &mut Work) {
             break;
         }
         work.clean_up_after_reshaping();
+        work.is_unrolled = true;
+    }
+}
+
+pub fn number_unrolled_values(work: &mut Work) {
+    if work.is_unrolled {
+        number_values(work);
     }
 }
 
@@ -138,12 +146,20 @@ pub fn overlap_trips(work: &mut Work) {
 }
 
 pub fn number_values(work: &mut Work) {
-    let (subtarget, mut fired) = (work.subtarget, std::mem::take(&mut work.fired));
-    let sweep = |module: &mut _, id, flow: &_| values::run(module, id, flow, subtarget, &mut fired);
-    if may_move(work) && work.analysed(sweep) {
-        work.clean_up();
+    if work.is_numbered || !may_move(work) {
+        return;
     }
-    work.fired = fired;
+    let (subtarget, mut fired) = (work.subtarget, std::mem::take(&mut work.fired));
+    let (has_changed, has_loops) = work.analysed(|module, id, flow| {
+        (
+            values::run(module, id, flow, subtarget, &mut fired),
+            !flow.loops.is_empty() || !flow.loops.is_reducible(),
+        )
+    });
+    if has_changed {
+        work.clean_up_after_simplifying(has_loops);
+    }
+    (work.fired, work.is_numbered) = (fired, true);
 }
 
 pub fn hoist(work: &mut Work) {

@@ -5,16 +5,27 @@ use wavec_ir::*;
 use wavec_prepare::edit::{Replacements, insert_all, new_phi, prepend_all};
 
 const MAX_MEMBERS: u64 = 1024;
+const MAX_BYTES: u64 = 8192;
+/// How many operands one run may make, and how many more for each instruction of the function.
+const ALLOWANCE: u64 = 8192;
+const GROWTH: u64 = 4;
 
 /// Returns whether anything was split. A member that is an aggregate is left for another run.
 pub fn run(module: &mut Module, id: FuncId) -> bool {
     let Module { functions, types, consts, .. } = module;
     let function = &mut functions[id.index()];
+    let mut room = ALLOWANCE + GROWTH * function.all_insts().count() as u64;
     let is_wanted = |&inst: &Inst| {
         let InstData { op, ty, .. } = function[inst];
-        matches!(op, Op::Phi | Op::Select)
-            && types.is_aggregate(ty)
-            && types.member_count(ty) <= MAX_MEMBERS
+        if !matches!(op, Op::Phi | Op::Select) || !types.is_aggregate(ty) {
+            return false;
+        }
+        let cost = types.member_count(ty).saturating_mul(function.operands(inst).len() as u64);
+        let fits = types.member_count(ty) <= MAX_MEMBERS
+            && types.store_size(ty) <= MAX_BYTES
+            && cost <= room;
+        room -= if fits { cost } else { 0 };
+        fits
     };
     let wanted: Vec<Inst> = function.all_insts().filter(is_wanted).collect();
     let (mut replacements, mut phis, mut insertions) =

@@ -15,6 +15,9 @@ const MAX_BODY: usize = 3;
 /// These keep the searches of phis short.
 const MAX_PHIS: usize = 64;
 const MAX_EDGES: usize = 16;
+const MAX_SUCCESSORS: usize = 256;
+/// Each variable may need a phi at every later merge.
+const MAX_VARIABLES: usize = 64;
 
 /// What each instruction of a block is when it is entered by one edge.
 type Values = SmallVec<[(Inst, Value); 8]>;
@@ -57,6 +60,7 @@ struct Threader<'a> {
     is_sensitive: Vec<bool>,
     /// For each phi that is read elsewhere, its variable.
     variables: Vec<Option<Inst>>,
+    variable_count: usize,
     has_changed: bool,
 }
 
@@ -94,6 +98,7 @@ pub fn run(module: &mut Module, id: FuncId, flow: &Flow) -> (bool, bool) {
         is_read_elsewhere,
         is_sensitive,
         variables,
+        variable_count: 0,
         has_changed: false,
     };
     flow.cfg.rpo().iter().for_each(|&block| pass.thread(block));
@@ -116,6 +121,7 @@ impl Threader<'_> {
         // never, if it frees a lock that the lanes in the loop wait for.
         let stays_inside = |id| function.successors(block).iter().all(|&to| loops.contains(id, to));
         self.predecessors[block.index()].len() <= MAX_EDGES
+            && (self.variable_count < MAX_VARIABLES || phis.iter().all(is_local))
             && rest[..rest.len() - 1]
                 .iter()
                 .all(|it| is_local(it) && is_speculatable(function, *it))
@@ -134,6 +140,7 @@ impl Threader<'_> {
         let mut sources = self.predecessors[block.index()].clone();
         sources.sort_unstable();
         sources.dedup();
+        sources.retain(|from| self.module[self.id].successors(*from).len() <= MAX_SUCCESSORS);
         for from in sources {
             if let Some((to, values)) = self.destination(from, block) {
                 self.redirect(from, block, to, &values);
@@ -199,6 +206,7 @@ impl Threader<'_> {
             if self.is_read_elsewhere[phi.index()] && self.variables[phi.index()].is_none() {
                 let (one, function) = (self.module.consts.i32(1).into(), &mut self.module[self.id]);
                 let InstData { ty, loc, .. } = function[phi];
+                self.variable_count += 1;
                 self.variables[phi.index()] = Some(function.create(
                     Op::Alloca(ty, Align::ONE),
                     Type::PRIVATE_PTR,

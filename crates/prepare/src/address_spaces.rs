@@ -101,7 +101,9 @@ pub fn infer(module: &mut Module, id: FuncId) {
         is_retyped: vec![false; count],
     };
     inference.solve();
-    inference.rewrite();
+    if inference.has_findings() {
+        inference.rewrite();
+    }
 }
 
 impl Inference<'_> {
@@ -223,6 +225,26 @@ impl Inference<'_> {
         }
     }
 
+    /// Whether anything but a call, a return or a stored value has a flat pointer whose space is known.
+    fn has_findings(&self) -> bool {
+        let function = &*self.function;
+        function.all_insts().any(|inst| {
+            let (op, operands) = (function[inst].op, function.operands(inst));
+            let read = match op {
+                Op::ICmp(_) | Op::Cast(CastOp::AddrSpaceCast) => 0..1,
+                _ if function[inst].ty == Type::FLAT_PTR && self.is_retyped[inst.index()] => {
+                    return true;
+                }
+                _ => accessed(op),
+            };
+            operands
+                .iter()
+                .take(read.end)
+                .skip(read.start)
+                .any(|&it| self.known_space(it).is_some())
+        })
+    }
+
     fn known_space(&self, value: Value) -> Option<AddrSpace> {
         self.space_of(value).filter(|&space| space != AddrSpace::FLAT)
     }
@@ -338,6 +360,11 @@ impl Inference<'_> {
         for block in self.function.blocks() {
             let arg_twins = if block == Block::ENTRY { &self.arg_twins[..] } else { &[] };
             let mut waiting: Vec<Inst> = arg_twins.iter().flatten().copied().collect();
+            if waiting.is_empty()
+                && self.function.insts(block).iter().all(|it| self.twins[it.index()].is_none())
+            {
+                continue;
+            }
             for inst in self.function.take_insts(block) {
                 if self.function[inst].op != Op::Phi {
                     waiting.drain(..).for_each(|cast| self.function.append(block, cast));

@@ -231,6 +231,17 @@ fn inline_call(
             *arg = copy_argument(b, param, ty, *arg, allocas);
         }
     }
+    let is_straight =
+        callee.block_count() == 1 && callee[callee.terminator(Block::ENTRY)].op == Op::Ret;
+    if is_straight {
+        let (block, start) = (b.block(), b.func().insts(b.block()).len());
+        copy_into(b.func_mut(), &[block], callee, &args, allocas);
+        let function = b.func_mut();
+        (start..function.insts(block).len())
+            .for_each(|index| end_tail_call(function, function.insts(block)[index]));
+        let ret = function.pop_inst(block)?;
+        return function.operands(ret).first().copied();
+    }
     let blocks = copy_body(b, callee, &args, allocas);
     let after = b.add_block();
     b.br(blocks[0]);
@@ -238,21 +249,22 @@ fn inline_call(
     for block in blocks {
         for index in 0..function.insts(block).len() {
             let inst = function.insts(block)[index];
-            match function[inst].op {
-                Op::Ret => {
-                    returned.extend(function.operands(inst).first().map(|&value| (value, block)));
-                    function.rewrite(inst, Op::Br, &[], &[after]);
-                }
-                Op::Call(site) => {
-                    let site = &mut function.calls[site.index()];
-                    (site.tail, site.must_tail) = (false, false);
-                }
-                _ => {}
+            end_tail_call(function, inst);
+            if function[inst].op == Op::Ret {
+                returned.extend(function.operands(inst).first().map(|&value| (value, block)));
+                function.rewrite(inst, Op::Br, &[], &[after]);
             }
         }
     }
     b.switch_to(after);
     (callee.result != Type::VOID).then(|| b.phi(callee.result, &returned))
+}
+
+fn end_tail_call(function: &mut Function, inst: Inst) {
+    if let Op::Call(site) = function[inst].op {
+        let site = &mut function.calls[site.index()];
+        (site.tail, site.must_tail) = (false, false);
+    }
 }
 
 /// Copies the blocks of `callee`, returns and all. Its static allocas are left in no block.
@@ -263,7 +275,17 @@ pub fn copy_body(
     allocas: &mut Vec<Inst>,
 ) -> Vec<Block> {
     let blocks: Vec<Block> = callee.blocks().map(|_| b.add_block()).collect();
-    let function = b.func_mut();
+    copy_into(b.func_mut(), &blocks, callee, args, allocas);
+    blocks
+}
+
+fn copy_into(
+    function: &mut Function,
+    blocks: &[Block],
+    callee: &Function,
+    args: &[Value],
+    allocas: &mut Vec<Inst>,
+) {
     let mut copies = vec![Inst::new(0); callee.inst_count()];
     callee.all_insts().for_each(|inst| copies[inst.index()] = function.import(callee, inst));
     for inst in callee.all_insts() {
@@ -281,5 +303,4 @@ pub fn copy_body(
             false => function.append(blocks[callee[inst].block.index()], copy),
         }
     }
-    blocks
 }

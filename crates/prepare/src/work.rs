@@ -27,6 +27,9 @@ pub struct Work<'a> {
     pub fuses_freely: bool,
     /// Variables have become values, or loops have been unrolled, so it is worth simplifying again.
     pub is_reshaped: bool,
+    pub is_unrolled: bool,
+    /// Nothing has changed since values were last numbered.
+    pub is_numbered: bool,
     contents: Contents,
     /// The markers of lifetimes have been read, and may go.
     pub(crate) knows_lifetimes: bool,
@@ -46,6 +49,8 @@ impl<'a> Work<'a> {
             fired,
             fuses_freely: false,
             is_reshaped: false,
+            is_unrolled: false,
+            is_numbered: false,
             contents,
             knows_lifetimes: false,
             lifetimes,
@@ -68,7 +73,7 @@ impl<'a> Work<'a> {
 
     /// For a pass that has changed the graph, or has used a loop's values outside it.
     pub fn forget_shape(&mut self) {
-        self.flow = None;
+        (self.flow, self.is_numbered) = (None, false);
     }
 
     pub fn has_branches(&self) -> bool {
@@ -96,11 +101,21 @@ impl<'a> Work<'a> {
     }
 
     pub fn clean_up(&mut self) {
-        self.flow = None;
-        flow::tidy(self.module, self.id);
+        self.tidy_and_simplify(true);
+    }
+
+    /// For a pass that has simplified each instruction itself.
+    pub fn clean_up_after_simplifying(&mut self, has_loops: bool) {
+        self.tidy_and_simplify(has_loops);
+    }
+
+    fn tidy_and_simplify(&mut self, is_due: bool) {
+        self.forget_shape();
+        let is_due = flow::tidy(self.module, self.id) || is_due;
         // Each decided branch can leave phis with one value, which may decide more.
         for _ in 0..flow::MAX_ROUNDS {
-            if !simplify::run(self.module, self.id) || !flow::tidy(self.module, self.id) {
+            if !is_due || !simplify::run(self.module, self.id) || !flow::tidy(self.module, self.id)
+            {
                 break;
             }
         }

@@ -10,6 +10,8 @@ use super::cells::Cell;
 use super::uses::{Candidate, Pointer, Pointers};
 use wavec_prepare::edit::{Replacements, from_integer, new_phi, to_integer};
 
+const MAX_ORIGIN_STEPS: usize = 6;
+
 struct Promoted<'a> {
     candidates: &'a [Candidate],
     pointers: &'a Pointers,
@@ -292,11 +294,37 @@ impl Renamer<'_, '_> {
             return self.b.cast(CastOp::Bitcast, value, ty);
         }
         // Flat and global addresses have the same bits. Clang passes a kernel's pointers this way.
-        if [from, ty].iter().all(|it| matches!(*it, Type::FLAT_PTR | Type::GLOBAL_PTR)) {
+        if [from, ty].iter().all(|it| matches!(*it, Type::FLAT_PTR | Type::GLOBAL_PTR))
+            && self.comes_from_host(value)
+        {
             return self.b.cast(CastOp::AddrSpaceCast, value, ty);
         }
         let integer = to_integer(&mut self.b, value, bits);
         from_integer(&mut self.b, integer, ty)
+    }
+
+    /// Whether a pointer is global by its origin. Its type says nothing, since it may lie in a union.
+    fn comes_from_host(&mut self, mut pointer: Value) -> bool {
+        for _ in 0..MAX_ORIGIN_STEPS {
+            let function = self.b.func();
+            let Some(inst) = pointer.as_inst() else {
+                return pointer.as_const().is_none() && function.is_kernel();
+            };
+            let Some(&source) = function.operands(inst).first() else { return false };
+            match function[inst].op {
+                Op::Load(_) => {
+                    return self.b.type_of(source).addr_space().is_some_and(AddrSpace::is_constant);
+                }
+                Op::ExtractValue => pointer = source,
+                Op::Cast(CastOp::AddrSpaceCast)
+                    if matches!(self.b.type_of(source), Type::FLAT_PTR | Type::GLOBAL_PTR) =>
+                {
+                    pointer = source
+                }
+                _ => return false,
+            }
+        }
+        false
     }
 
     fn read(&mut self, target: &Target, offset: u64, ty: Type) -> Value {

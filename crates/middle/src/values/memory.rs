@@ -91,7 +91,8 @@ impl Sweep<'_> {
             let (mut differs, mut most) = (false, merges(known));
             for &from in others {
                 let other = memory.at_end_of(from, &known.place)?;
-                self.can_stand_for(other.ty, known.ty).then_some(())?;
+                let is_alike = other.place.is_constant() == known.place.is_constant();
+                (is_alike && self.can_stand_for(other.ty, known.ty)).then_some(())?;
                 (differs, most) =
                     (differs || other.content != known.content, most.max(merges(&other)));
             }
@@ -161,7 +162,9 @@ impl Sweep<'_> {
 
     fn held_at(&self, place: &Location, ty: Type) -> Option<Known> {
         let known = self.memory.known.iter().find(|it| it.place.is_same(place))?;
-        self.can_stand_for(known.ty, ty).then_some(*known)
+        // An invariant load's value outlives stores, which may be invisible only to its own type.
+        let is_current = known.place.is_constant() <= place.is_constant();
+        (is_current && self.can_stand_for(known.ty, ty)).then_some(*known)
     }
 
     fn recall(&mut self, known: Known, ty: Type) -> Value {
@@ -203,7 +206,7 @@ impl Sweep<'_> {
     /// A load through a choice of pointers, such as `std::min` makes, keeps variables in memory.
     /// Both can be read if each is a variable, or is known.
     fn load_from_either(&mut self, load: Inst) -> Option<Value> {
-        let InstData { op: Op::Load(access), ty, .. } = self.function[load] else { return None };
+        let ty = self.function[load].ty;
         let [condition, a, b] = self.operands_of(self.function.operands(load)[0], Op::Select)?;
         let arm = |pointer: Value| {
             let cast = self.operands_of(pointer, Op::Cast(CastOp::AddrSpaceCast));
@@ -215,8 +218,8 @@ impl Sweep<'_> {
         };
         let [a, b] = [arm(a)?, arm(b)?].map(|(pointer, known)| match known {
             Some(known) => self.recall(known, ty),
-            // The alignment was promised only of the chosen one.
-            None => self.make(Op::Load(MemAccess { align: Align::ONE, ..access }), ty, &[pointer]),
+            // The alignment and the flags were promised only of the chosen one.
+            None => self.make(Op::Load(MemAccess::aligned(Align::ONE)), ty, &[pointer]),
         });
         Some(self.make(Op::Select, ty, &[condition, a, b]))
     }

@@ -183,8 +183,8 @@ impl Sweep<'_> {
             // The members of a family differ in name alone, and two freezes may differ.
             Op::Intrinsic(intrinsic) if intrinsic.name().ends_with('.') => return None,
             Op::Intrinsic(Intrinsic::SGetpc) | Op::Freeze => return None,
-            // Only a shader's lanes change within a block.
-            Op::Intrinsic(Intrinsic::Readfirstlane) if !self.function.is_shader() => {
+            // Lanes change within a block of a shader, or of what it calls.
+            Op::Intrinsic(Intrinsic::Readfirstlane) if self.function.is_kernel() => {
                 operands.push(Value::arg(self.block.index()));
             }
             Op::Phi if operands.len() == 2 => {
@@ -223,6 +223,8 @@ impl Sweep<'_> {
         if earlier == inst {
             return None;
         } else if range(earlier) != range(inst)
+            // A load may be replaced after it has been numbered.
+            || self.function[earlier].block == Block::NONE
             || !(self.is_available(earlier) || self.raise(earlier))
         {
             self.latest.insert(self.key(inst)?, inst);

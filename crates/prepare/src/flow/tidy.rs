@@ -135,7 +135,7 @@ fn merge_chains(function: &mut Function, edge_counts: &[u32], kept: &mut [bool])
             && is_absorbed[next.index()]
         {
             function.pop_inst(head);
-            function.take_insts(next).into_iter().for_each(|inst| function.append(head, inst));
+            function.move_insts(next, head);
             (kept[next.index()], heads[next.index()]) = (false, head);
         }
     }

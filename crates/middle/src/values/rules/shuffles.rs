@@ -58,7 +58,7 @@ impl Sweep<'_> {
     pub(super) fn shuffle_by_mask(&mut self, address: Value, value: Value) -> Option<Value> {
         let (other, 2) = self.as_op_with_constant(address, Shl)? else { return None };
         let (lane, mask) = self.as_op_with_constant(other, Xor)?;
-        self.is_lane_id(lane).filter(|_| !self.function.is_shader())?;
+        self.is_lane_id(lane).filter(|_| self.function.is_kernel() && self.subtarget.has_dpp())?;
         let zero = self.int(Type::I32, 0);
         let moved = match mask {
             1..=3 => self.row_move(
