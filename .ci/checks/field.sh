@@ -10,3 +10,4 @@ run --mcpu gfx942 $field/{wrong,refused}
 run --mcpu gfx942 --every 4 $field/{programs,kernels}
 run --mcpu gfx1100 $field/{shaders,llvm-graphics}
 run --mcpu gfx1201 --every 4 $field/llvm-compute
+run --mcpu gfx942 --every 2 $field/{programs-raw,kernels-raw}

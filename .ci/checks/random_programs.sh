@@ -15,3 +15,5 @@ done
 for cpu in gfx600 gfx701 gfx908 gfx1010; do
     fuzz 1450..1490 --mcpu "$cpu"
 done
+fuzz 2000..2100 --unoptimised
+fuzz 2100..2200 --unoptimised --mcpu gfx942
