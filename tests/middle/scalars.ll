@@ -95,6 +95,23 @@ define i32 @other_member(ptr addrspace(1) %to, ptr addrspace(1) %from) {
   ret i32 %r
 }
 
+; Memory may be used again for another type, so only the load of another place is invariant.
+; changes: free-loads
+; once: !invariant.load
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}
+define amdgpu_kernel void @used_again(ptr addrspace(1) %p, ptr addrspace(1) %other) {
+  %a = load float, ptr addrspace(1) %p, !tbaa !4
+  %b = load float, ptr addrspace(1) %other, !tbaa !4
+  %sum = fadd float %a, %b
+  %whole = fptosi float %sum to i32
+  store i32 %whole, ptr addrspace(1) %p, !tbaa !3
+  ret void
+}
+
 ; changes: bypass-division
 ; once: sdiv i64
 ; once: udiv i32

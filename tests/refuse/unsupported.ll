@@ -63,3 +63,17 @@ define amdgpu_kernel void @deep(i32 %i) {
 
 ; error: not for amdgcn
 target triple = "x86_64-unknown-linux-gnu" ; here
+
+; error: `llvm.experimental.constrained.fdiv.f32` on gfx1100 is not supported
+define amdgpu_kernel void @directed_division(ptr addrspace(1) %out, float %x) strictfp {
+  call void @llvm.set.rounding(i32 0)
+  %r = call float @llvm.experimental.constrained.fdiv.f32(float %x, float 3.0, metadata !"round.dynamic", metadata !"fpexcept.strict") ; here
+  store float %r, ptr addrspace(1) %out
+  ret void
+}
+
+; error: `llvm.experimental.constrained.rint.f32` on gfx1100 is not supported
+define float @directed_rounding(float %x) strictfp {
+  %r = call float @llvm.experimental.constrained.rint.f32(float %x, metadata !"round.upward", metadata !"fpexcept.strict") ; here
+  ret float %r
+}

@@ -31,3 +31,19 @@ define amdgpu_kernel void @flushes(ptr addrspace(1) %in, ptr addrspace(1) %out) 
   store double %r4, ptr addrspace(1) %out4
   ret void
 }
+
+define internal float @greater(float %a, float %b) noinline "denormal-fp-math-f32"="dynamic,dynamic" {
+  %greater = call nnan float @llvm.maxnum.f32(float %a, float %b)
+  %r = call float @llvm.canonicalize.f32(float %greater)
+  ret float %r
+}
+
+; launch: 1
+; out: f32 0x00000000
+; value: f32 0x00000005
+; value: f32 0.0
+define amdgpu_kernel void @maximum_in_a_callee(ptr addrspace(1) %out, float %x, float %y) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %r = call float @greater(float %x, float %y)
+  store float %r, ptr addrspace(1) %out
+  ret void
+}

@@ -69,3 +69,17 @@ define amdgpu_kernel void @long_arithmetic_in_whole_wave(ptr addrspace(1) %out, 
   store i32 %seen, ptr addrspace(1) %out
   ret void
 }
+
+; launch: 4
+; out: i32 0 0 2 2
+define amdgpu_kernel void @first_lanes_around_a_kill(ptr addrspace(1) %out) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %lane
+  %before = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %lane)
+  %lives = icmp ugt i32 %lane, 1
+  call void @llvm.amdgcn.kill(i1 %lives)
+  %after = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %lane)
+  %sum = add i32 %before, %after
+  store i32 %sum, ptr addrspace(1) %place
+  ret void
+}

@@ -45,6 +45,8 @@ fn spares_global_memory(module: &Module, function: &Function, inst: Inst) -> boo
 fn mark_invariant(module: &mut Module, id: FuncId) {
     let function = &module[id];
     let (mut stores, mut loads) = (Vec::<(Location, Tag)>::new(), Vec::new());
+    // Memory may be used again for another type, so types say nothing where the pointer is the same.
+    let mut stored_through = rustc_hash::FxHashSet::default();
     for inst in function.all_insts() {
         let Some(place) = Location::of(module, function, inst) else {
             if spares_global_memory(module, function, inst) {
@@ -56,15 +58,21 @@ fn mark_invariant(module: &mut Module, id: FuncId) {
         if matches!(function[inst].op, Op::Load(_)) {
             let is_global = module.value_type(function, pointer) == Type::GLOBAL_PTR;
             loads.extend((is_global && tag.excludes_a_type()).then_some((inst, place, tag)));
-        } else if !stores.iter().any(|it| it.1 == tag && it.0.is_in_same_region(&place)) {
-            stores.push((place, tag));
+        } else {
+            stored_through.insert(place.address());
+            if !stores.iter().any(|it| it.1 == tag && it.0.is_in_same_region(&place)) {
+                stores.push((place, tag));
+            }
         }
         if stores.len() > MOST_KINDS_OF_STORE {
             return;
         }
     }
     for (inst, place, tag) in loads {
-        if stores.iter().all(|it| tag.has_another_type_than(it.1) || !place.may_share_object(&it.0))
+        if !stored_through.contains(&place.address())
+            && stores
+                .iter()
+                .all(|it| tag.has_another_type_than(it.1) || !place.may_share_object(&it.0))
             && let Some(access) = module[id][inst].op.mem_access_mut()
         {
             access.flags |= MemFlags::INVARIANT;

@@ -4,6 +4,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use wavec_ir::*;
 
 use crate::edit::expand_each;
+use crate::splice::Splicer;
 
 /// How many instructions inlining may add: this many times the module's size, and then some.
 const GROWTH_FACTOR: usize = 16;
@@ -180,127 +181,9 @@ fn inline_calls(
     }
     // A call in unreachable code may be its own argument.
     crate::flow::tidy(module, id);
-    let mut allocas = Vec::new();
-    expand_each(
-        module,
-        id,
-        |_, inst| callees.contains_key(&inst),
-        |b, call| {
-            let callee = std::mem::take(&mut b.module()[callees[&call]]);
-            let result = inline_call(b, call, &callee, &mut allocas);
-            b.module()[callees[&call]] = callee;
-            result
-        },
-    );
-    crate::edit::prepend_all(
-        &mut module[id],
-        allocas.into_iter().map(|it| (Block::ENTRY, it)).collect(),
-    );
+    let mut splicer = Splicer::default();
+    let is_inlined = |_: &Module, inst| callees.contains_key(&inst);
+    expand_each(module, id, is_inlined, |b, call| splicer.inline_call(b, call, callees[&call]));
+    splicer.finish(&mut module[id]);
     Some(callees.values().map(|it| facts[it.index()].indirect_calls).sum())
-}
-
-/// A private copy of what a `byval` argument points to.
-fn copy_argument(
-    b: &mut Builder,
-    param: &Param,
-    ty: Type,
-    argument: Value,
-    allocas: &mut Vec<Inst>,
-) -> Value {
-    let (size, natural) = (b.module().types.alloc_size(ty), b.module().types.align(ty));
-    let (align, one, loc) = (param.attrs.align.unwrap_or(natural), b.i32(1), b.func().loc);
-    let copy =
-        b.func_mut().create(Op::Alloca(ty, align.max(natural)), Type::PRIVATE_PTR, &[one], loc);
-    allocas.push(copy);
-    let args = [copy.into(), argument, b.int(Type::I64, size.into()), b.bool(false)];
-    if let Some(memcpy) = b.intrinsic(Intrinsic::Memcpy, Type::VOID, &args).as_inst() {
-        b.func_mut()[memcpy].arg_aligns = [align, param.attrs.align.unwrap_or(Align::ONE)];
-    }
-    b.cast(CastOp::AddrSpaceCast, copy.into(), param.ty)
-}
-
-fn inline_call(
-    b: &mut Builder,
-    call: Inst,
-    callee: &Function,
-    allocas: &mut Vec<Inst>,
-) -> Option<Value> {
-    let mut args = b.func().operands(call)[1..].to_vec();
-    for (arg, param) in args.iter_mut().zip(&callee.params) {
-        if let Some(ty) = param.attrs.byval {
-            *arg = copy_argument(b, param, ty, *arg, allocas);
-        }
-    }
-    let is_straight =
-        callee.block_count() == 1 && callee[callee.terminator(Block::ENTRY)].op == Op::Ret;
-    if is_straight {
-        let (block, start) = (b.block(), b.func().insts(b.block()).len());
-        copy_into(b.func_mut(), &[block], callee, &args, allocas);
-        let function = b.func_mut();
-        (start..function.insts(block).len())
-            .for_each(|index| end_tail_call(function, function.insts(block)[index]));
-        let ret = function.pop_inst(block)?;
-        return function.operands(ret).first().copied();
-    }
-    let blocks = copy_body(b, callee, &args, allocas);
-    let after = b.add_block();
-    b.br(blocks[0]);
-    let (function, mut returned) = (b.func_mut(), Vec::new());
-    for block in blocks {
-        for index in 0..function.insts(block).len() {
-            let inst = function.insts(block)[index];
-            end_tail_call(function, inst);
-            if function[inst].op == Op::Ret {
-                returned.extend(function.operands(inst).first().map(|&value| (value, block)));
-                function.rewrite(inst, Op::Br, &[], &[after]);
-            }
-        }
-    }
-    b.switch_to(after);
-    (callee.result != Type::VOID).then(|| b.phi(callee.result, &returned))
-}
-
-fn end_tail_call(function: &mut Function, inst: Inst) {
-    if let Op::Call(site) = function[inst].op {
-        let site = &mut function.calls[site.index()];
-        (site.tail, site.must_tail) = (false, false);
-    }
-}
-
-/// Copies the blocks of `callee`, returns and all. Its static allocas are left in no block.
-pub fn copy_body(
-    b: &mut Builder,
-    callee: &Function,
-    args: &[Value],
-    allocas: &mut Vec<Inst>,
-) -> Vec<Block> {
-    let blocks: Vec<Block> = callee.blocks().map(|_| b.add_block()).collect();
-    copy_into(b.func_mut(), &blocks, callee, args, allocas);
-    blocks
-}
-
-fn copy_into(
-    function: &mut Function,
-    blocks: &[Block],
-    callee: &Function,
-    args: &[Value],
-    allocas: &mut Vec<Inst>,
-) {
-    let mut copies = vec![Inst::new(0); callee.inst_count()];
-    callee.all_insts().for_each(|inst| copies[inst.index()] = function.import(callee, inst));
-    for inst in callee.all_insts() {
-        let copy = copies[inst.index()];
-        function.targets_mut(copy).iter_mut().for_each(|it| *it = blocks[it.index()]);
-        for operand in function.operands_mut(copy) {
-            *operand = match operand.kind() {
-                ValueKind::Inst(it) => copies[it.index()].into(),
-                ValueKind::Arg(index) => args[index],
-                ValueKind::Const(_) => *operand,
-            };
-        }
-        match is_static_alloca(callee, inst) {
-            true => allocas.push(copy),
-            false => function.append(blocks[callee[inst].block.index()], copy),
-        }
-    }
 }

@@ -33,6 +33,7 @@ mod lifetimes;
 mod passes;
 mod quads;
 pub mod simplify;
+mod splice;
 mod survey;
 mod tail_calls;
 mod unused;

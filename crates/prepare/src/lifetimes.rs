@@ -13,7 +13,7 @@ use crate::edit::{Replacements, prepend_all};
 type Set = u128;
 
 /// Smaller variables are not worth a place in a [`Set`].
-const LEAST_BYTES: u64 = 32;
+pub const LEAST_BYTES: u64 = 32;
 const MOST_SWEEPS: u32 = 32;
 
 pub struct Lifetimes {

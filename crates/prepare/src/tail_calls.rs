@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use wavec_ir::*;
 
 use crate::edit::prepend_all;
-use crate::inline::{copy_body, direct_callee};
+use crate::inline::direct_callee;
+use crate::splice::copy_body;
 
 /// The `musttail` call with which a block ends.
 fn tail_call(function: &Function, block: Block) -> Option<Inst> {

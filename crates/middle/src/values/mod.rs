@@ -38,6 +38,8 @@ struct Sweep<'a> {
     block: Block,
     loc: Loc,
     nesting: u32,
+    /// How many points the sweep has passed at which other lanes may become the active ones.
+    lane_changes: usize,
     /// The latest instruction of each kind. In a preorder of dominators, no earlier one can serve.
     latest: FxHashMap<Key, Inst>,
     facts: Vec<Facts>,
@@ -80,6 +82,7 @@ pub fn run(
         block: Block::ENTRY,
         loc: Loc::NONE,
         nesting: 0,
+        lane_changes: 0,
         module,
         function: &mut function,
         flow,
@@ -99,6 +102,16 @@ pub fn run(
     has_changed
 }
 
+fn may_change_lanes(op: Op) -> bool {
+    use Intrinsic::*;
+    matches!(
+        op,
+        Op::Call(_)
+            | Op::InlineAsm(_)
+            | Op::Intrinsic(Kill | WqmDemote | WriteRegister | InitExec | InitExecFromInput)
+    )
+}
+
 fn count_uses(function: &Function) -> Vec<u8> {
     let mut uses = vec![0u8; function.inst_count()];
     for used in
@@ -116,13 +129,14 @@ impl Sweep<'_> {
     }
 
     fn visit_block(&mut self, block: Block) {
-        self.block = block;
+        (self.block, self.lane_changes) = (block, self.lane_changes + 1);
         self.enter_conditions();
         self.enter_memory();
         let insts = self.function.take_insts(block);
         insts.iter().for_each(|&inst| self.function[inst].block = block);
         for inst in insts {
             self.loc = self.function[inst].loc;
+            self.lane_changes += usize::from(may_change_lanes(self.function[inst].op));
             self.update_operands(inst);
             if let Some(value) = self.visit(inst) {
                 self.replacements.set(inst, value);
@@ -183,9 +197,9 @@ impl Sweep<'_> {
             // The members of a family differ in name alone, and two freezes may differ.
             Op::Intrinsic(intrinsic) if intrinsic.name().ends_with('.') => return None,
             Op::Intrinsic(Intrinsic::SGetpc) | Op::Freeze => return None,
-            // Lanes change within a block of a shader, or of what it calls.
+            // In a shader, and what it calls, helper lanes come and go within a block.
             Op::Intrinsic(Intrinsic::Readfirstlane) if self.function.is_kernel() => {
-                operands.push(Value::arg(self.block.index()));
+                operands.push(Value::arg(self.lane_changes));
             }
             Op::Phi if operands.len() == 2 => {
                 let sources = self.function.targets(inst);

@@ -10,10 +10,17 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Option<Value> {
     let count = call.args.iter().take_while(|&&it| module.metadata_text(it).is_none()).count();
     let (args, remarks) = call.args.split_at(count);
     let remarks: Vec<String> = remarks.iter().filter_map(|&it| module.metadata_text(it)).collect();
-    if remarks.iter().any(|it| it.starts_with("round.") && it != "round.tonearest") {
+    let (word, call) = (call.rest.split('.').next()?, Call { args, ..call });
+    if let Some(mode) =
+        remarks.iter().find(|it| it.starts_with("round.") && *it != "round.tonearest")
+    {
+        if (mode != "round.dynamic" || call.may_follow_setter)
+            && rounds_only_to_nearest(b, word, call)
+        {
+            return None;
+        }
         b.func_mut().attrs.flags.insert(FunctionFlags::FOLLOWS_FLOAT_MODE);
     }
-    let (word, call) = (call.rest.split('.').next()?, Call { args, ..call });
     match word {
         "fcmp" | "fcmps" => {
             let predicate = FloatPredicate::from_keyword(remarks.first()?.as_bytes())?;
@@ -22,6 +29,19 @@ pub(super) fn expand(b: &mut Builder, call: Call) -> Option<Value> {
         "pow" => super::floats::power(b, call),
         "powi" => super::floats::integer_power(b, call),
         _ => plain(b, word, call),
+    }
+}
+
+/// Whether the plain operation ignores the mode, or is a sequence that needs it to be the default.
+fn rounds_only_to_nearest(b: &mut Builder, word: &str, call: Call) -> bool {
+    let source = call.args.first().map_or(Type::VOID, |&it| b.type_of(it));
+    let types = &b.module().types;
+    let [source, result] = [source, call.data.ty].map(|it| types.scalar(it));
+    match word {
+        "fdiv" | "sqrt" | "rint" | "nearbyint" | "lrint" | "llrint" => true,
+        "sitofp" | "uitofp" if types.bits(source) > 32 => true,
+        "fptrunc" if (source, result) == (Type::F64, Type::F16) => true,
+        _ => result == Type::BF16,
     }
 }
 

@@ -23,6 +23,8 @@ struct Call<'a> {
     rest: &'a str,
     args: &'a [Value],
     data: InstData,
+    /// Some code may have set the rounding mode.
+    may_follow_setter: bool,
 }
 
 /// Gives the call's result, which for `void` is any value, or nothing if it cannot expand the call.
@@ -83,6 +85,10 @@ pub fn expand_generic_intrinsics(module: &mut Module) -> Result<(), Error> {
     if !module.intrinsic_names().any(|name| family(name).is_some()) {
         return Ok(());
     }
+    let has_setter = module
+        .intrinsic_names()
+        .any(|it| it.starts_with("set.rounding") || it.starts_with("set.fpenv."))
+        || crate::float_mode::is_set_in(module);
     for id in module.function_ids() {
         let is_wanted = |module: &Module, inst: Inst| {
             let data = &module[id][inst];
@@ -93,18 +99,20 @@ pub fn expand_generic_intrinsics(module: &mut Module) -> Result<(), Error> {
         }
         // A call in unreachable code may be its own argument.
         crate::flow::tidy(module, id);
-        expand_each(module, id, is_wanted, expand);
+        let is_exported = module[id].linkage == Linkage::External && !module[id].is_entry_point();
+        expand_each(module, id, is_wanted, |b, inst| expand(b, inst, has_setter || is_exported));
         verify_function(module, &module[id])?;
     }
     Ok(())
 }
 
-fn expand(b: &mut Builder, inst: Inst) -> Option<Value> {
+fn expand(b: &mut Builder, inst: Inst, may_follow_setter: bool) -> Option<Value> {
     let (data, args) = (b.func()[inst], b.func().operands(inst).to_vec());
     let name = b.module().intrinsic_name(&data).to_owned();
     let (prefix, expansion) = family(&name)?;
-    let result = expansion(b, Call { rest: &name[prefix.len()..], args: &args, data })
-        .filter(|&result| data.ty == Type::VOID || b.type_of(result) == data.ty);
+    let result =
+        expansion(b, Call { rest: &name[prefix.len()..], args: &args, data, may_follow_setter })
+            .filter(|&result| data.ty == Type::VOID || b.type_of(result) == data.ty);
     if result.is_none() {
         let block = b.block();
         b.func_mut().append(block, inst);

@@ -132,11 +132,13 @@ impl Translator<'_> {
     ) -> Value {
         let op =
             if matches!(intrinsic, Minnum | Minimumnum | Minimum) { Op::FMin } else { Op::FMax };
-        let attributes = &self.function.attrs;
-        let mode =
-            if ty == Ty::F32 { attributes.denormal_f32 } else { attributes.denormal_f16_f64 };
-        let must_flush =
-            (mode.flush_inputs || mode.flush_outputs) && !self.subtarget.extremes_flush_denormals();
+        let mode = self.dag.float_mode;
+        let keeps_denormals = if ty == Ty::F32 {
+            mode.denormals == wavec_dag::Denormals::Kept
+        } else {
+            mode.keeps_other_denormals
+        };
+        let must_flush = !keeps_denormals && !self.subtarget.extremes_flush_denormals();
         let [a, b] =
             [a, b].map(|it| if must_flush { self.dag.make(Op::FCanonicalize, ty, it) } else { it });
         if flags.contains(Flags::NNAN) {
