@@ -280,3 +280,22 @@ define float @dot_product(<2 x float> %v, float %scale, float %sum) {
   %r = fadd contract float %b.scaled, %first
   ret float %r
 }
+
+; changes: merge-branches
+; once: br i1
+define i32 @one_condition_twice(i1 %c, i32 %x) {
+  br i1 %c, label %short, label %long
+short: %a = call i32 @llvm.ctpop.i32(i32 %x)
+  br label %first
+long: %b = call i32 @llvm.bitreverse.i32(i32 %x)
+  br label %first
+first: %sine = phi i32 [ %a, %short ], [ %b, %long ]
+  br i1 %c, label %short.again, label %long.again
+short.again: %d = call i32 @llvm.ctpop.i32(i32 %x)
+  br label %second
+long.again: %e = call i32 @llvm.bswap.i32(i32 %x)
+  br label %second
+second: %cosine = phi i32 [ %e, %long.again ], [ %d, %short.again ]
+  %r = sub i32 %sine, %cosine
+  ret i32 %r
+}

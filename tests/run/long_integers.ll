@@ -65,3 +65,21 @@ define amdgpu_kernel void @short_and_long(ptr addrspace(1) %out, ptr addrspace(1
   store i64 %r, ptr addrspace(1) %second
   ret void
 }
+
+; launch: 4
+; out: i64 613566756 3 0 4294967295 0 4294967295 1 0
+; in: i64 7 0x100000000 0x100000007 0xffffffff
+; value: i32 -1
+define amdgpu_kernel void @short_dividend(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %short) {
+  %lane = call i32 @llvm.amdgcn.workitem.id.x()
+  %from = getelementptr i64, ptr addrspace(1) %in, i32 %lane
+  %divisor = load i64, ptr addrspace(1) %from
+  %dividend = zext i32 %short to i64
+  %quotient = udiv i64 %dividend, %divisor
+  %remainder = urem i64 %dividend, %divisor
+  %first = getelementptr [2 x i64], ptr addrspace(1) %out, i32 %lane
+  %second = getelementptr i64, ptr addrspace(1) %first, i32 1
+  store i64 %quotient, ptr addrspace(1) %first
+  store i64 %remainder, ptr addrspace(1) %second
+  ret void
+}

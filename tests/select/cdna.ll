@@ -71,3 +71,12 @@ define float @vcc_for_the_division(float %a, float %b, i32 %c) {
   %r = select i1 %test, float %quotient, float %a
   ret float %r
 }
+
+; changes: share-constants
+; once: 0x9999999a
+define double @one_constant_twice(double %a, double %b) {
+  %x = fmul double %a, 1.1
+  %y = fmul double %b, 1.1
+  %r = fadd double %x, %y
+  ret double %r
+}

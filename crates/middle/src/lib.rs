@@ -6,6 +6,7 @@ mod if_convert;
 mod inline;
 mod loops;
 mod merge_arms;
+mod merge_branches;
 mod pair_floats;
 mod promote;
 mod short_division;
@@ -91,6 +92,15 @@ pub fn thread_jumps(work: &mut Work) {
         work.survey_again();
     }
     if has_changed {
+        work.clean_up();
+    }
+}
+
+pub fn merge_branches(work: &mut Work) {
+    if may_move_between_blocks(work)
+        && merge_branches::has_candidate(work.function())
+        && work.analysed(merge_branches::run)
+    {
         work.clean_up();
     }
 }

@@ -79,7 +79,8 @@ fn divide(b: &mut Builder, is_signed: bool, [x, y]: [Value; 2]) -> [Value; 2] {
         let cast = value.as_inst().filter(|&it| b.func()[it].op == Op::Cast(CastOp::ZExt));
         cast.is_some_and(|it| b.type_of(b.func().operands(it)[0]) == Type::I32)
     };
-    let (x, both) = if is_short(x) {
+    let has_short_dividend = is_short(x);
+    let (x, both) = if has_short_dividend {
         (x, y)
     } else {
         // A poison dividend is allowed, but must not decide a branch.
@@ -90,6 +91,17 @@ fn divide(b: &mut Builder, is_signed: bool, [x, y]: [Value; 2]) -> [Value; 2] {
     let high = b.lshr(both, shift);
     let high = b.cast(CastOp::Trunc, high, Type::I32);
     let fits = b.icmp(IntPredicate::Eq, high, zero);
+    // No long path is needed: a longer divisor goes into the dividend no times.
+    if has_short_dividend && !is_signed {
+        let ([low_x, low_y], one) =
+            ([x, y].map(|it| b.cast(CastOp::Trunc, it, Type::I32)), b.i32(1));
+        let divisor = b.select(fits, low_y, one);
+        return [(UDiv, zero), (URem, low_x)].map(|(op, otherwise)| {
+            let result = b.binary(op, low_x, divisor);
+            let result = b.select(fits, result, otherwise);
+            b.cast(CastOp::ZExt, result, Type::I64)
+        });
+    }
     let [short, long, after] = [(); 3].map(|()| b.add_block());
     b.cond_br(fits, short, long);
 

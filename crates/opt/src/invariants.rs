@@ -80,13 +80,13 @@ pub fn hoist(function: &mut Function) {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Home {
+pub(crate) struct Home {
     block: usize,
     /// A reader overwrites it or needs it in a certain place, so it would be copied in the loop anyway.
-    is_bound: bool,
+    pub is_bound: bool,
 }
 
-fn homes(function: &Function) -> Vec<Home> {
+pub(crate) fn homes(function: &Function) -> Vec<Home> {
     let mut homes = vec![Home::default(); function.temps.len()];
     for (block, inst) in function
         .blocks

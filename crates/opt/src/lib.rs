@@ -2,6 +2,7 @@
 //!
 //! Internal to wavec: this interface may change in any release.
 
+mod constants;
 mod copies;
 mod dead_code;
 mod dpp;
@@ -15,6 +16,7 @@ mod parts;
 mod sdwa;
 mod uses;
 
+pub use constants::share as share_constants;
 pub use copies::forward as forward_copies;
 pub use dead_code::remove as remove_dead_code;
 pub use dpp::fold as fold_dpp;

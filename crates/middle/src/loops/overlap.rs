@@ -9,9 +9,10 @@ use wavec_ir::analysis::induction::Induction;
 use wavec_ir::analysis::{BlockOrder, Flow, LoopId, Uniformity};
 use wavec_ir::*;
 
-/// The most instructions in the new loop, and the most trips in its round.
+/// The most instructions in the new loop.
 const MAX_SIZE: usize = 256;
-const MAX_FACTOR: usize = 4;
+/// More than these are not worth the code.
+const LOADS_IN_FLIGHT: usize = 4;
 
 struct Plan {
     id: LoopId,
@@ -42,22 +43,21 @@ fn plan(module: &Module, function: &Function, flow: &Flow, id: LoopId) -> Option
     use IntPredicate::*;
     let block = Some(flow.loops[id].header).filter(|&it| it == flow.loops[id].latch)?;
     let (&branch, body) = function.insts(block)[function.phis(block).len()..].split_last()?;
-    let factor = Some(MAX_FACTOR.min(MAX_SIZE / body.len().max(1))).filter(|&it| it > 1)?;
     let is_plain = |&inst: &Inst| {
         function[inst].op.is_pure()
             || matches!(function[inst].op, Op::Load(access) if access.is_simple())
     };
-    let is_far_load = |&inst: &Inst| {
+    let is_far_load = |&&inst: &&Inst| {
         matches!(function[inst].op, Op::Load(_))
             && matches!(
                 module.value_type(function, function.operands(inst)[0]),
                 Type::GLOBAL_PTR | Type::FLAT_PTR
             )
     };
-    (function[branch].unroll == Unroll::ANY
-        && body.iter().all(is_plain)
-        && body.iter().any(is_far_load))
-    .then_some(())?;
+    let wanted = LOADS_IN_FLIGHT.checked_div(body.iter().filter(is_far_load).count())?;
+    let factor = wanted.min(MAX_SIZE / body.len());
+    (factor > 1 && function[branch].unroll == Unroll::ANY && body.iter().all(is_plain))
+        .then_some(())?;
     let test = function.operands(branch).first()?.as_inst()?;
     let (Op::ICmp(predicate), &[tested, bound]) = (function[test].op, function.operands(test))
     else {

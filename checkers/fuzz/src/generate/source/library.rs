@@ -150,6 +150,40 @@ impl Generator {
         self.label(&after);
     }
 
+    /// `sin` and `cos` each reduce the angle, in one of two ways.
+    pub(super) fn reduced_twice(&mut self, scope: &Scope) {
+        let (condition, angle) = (self.source_test(scope), self.read_variable(scope));
+        let mut sources = vec![angle.text.clone()];
+        self.mark_used(&angle);
+        for _ in 0..self.random.between(2, 3) {
+            let [short, long, after] = self.labels();
+            self.line(format!("br {condition}, label %{short}, label %{long}"));
+            let [a, b] = [(&short, 1), (&long, 10)].map(|(arm, steps)| {
+                self.label(arm);
+                let mut value = self.helper(format!("mul i32 {}, {}", angle.text, 3 + steps));
+                for _ in 0..steps {
+                    let other = if self.random.percent(5) {
+                        self.random.of(&sources)
+                    } else {
+                        angle.text.clone()
+                    };
+                    let op = self.random.of(&["add", "xor", "sub"]);
+                    value = self.helper(format!("{op} i32 {value}, {other}"));
+                }
+                self.jump(&after);
+                value
+            });
+            self.label(&after);
+            let reduced = self.emit(
+                Ty::I32,
+                format!("phi i32 [ {a}, %{short} ], [ {b}, %{long} ]"),
+                &[&condition, &angle],
+            );
+            self.observe(&reduced);
+            sources.push(reduced.text);
+        }
+    }
+
     /// Triton guards a last step by a branch, and then by a select.
     pub(super) fn guarded_twice(&mut self, scope: &Scope) {
         let ([arm, after], place) = (self.labels(), format!("ptr {}", scope.variables[0]));

@@ -18,6 +18,7 @@ const GUARDED: &str = "
 (ashr a s)
 (and a m)
 (xor a p)
+(xor (shl a 4) 5)
 (add (xor (and a 240) 16) (xor (and a 240) 17))
 (lshr (shl a s) s)
 (xor (shl a 2) (shl (add a k) 2))
@@ -100,6 +101,7 @@ impl Generator {
             12 => self.call_through_argument(scope),
             13 => self.arithmetic_on_constants(),
             14 => self.shuffle_by_mask(scope),
+            15 if self.random.percent(40) => self.reduced_twice(scope),
             15 => self.guarded_twice(scope),
             16..21 => self.source_if(scope, depth - 1),
             21 => self.source_switch(scope, depth - 1),
