@@ -119,14 +119,21 @@ impl Cfg {
         earlier <= later && later <= self.block(earlier).last_descendant
     }
 
-    /// The parent of `earlier`, if it is the nearest to dominate a `later` that is close by.
-    pub fn common_neighbour(&self, earlier: BlockId, later: BlockId) -> Option<BlockId> {
+    /// The parent of `earlier`, if it is the nearest to dominate a `later` that is close by. What
+    /// `is_free` only arranges registers, and twice over it would hold twice as many.
+    pub fn common_neighbour(
+        &self,
+        earlier: BlockId,
+        later: BlockId,
+        is_free: bool,
+    ) -> Option<BlockId> {
         const CLOSE: u32 = 8;
         let block = self.block(earlier);
         let is_close = block.last_descendant < later && later.0 - earlier.0 <= CLOSE;
         let same_loop = self.block(block.parent).inner_loop == block.inner_loop;
         // Two arms of different branches may both be skipped.
-        let pays = !block.is_rare && (block.is_short || self.block(later).parent == block.parent);
+        let pays = !block.is_rare
+            && (is_free || block.is_short || self.block(later).parent == block.parent);
         (is_close && same_loop && pays && self.dominates(block.parent, later))
             .then_some(block.parent)
     }

@@ -257,7 +257,8 @@ impl Dag {
                         (home, usable) = (graph.node(args[0]).block, true);
                     } else if !node.op.is_pinned() {
                         // What neighbouring branches both compute is computed once, before them.
-                        let above = self.cfg.common_neighbour(home, here);
+                        let is_free = matches!(node.op, Op::Build | Op::Extract);
+                        let above = self.cfg.common_neighbour(home, here, is_free);
                         let is_ready = |&above: &BlockId| {
                             args.iter().all(|&arg| graph.node(arg).block <= above)
                         };

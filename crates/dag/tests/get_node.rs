@@ -81,3 +81,31 @@ fn what_does_not_vary_leaves_the_loop_unless_it_is_convergent() {
     assert_eq!(dag.mul(x, y), fixed);
     assert_ne!(dag.make(Op::ReadFirstLane, Ty::I32, x), first_lane);
 }
+
+#[test]
+fn long_arms_of_two_branches_share_tuples_but_no_arithmetic() {
+    let [entry, first, middle, second, exit] = [0, 1, 2, 3, 4].map(BlockId);
+    let branch = |taken, not_taken| Exit::Branch { taken, not_taken, divergent: false };
+    let blocks = [
+        (entry, exit, branch(first, middle)),
+        (entry, first, Exit::Jump(middle)),
+        (entry, exit, branch(second, exit)),
+        (middle, second, Exit::Jump(exit)),
+        (middle, exit, Exit::Return),
+    ];
+    let like = one_loop().blocks.remove(0);
+    let blocks = blocks.map(|(parent, last_descendant, exit)| Block {
+        parent,
+        last_descendant,
+        exit,
+        is_short: false,
+        ..like
+    });
+    let (mut dag, x, y) = dag_of(Cfg { blocks: blocks.into(), loops: Vec::new() });
+    let [earlier, later] = [first, second].map(|block| {
+        dag.block = block;
+        (dag.make(Op::Build, Ty::I64, (x, y)), dag.mul(x, y))
+    });
+    assert_eq!((later.0, dag.node(later.0).block), (earlier.0, entry));
+    assert_ne!(later.1, earlier.1);
+}
