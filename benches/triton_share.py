@@ -1,7 +1,7 @@
 """Prints the share of a whole Triton compile that each way of using wavec saves.
 
-Each way runs in a process of its own, with no cache. A kernel counts with the least CPU time of
-its compiles, after one that loads the libraries.
+Each way runs in processes of its own, with no cache. The ways take turns, and a kernel counts with
+the least CPU time of its compiles, so that neither loading nor a busy machine changes the shares.
 """
 
 import os
@@ -16,7 +16,7 @@ from triton.backends.compiler import GPUTarget
 
 TARGETS = [GPUTarget("hip", "gfx942", 64), GPUTarget("hip", "gfx1100", 32)]
 WAYS = ["LLVM", "install()", "install(llvm_optimizer=True)", "TRITON_AMD_CODEGEN_PATH"]
-TURNS = 4
+TURNS = 8
 
 
 @triton.jit
@@ -64,14 +64,14 @@ def compile_time(kernel: triton.JITFunction, target: GPUTarget) -> float:
     return time.process_time() - start
 
 
-def measure(way: str) -> float:
+def measure(way: str) -> list[float]:
     if way.startswith("install"):
         import wavec.triton
 
         wavec.triton.install(llvm_optimizer="True" in way)
     jobs = [(kernel, target) for kernel in (softmax, matmul, attention) for target in TARGETS]
     compile_time(*jobs[0])
-    return sum(min(compile_time(*job) for _ in range(TURNS)) for job in jobs)
+    return [compile_time(*job) for job in jobs]
 
 
 def output(*args: str, **variables: str) -> str:
@@ -79,18 +79,23 @@ def output(*args: str, **variables: str) -> str:
     return subprocess.check_output(command, env=os.environ | variables, text=True).strip()
 
 
+def measure_apart(way: str) -> list[float]:
+    library = {way: output("-m", "wavec.triton_library")} if way.endswith("PATH") else {}
+    with tempfile.TemporaryDirectory() as cache:
+        fresh = {"TRITON_CACHE_DIR": cache, "TRITON_ALWAYS_COMPILE": "1"}
+        times = output(__file__, way, TRITON_DEFAULT_FP_FUSION="1", **fresh, **library)
+    return [float(seconds) for seconds in times.split()]
+
+
 def main() -> None:
-    seconds = {}
-    for way in WAYS:
-        library = {way: output("-m", "wavec.triton_library")} if way.endswith("PATH") else {}
-        with tempfile.TemporaryDirectory() as cache:
-            fresh = {"TRITON_CACHE_DIR": cache, "TRITON_ALWAYS_COMPILE": "1"}
-            seconds[way] = float(output(__file__, way, **fresh, **library))
-        print(f"{way:30}{seconds[way]:6.2f} s, saves {1 - seconds[way] / seconds['LLVM']:.0%}")
+    turns = [{way: measure_apart(way) for way in WAYS} for _ in range(TURNS)]
+    seconds = {way: sum(map(min, *(turn[way] for turn in turns))) for way in WAYS}
+    for way, own in seconds.items():
+        print(f"{way:30}{own:6.2f} s, saves {1 - own / seconds['LLVM']:.0%}")
 
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        print(measure(sys.argv[1]))
+        print(*measure(sys.argv[1]))
     else:
         main()
