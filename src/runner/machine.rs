@@ -113,10 +113,9 @@ impl Job<'_> {
         let kind =
             if source.is_entry_point() { FunctionKind::Kernel } else { FunctionKind::Callable };
         let mut function = Function::new(&source.name, kind, subtarget);
-        let (least, most) = source.attrs.waves_per_eu.unwrap_or((1, None));
+        let most = source.attrs.waves_per_eu.and_then(|it| it.1);
         let layout = &self.layout.functions[id.index()];
-        function.min_waves =
-            subtarget.min_occupancy(layout.max_group_size).max(least).min(subtarget.max_waves());
+        function.min_waves = self.layout.min_waves(self.module, id);
         let by_lds = subtarget.occupancy_with_lds(layout.lds_bytes, layout.max_group_size);
         function.max_waves = by_lds.min(most.unwrap_or(by_lds)).max(function.min_waves);
         function.max_accumulators = source.attrs.max_accumulators().unwrap_or(u32::MAX);

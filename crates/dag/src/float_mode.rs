@@ -55,6 +55,10 @@ impl FloatMode {
         }
     }
 
+    pub fn keeps_denormals_of(self, ty: crate::Ty) -> bool {
+        if ty == crate::Ty::F32 { self.keeps_denormals() } else { self.keeps_other_denormals }
+    }
+
     pub fn keeps_denormals(self) -> bool {
         self.denormals == Denormals::Kept
     }

@@ -364,6 +364,11 @@ impl Function {
         self.incoming(phi).find(|&(_, block)| block == predecessor).map(|(value, _)| value)
     }
 
+    /// Where `user` reads operand `index`: a phi does so at the end of that edge's source.
+    pub fn place_of_use(&self, user: Inst, index: usize) -> Block {
+        if self[user].op == Op::Phi { self.targets(user)[index] } else { self[user].block }
+    }
+
     #[inline]
     pub fn value_type(&self, consts: &Constants, value: Value) -> Type {
         match value.kind() {

@@ -230,6 +230,14 @@ impl Module {
         self.consts.as_uint(value.as_const()?).map(|value| value as u64)
     }
 
+    /// The size of an `alloca` whose count is a constant.
+    pub fn alloca_bytes(&self, function: &Function, inst: Inst) -> Option<u64> {
+        let (Op::Alloca(ty, _), &[count]) = (function[inst].op, function.operands(inst)) else {
+            return None;
+        };
+        self.types.alloc_size(ty).checked_mul(self.const_u64(count)?)
+    }
+
     /// The function that `callee` names directly.
     pub fn as_function(&self, callee: Value) -> Option<FuncId> {
         match *self.consts.kind(callee.as_const()?) {

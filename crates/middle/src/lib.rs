@@ -167,7 +167,8 @@ pub fn number_values(work: &mut Work) {
         )
     });
     if has_changed {
-        work.clean_up_after_simplifying(has_loops);
+        // The sweep has simplified all but the phis that close cycles.
+        work.clean_up_with(has_loops);
     }
     (work.fired, work.is_numbered) = (fired, true);
 }

@@ -76,7 +76,7 @@ pub fn run(module: &mut Module, id: FuncId, flow: &Flow) -> (bool, bool) {
         for (index, value) in function.operands(inst).iter().enumerate() {
             if let Some(value) = value.as_inst() {
                 is_read_elsewhere[value.index()] |=
-                    place_of_use(function, inst, index) != function[value].block;
+                    function.place_of_use(inst, index) != function[value].block;
             }
         }
         let op = function[inst].op;
@@ -103,10 +103,6 @@ pub fn run(module: &mut Module, id: FuncId, flow: &Flow) -> (bool, bool) {
     };
     flow.cfg.rpo().iter().for_each(|&block| pass.thread(block));
     (pass.has_changed, pass.read_variables())
-}
-
-fn place_of_use(function: &Function, user: Inst, index: usize) -> Block {
-    if function[user].op == Op::Phi { function.targets(user)[index] } else { function[user].block }
 }
 
 impl Threader<'_> {
@@ -242,7 +238,7 @@ impl Threader<'_> {
             for index in 0..function.operands(user).len() {
                 let Some(phi) = function.operands(user)[index].as_inst() else { continue };
                 let (place, InstData { ty, block, .. }) =
-                    (place_of_use(function, user, index), function[phi]);
+                    (function.place_of_use(user, index), function[phi]);
                 let Some(&Some(variable)) =
                     self.variables.get(phi.index()).filter(|_| place != block)
                 else {

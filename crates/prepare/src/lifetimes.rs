@@ -22,13 +22,12 @@ pub struct Lifetimes {
 }
 
 fn fixed_size(module: &Module, function: &Function, inst: Inst) -> Option<(u64, Align)> {
-    let InstData { op: Op::Alloca(ty, align), block: Block::ENTRY, ty: Type::PRIVATE_PTR, .. } =
+    let InstData { op: Op::Alloca(_, align), block: Block::ENTRY, ty: Type::PRIVATE_PTR, .. } =
         function[inst]
     else {
         return None;
     };
-    let count = module.const_u64(function.operands(inst)[0])?;
-    Some((module.types.alloc_size(ty).checked_mul(count)?, align))
+    Some((module.alloca_bytes(function, inst)?, align))
 }
 
 pub fn is_marker(op: Op) -> bool {

@@ -58,11 +58,8 @@ impl Splicer {
 }
 
 fn size_of(b: &mut Builder, alloca: Inst) -> u64 {
-    let (Op::Alloca(ty, _), count) = (b.func()[alloca].op, b.func().operands(alloca)[0]) else {
-        return 0;
-    };
-    let module = &*b.module();
-    module.types.alloc_size(ty).saturating_mul(module.const_u64(count).unwrap_or(1))
+    let (id, module) = (b.id(), &*b.module());
+    module.alloca_bytes(&module[id], alloca).unwrap_or(u64::MAX)
 }
 
 /// A callee's variables live only during the call, so that those of other calls can share their memory.

@@ -101,17 +101,13 @@ impl<'a> Work<'a> {
     }
 
     pub fn clean_up(&mut self) {
-        self.tidy_and_simplify(true);
+        self.clean_up_with(true);
     }
 
-    /// For a pass that has simplified each instruction itself.
-    pub fn clean_up_after_simplifying(&mut self, has_loops: bool) {
-        self.tidy_and_simplify(has_loops);
-    }
-
-    fn tidy_and_simplify(&mut self, is_due: bool) {
+    /// Without `may_simplify`, instructions are taken to be simple unless an edge goes.
+    pub fn clean_up_with(&mut self, may_simplify: bool) {
         self.forget_shape();
-        let is_due = flow::tidy(self.module, self.id) || is_due;
+        let is_due = flow::tidy(self.module, self.id) || may_simplify;
         // Each decided branch can leave phis with one value, which may decide more.
         for _ in 0..flow::MAX_ROUNDS {
             if !is_due || !simplify::run(self.module, self.id) || !flow::tidy(self.module, self.id)

@@ -86,10 +86,7 @@ pub(super) fn extremum(
     let zeros_agree = flags.contains(Flags::NSZ)
         || bound
             .is_some_and(|k| k != 0.0 || on_tie == on_nan && k.is_sign_negative() == picks_less);
-    let mode = dag.float_mode;
-    let keeps_denormals =
-        if ty == Ty::F32 { mode.keeps_denormals() } else { mode.keeps_other_denormals };
-    if !nans_agree || !zeros_agree || !keeps_denormals {
+    if !nans_agree || !zeros_agree || !dag.float_mode.keeps_denormals_of(ty) {
         return None;
     }
     let (a, b) = (dag.make(Op::FCanonicalize, ty, a), dag.make(Op::FCanonicalize, ty, b));

@@ -117,6 +117,13 @@ impl ModuleLayout {
         }
     }
 
+    /// The least occupancy at which a function must be able to run.
+    pub fn min_waves(&self, module: &Module, id: FuncId) -> u32 {
+        let asked = module[id].attrs.waves_per_eu.map_or(1, |it| it.0);
+        let needed = self.subtarget.min_occupancy(self.functions[id.index()].max_group_size);
+        needed.max(asked).min(self.subtarget.max_waves())
+    }
+
     /// The symbol number of entry `index` of `patched`.
     pub(crate) fn patched_symbol(module: &Module, index: usize) -> u32 {
         (module.globals.len() + module.functions.len() + module.aliases.len() + index) as u32

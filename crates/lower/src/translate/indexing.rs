@@ -69,9 +69,7 @@ impl Translator<'_> {
         copies: u32,
     ) -> Option<(Value, Value)> {
         let ty = self.dag.ty(elements[0]);
-        let waves = self.function.attrs.waves_per_eu.map_or(1, |it| it.0);
-        let group_size = self.layout.functions[self.id.index()].max_group_size;
-        let waves = waves.max(self.subtarget.min_occupancy(group_size));
+        let waves = self.layout.min_waves(self.module, self.id);
         let room = self.subtarget.vgpr_budget(waves).saturating_sub(OTHER_VGPRS) / copies;
         let is_suited = elements.len() >= LEAST_INDEXED_ELEMENTS
             && ty != Ty::I1

@@ -43,8 +43,8 @@ pub fn find(module: &Module, function: &Function, cfg: &Cfg) -> (Vec<Candidate>,
     let insts = || cfg.rpo().iter().flat_map(|&block| function.insts(block)).copied();
     for inst in insts().filter(|&inst| function[inst].ty == Type::PRIVATE_PTR) {
         match (function[inst].op, function.operands(inst)) {
-            (Op::Alloca(ty, align), &[count]) => {
-                let Some(count) = module.const_u64(count) else { continue };
+            (Op::Alloca(_, align), _) => {
+                let Some(bytes) = module.alloca_bytes(function, inst) else { continue };
                 pointers.insert(
                     inst.into(),
                     Pointer {
@@ -53,7 +53,6 @@ pub fn find(module: &Module, function: &Function, cfg: &Cfg) -> (Vec<Candidate>,
                         ..Pointer::default()
                     },
                 );
-                let bytes = module.types.alloc_size(ty).saturating_mul(count);
                 candidates.push(Candidate {
                     bytes,
                     align,

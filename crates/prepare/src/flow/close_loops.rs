@@ -16,15 +16,11 @@ pub fn close(function: &mut Function, flow: &Flow) {
     if loops.is_empty() {
         return;
     }
-    let use_block = |function: &Function, user: Inst, index: usize| match function[user].op {
-        Op::Phi => function.targets(user)[index],
-        _ => function[user].block,
-    };
     // The definition and its loop, if this use is outside that loop.
     let escaping = |function: &Function, user: Inst, index: usize| {
         let definition = function.operands(user)[index].as_inst()?;
         let id = loops.innermost(function[definition].block)?;
-        (!loops.contains(id, use_block(function, user, index))).then_some((definition, id))
+        (!loops.contains(id, function.place_of_use(user, index))).then_some((definition, id))
     };
     let mut pending = Vec::new();
     for user in function.all_insts() {
@@ -50,7 +46,7 @@ pub fn close(function: &mut Function, flow: &Flow) {
     pending.reverse();
     while let Some((user, index)) = pending.pop() {
         let Some((definition, id)) = escaping(function, user, index) else { continue };
-        let place = dominators.preorder_index(use_block(function, user, index));
+        let place = dominators.preorder_index(function.place_of_use(user, index));
         let gates = gates.get(id.index());
         let gate = gates[gates.partition_point(|&it| dominators.preorder_index(it) <= place) - 1];
         let phi = *phis.entry((definition, gate)).or_insert_with(|| {

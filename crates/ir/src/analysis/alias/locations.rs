@@ -56,14 +56,7 @@ impl Location {
 
     /// Whether all of it lies in an `alloca`, so that a load cannot fail.
     pub fn is_in_variable(&self, module: &Module, function: &Function) -> bool {
-        let size = self.base.as_inst().and_then(|inst| {
-            match (function[inst].op, function.operands(inst)) {
-                (Op::Alloca(ty, _), &[count]) => {
-                    module.types.alloc_size(ty).checked_mul(module.const_u64(count)?)
-                }
-                _ => None,
-            }
-        });
+        let size = self.base.as_inst().and_then(|inst| module.alloca_bytes(function, inst));
         u64::try_from(self.offset).is_ok_and(|start| Some(start + self.bytes as u64) <= size)
     }
 

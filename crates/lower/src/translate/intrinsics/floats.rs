@@ -132,13 +132,8 @@ impl Translator<'_> {
     ) -> Value {
         let op =
             if matches!(intrinsic, Minnum | Minimumnum | Minimum) { Op::FMin } else { Op::FMax };
-        let mode = self.dag.float_mode;
-        let keeps_denormals = if ty == Ty::F32 {
-            mode.denormals == wavec_dag::Denormals::Kept
-        } else {
-            mode.keeps_other_denormals
-        };
-        let must_flush = !keeps_denormals && !self.subtarget.extremes_flush_denormals();
+        let must_flush = !self.dag.float_mode.keeps_denormals_of(ty)
+            && !self.subtarget.extremes_flush_denormals();
         let [a, b] =
             [a, b].map(|it| if must_flush { self.dag.make(Op::FCanonicalize, ty, it) } else { it });
         if flags.contains(Flags::NNAN) {
